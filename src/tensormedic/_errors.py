@@ -1,0 +1,5 @@
+"""The error that the command prints without a traceback."""
+
+
+class UserError(Exception):
+    """A wrong call or unreadable input. The message names the cause and what to do."""

@@ -1,0 +1,73 @@
+"""Puts a process's growth to the rules, and shares it out among those that answer."""
+
+from tensormedic.analysis import rules, trend
+from tensormedic.analysis.case import Case, Claim
+from tensormedic.analysis.rules import unexplained_growth
+
+_MINOR_SHARE = 0.15
+# Sizes are estimates and allocators pad, so a rest this small belongs to what was found.
+_SLACK = 0.3
+# With nothing weighed or counted behind it, growth must be larger and smoother to be believed.
+_UNSUPPORTED_BLOCKS = 4
+
+
+def attribute(case: Case) -> list[Claim]:
+    """Claims with their rates set. None at all means that the growth is too slight to believe."""
+    total = case.growth.rate
+    weighed = [claim for rule in rules.WEIGHED for claim in rule(case)]
+    explained = sum(claim.rate or 0.0 for claim in weighed)
+    rest = max(0.0, total - explained)
+    counted = [claim for rule in rules.COUNTED for claim in rule(case)]
+
+    if counted and rest >= _MINOR_SHARE * total:
+        _share_out(case, counted, rest)
+        claims = weighed + counted
+    elif rest <= _SLACK * total or not _is_believable(case, rest):
+        claims = weighed if explained >= 0.5 * total else []
+        for claim in claims:
+            claim.rate = (claim.rate or 0.0) * min(1.0, total / explained)
+    else:
+        claims = _by_elimination(case, weighed, rest)
+
+    for claim in claims:
+        if claim.finding.severity == "problem" and (claim.rate or 0.0) < _MINOR_SHARE * total:
+            claim.finding.severity = "warning"
+    if not any(claim.finding.severity == "problem" for claim in claims):
+        claims = [claim for claim in claims if claim.is_harmless]
+    return sorted(claims, key=lambda claim: -(claim.rate or 0.0))
+
+
+def _is_believable(case: Case, rate: float) -> bool:
+    growth = case.growth
+    large = growth.last_half_bytes * rate / growth.rate >= trend.SURE_GROWTH
+    return large and growth.rising_blocks >= _UNSUPPORTED_BLOCKS
+
+
+def _share_out(case: Case, claims: list[Claim], rest: float) -> None:
+    """By what each one's lines gained. Those with no gain of their own split what is left."""
+    gains = [
+        sum(each.rate for each in case.charges if each.place in claim.lines) for claim in claims
+    ]
+    unplaced = [claim for claim in claims if not claim.lines] or ([] if any(gains) else claims)
+    whole = max(sum(gains), sum(each.rate for each in case.charges)) if unplaced else sum(gains)
+    for claim, gain in zip(claims, gains, strict=True):
+        claim.rate = rest * gain / whole if whole else 0.0
+    left = rest - sum(claim.rate or 0.0 for claim in claims)
+    for claim in unplaced:
+        claim.rate = left / len(unplaced)
+
+
+def _by_elimination(case: Case, weighed: list[Claim], rest: float) -> list[Claim]:
+    answers = (claim for rule in rules.BY_ELIMINATION for claim in rule(case))
+    claim = next(answers, None) or unexplained_growth.claim(case)
+    claim.rate = rest
+    same = [each for each in weighed if each.finding.holder == claim.finding.holder]
+    if same:  # the rest is what that holder's items pin
+        claim.rate += same[0].rate or 0.0
+        return [claim, *(each for each in weighed if each is not same[0])]
+    if rest < 0.6 * case.growth.rate and not claim.lines and not claim.is_harmless:
+        # Most likely the waste around what was weighed, so it is no second leak.
+        if all(each.is_harmless for each in weighed):
+            return weighed
+        claim.finding.severity = "warning"
+    return [*weighed, claim]

@@ -1,0 +1,155 @@
+"""One growing process, with the questions that the rules ask about it."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise, takewhile
+from statistics import median
+
+from tensormedic.analysis import charges, timeline
+from tensormedic.analysis.charges import Charge
+from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.source import Sources
+from tensormedic.analysis.trend import Growth
+from tensormedic.recording.model import Holder, Inside, Place, Series, Window
+
+# A buffer "fits" if what it has still to take leaves a tenth of the room.
+_USABLE_ROOM = 0.9
+
+
+@dataclass
+class Claim:
+    """A rule's answer. A claim without a rate takes a share of what the measured ones leave."""
+
+    finding: Finding
+    rate: float | None = None
+    lines: set[Place] = field(default_factory=set)  # where its memory would be charged
+    only_numbers: bool = False
+
+    @property
+    def is_harmless(self) -> bool:
+        return self.finding.severity == "normal"
+
+
+@dataclass(frozen=True)
+class GrowingHolder:
+    holder: Holder
+    rate: float  # bytes a second
+    items_per_s: float
+    has_stopped: bool
+
+
+class Case:
+    def __init__(
+        self, inside: Inside, growth: Growth, sources: Sources, headroom: float | None
+    ) -> None:
+        self.inside = inside
+        self.growth = growth
+        self.sources = sources
+        self._headroom = headroom
+
+    def fits(self, further_bytes: float) -> bool:
+        return self._headroom is None or further_bytes <= _USABLE_ROOM * self._headroom
+
+    def version(self, package: str = "tensorflow") -> tuple[int, ...]:
+        """Major and minor; empty if the package was not imported."""
+        return tuple(map(int, re.findall(r"\d+", self.inside.versions.get(package, ""))[:2]))
+
+    def rise(self, counter: Series) -> float:
+        return counter.rise(self.growth.start, self.growth.end)
+
+    def rate_of(self, series: Series) -> float:
+        """How fast a sampled figure rose while memory grew."""
+        points = series.between(self.growth.start, self.growth.end)
+        third = len(points) // 3
+        if not third:
+            return 0.0
+        first, last = min(points[:third], key=_value), min(points[-third:], key=_value)
+        return (last[1] - first[1]) / (last[0] - first[0]) if last[0] > first[0] else 0.0
+
+    def keeps_rising(self, counters: list[Series]) -> bool:
+        """Whether the counters' sum rose in both halves of the growth, and more than twice."""
+        start, end = self.growth.start, self.growth.end
+        middle = (start + end) / 2
+        halves = [sum(c.rise(a, b) for c in counters) for a, b in ((start, middle), (middle, end))]
+        moments = {time for each in counters for time in each.times if time <= end}
+        return min(halves) > 0 and len(moments) >= 3
+
+    def steps(self) -> float:
+        return timeline.steps_between(self.inside, self.growth.start, self.growth.end)
+
+    def stack(self, site: str) -> tuple[Place, ...]:
+        return self.inside.sites.get(site, ())
+
+    @cached_property
+    def windows(self) -> list[Window]:
+        """The latest windows that saw this growth; warm-up's would mislead."""
+        reach = self.growth.start - self.growth.seconds / 3
+        seen = [each for each in self.inside.windows if each.time - each.seconds >= reach]
+        return [each for each in seen if each.time - each.seconds <= self.growth.end][-5:]
+
+    @cached_property
+    def charges(self) -> list[Charge]:
+        held = [each.rate for each in self.holders if each.rate >= 0.05 * self.growth.rate]
+        return charges.surviving(self.windows, held)
+
+    @cached_property
+    def holders(self) -> list[GrowingHolder]:
+        """The paths that grew, largest first: the container itself, not those above or below it."""
+        measured = [self._measure(holder) for holder in self.inside.holders.values()]
+        growing = {each.holder.path: each for each in measured if each is not None}
+        lengthening = {path for path, each in growing.items() if each.items_per_s > 0}
+        found = []
+        for path, each in growing.items():
+            below = [other for other in growing.values() if other.holder.parent == path]
+            explained_below = below and (
+                sum(other.rate for other in below) >= 0.5 * each.rate or not each.holder.length
+            )
+            inside_another = any(_is_below(path, outer) for outer in lengthening)
+            if not inside_another and (path in lengthening or not explained_below):
+                found.append(each)
+        return sorted(found, key=lambda each: -each.rate)
+
+    def _measure(self, holder: Holder) -> GrowingHolder | None:
+        sizes = self._census_points(holder.size)
+        if len(sizes) < 3:
+            return None
+        lengths = self._census_points(holder.length)
+        rate, items_per_s = _steady_rate(sizes), _steady_rate(lengths)
+        if rate <= 0 and items_per_s <= 0:
+            return None
+        has_stopped = _has_stopped([point for point in lengths if point[0] <= self.growth.end])
+        return GrowingHolder(holder, max(0.0, rate), items_per_s, has_stopped)
+
+    def _census_points(self, series: Series) -> list[tuple[float, float]]:
+        """The censuses during the growth, and earlier ones if those are too few."""
+        points = series.between(0, self.growth.end + 0.5)
+        during = [point for point in points if point[0] >= self.growth.start]
+        return points[-max(4, len(during)) :] if during else []
+
+
+def _value(point: tuple[float, float]) -> float:
+    return point[1]
+
+
+def _is_below(path: str, outer: str) -> bool:
+    return path.startswith((outer + ".", outer + "["))
+
+
+def _steady_rate(points: list[tuple[float, float]]) -> float:
+    """The rise a second, if it rose more than once and kept what it gained."""
+    changes = [after[1] - before[1] for before, after in pairwise(points)]
+    gained = sum(change for change in changes if change > 0)
+    rises = sum(change > 0.02 * gained for change in changes)
+    if rises < 2 or sum(changes) < 0.5 * gained:
+        return 0.0
+    return sum(changes) / (points[-1][0] - points[0][0])
+
+
+def _has_stopped(lengths: list[tuple[float, float]]) -> bool:
+    """It gained many items between any two censuses, and then gained none."""
+    gains = [after[1] - before[1] for before, after in pairwise(lengths)]
+    filling = list(takewhile(bool, gains))
+    return (
+        2 <= len(filling) < len(gains) and median(filling) >= 8 and not any(gains[len(filling) :])
+    )

@@ -1,0 +1,57 @@
+"""The report and its findings. report/schema.json describes their JSON form."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Severity = Literal["problem", "warning", "normal"]
+Verdict = Literal["leak", "healthy", "out-of-memory", "inconclusive"]
+# Seen to happen on that line, or worked out from the source or by elimination.
+Certainty = Literal["measured", "inferred"]
+
+
+@dataclass(frozen=True)
+class Location:
+    file: str
+    line: int
+    function: str
+    source: str | None
+    certainty: Certainty
+
+    def __str__(self) -> str:
+        return f"{file_name(self.file)}:{self.line}"
+
+
+def file_name(path: str) -> str:
+    """A recording may come from another system, so both separators count."""
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+@dataclass
+class Finding:
+    id: str
+    severity: Severity
+    title: str
+    location: Location | None = None
+    holder: str | None = None
+    facts: dict[str, object] = field(default_factory=dict)
+    evidence: list[str] = field(default_factory=list)
+    fix: str | None = None
+
+
+@dataclass
+class Report:
+    verdict: Verdict
+    summary: str
+    ending: str | None = None
+    facts: dict[str, object] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    not_measured: list[str] = field(default_factory=list)
+    recordings: list[str] = field(default_factory=list)
+
+
+def fix(*parts: str | list[str]) -> str:
+    """Joins advice and code. A list is lines of code, which are indented by four spaces."""
+    return "\n".join(
+        part if isinstance(part, str) else "\n".join("    " + line for line in part)
+        for part in parts
+    )

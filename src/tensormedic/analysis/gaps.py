@@ -1,0 +1,39 @@
+"""What could not be measured, so that "no leak found" never stands in for "could not look"."""
+
+from tensormedic.analysis import words
+from tensormedic.analysis.judge import Judgement
+from tensormedic.recording.model import Inside, Recording
+
+_NO_PROBE = (
+    "the inside of the program (outside view only: it is not Python 3.6 or later, it was started "
+    "with -I, -E or -S, or PYTHONPATH did not reach it)"
+)
+_ESSENTIAL_HOOKS = {"tensorflow": "graph_created", "keras": "model_created"}
+
+
+def not_measured(recording: Recording, judgements: list[Judgement]) -> list[str]:
+    gaps = ["GPU memory (only host memory is recorded)"]
+    if any(each.process.inside for each in judgements):
+        for each in judgements:
+            gaps += (
+                _inside_gaps(each.process.inside, bool(each.claims)) if each.process.inside else []
+            )
+    elif any(len(each.held) > 10 for each in recording.processes):
+        gaps.append(_NO_PROBE)
+    if recording.damaged_records:
+        gaps.append(f"{words.counted(recording.damaged_records, 'record')} that could not be read")
+    return list(dict.fromkeys(gaps))
+
+
+def _inside_gaps(inside: Inside, is_growing: bool) -> list[str]:
+    gaps = list(inside.gaps)
+    for package, hook in _ESSENTIAL_HOOKS.items():
+        if package in inside.versions and hook not in inside.hooks:
+            gaps.append(
+                f"the activity of {package} {inside.versions[package]} (its internals are not known)"
+            )
+    if is_growing and not inside.malloc_in_use:
+        gaps.append("malloc's totals, and so fragmentation (the allocator is not glibc's)")
+    if is_growing and not inside.census_complete:
+        gaps.append("some of the program's objects (there were too many to walk)")
+    return gaps

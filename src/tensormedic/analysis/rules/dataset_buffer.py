@@ -1,0 +1,137 @@
+"""dataset-buffer: a tf.data cache, shuffle or prefetch stage takes in more than fits."""
+
+import ast
+
+from tensormedic.analysis import timeline, words
+from tensormedic.analysis.case import Case, Claim
+from tensormedic.analysis.finding import Finding, Location, fix
+from tensormedic.analysis.rules.retained_objects import CACHE_CAVEAT
+from tensormedic.inside.datasets import ENDLESS
+from tensormedic.recording.model import Buffer
+
+ID = "dataset-buffer"
+
+# Allocator padding, and each tensor's own bookkeeping.
+_OVERHEAD_FACTOR, _OVERHEAD_BYTES = 1.3, 300
+
+
+def check(case: Case) -> list[Claim]:
+    latest = {
+        each.site: each
+        for each in case.inside.buffers
+        if each.by_user and each.time < case.growth.end
+    }
+    if (
+        case.inside.malloc_in_use
+        and case.rate_of(case.inside.malloc_in_use) < 0.3 * case.growth.rate
+    ):
+        return []  # a buffer's elements are malloc's bytes in use
+    claims = [claim for buffer in latest.values() if (claim := _claim(case, buffer))]
+    # Several stages can hold the same elements; the one that cannot stop is the one to change.
+    claims.sort(key=lambda each: (each.is_harmless, "bound_items" in each.finding.facts))
+    return claims[:1]
+
+
+def _capacity(buffer: Buffer) -> int | None:
+    counts = [
+        each for each in (buffer.size, buffer.input_count) if each is not None and each != ENDLESS
+    ]
+    return min(counts, default=None)
+
+
+def _claim(case: Case, buffer: Buffer) -> Claim | None:
+    capacity = _capacity(buffer)
+    steps = timeline.steps_between(case.inside, buffer.time, case.growth.start)
+    element_bytes = buffer.element_bytes
+    batch = buffer.batch_size or 1
+    if element_bytes is None and buffer.stage == "cache" and case.steps():
+        element_bytes = round(case.growth.bytes / (case.steps() * batch))
+    if _is_full(case, buffer, capacity, steps) or _is_too_small(case, buffer, capacity):
+        return None
+
+    call = f".{buffer.stage}({buffer.size or ''})"
+    finding = Finding(ID, "problem", "", _location(case, buffer), facts={"stage": buffer.stage})
+    if element_bytes is not None:
+        finding.facts["bytes_per_item"] = element_bytes
+        finding.evidence.append(f"each element takes about {words.size(element_bytes)}")
+    finding.evidence.append(
+        "it is the data pipeline, not the train step; no Python variable holds this memory"
+    )
+    if buffer.stage == "cache" and buffer.input_count == ENDLESS:
+        finding.title = (
+            ".cache() comes after an endless .repeat(), so it stores every element for ever"
+        )
+        finding.fix = fix(
+            "cache the finite data, before repeating it and before any random augmentation:",
+            ["dataset = dataset.cache().repeat()"],
+        )
+    elif capacity is None:
+        finding.title = f"{call} is still taking in elements, and how many there are is not known"
+        finding.evidence.append(CACHE_CAVEAT)
+        finding.fix = _shrink(buffer, element_bytes)
+    else:
+        finding.facts["bound_items"] = capacity
+        full = words.counted(capacity, "element")
+        if element_bytes is not None:
+            finding.facts["bound_bytes"] = capacity * element_bytes
+            full += f", about {words.size(capacity * element_bytes)}"
+        taken = case.growth.last_bytes - case.inside.held.at(buffer.time, case.growth.first_bytes)
+        if case.fits(capacity * element_bytes - taken if element_bytes else case.growth.bytes):
+            finding.severity, finding.title = "normal", f"{call} is filling, and stops at {full}"
+        else:
+            finding.title = f"{call} stops only at {full}, which does not fit"
+            finding.fix = _shrink(buffer, element_bytes)
+    return Claim(finding)
+
+
+def _is_full(case: Case, buffer: Buffer, capacity: int | None, steps_before: float) -> bool:
+    if buffer.stage == "shuffle":  # it yields nothing until it is full
+        return steps_before > 0 or (
+            case.steps() > 0 and case.keeps_rising(timeline.step_counters(case.inside))
+        )
+    if buffer.stage != "cache" or buffer.input_count == ENDLESS:
+        return False
+    if capacity is not None:
+        return steps_before * (buffer.batch_size or 1) >= capacity
+    # A pipeline that is built again and again is not one that is filling.
+    rebuilt = case.inside.counters.get(f"buffers-built:{buffer.site}")
+    return rebuilt is not None and case.keeps_rising([rebuilt])
+
+
+def _is_too_small(case: Case, buffer: Buffer, capacity: int | None) -> bool:
+    if buffer.element_bytes is None:
+        return capacity is not None and capacity <= 16 and buffer.stage == "prefetch"
+    element_bytes = _OVERHEAD_FACTOR * buffer.element_bytes + _OVERHEAD_BYTES
+    if buffer.stage == "cache" and case.steps():
+        consumed = case.steps() * (buffer.batch_size or 1)
+        if consumed * element_bytes < 0.1 * case.growth.bytes and buffer.input_count != ENDLESS:
+            return True
+    return capacity is not None and capacity * element_bytes < case.growth.bytes
+
+
+def _location(case: Case, buffer: Buffer) -> Location | None:
+    """In a chain of calls over several lines, the line that names this stage."""
+    for place in case.stack(buffer.site)[:1]:
+        lines = [
+            node.end_lineno
+            for node in case.sources.expressions(place)
+            if isinstance(node, ast.Attribute) and node.attr == buffer.stage and node.end_lineno
+        ]
+        nearest = min(lines, key=lambda line: abs(line - place.line), default=place.line)
+        return case.sources.location(place._replace(line=nearest), "inferred")
+    return None
+
+
+def _shrink(buffer: Buffer, element_bytes: int | None) -> str:
+    if buffer.stage == "cache":
+        return fix(
+            "cache on disk instead, or remove the cache:",
+            ['dataset = dataset.cache("train.cache")'],
+        )
+    if buffer.stage == "prefetch":
+        return fix("a few batches ahead are enough:", ["dataset = dataset.prefetch(2)"])
+    size = max(10, min(1000, 256 * words.MIB // max(1, element_bytes or 1)))
+    return fix(
+        "shuffle file names or indexes before decoding them, or use a smaller buffer:",
+        [f"dataset = dataset.shuffle({size})"],
+    )

@@ -1,0 +1,59 @@
+"""framework-leak: TensorFlow or Keras keeps memory on behalf of a call of the user's."""
+
+from tensormedic.analysis import line_evidence
+from tensormedic.analysis.case import Case, Claim
+from tensormedic.analysis.finding import Finding, fix
+
+ID = "framework-leak"
+
+_DATASET_CALLS = ("from_tensor_slices", "from_generator", "map", "batch", "shuffle", "cache")
+
+
+def check(case: Case) -> list[Claim]:
+    charge = line_evidence.culprit(case)
+    if charge is None or charge.place is None or not charge.calls_framework:
+        return []
+    if line_evidence.is_whole_loop(case, charge.place):
+        return []
+    calls = case.sources.calls(charge.place)
+    version = case.inside.versions.get("tensorflow")
+    framework = f"TensorFlow {version}" if version else "Keras"
+    finding = Finding(
+        ID,
+        "problem",
+        f"{framework} keeps memory each time this line calls it",
+        line_evidence.location(case, charge),
+        facts=line_evidence.facts(case, charge),
+        evidence=[*line_evidence.evidence(case, charge), "no variable of yours grows by that much"],
+        fix=_fix(case, calls),
+    )
+    return [Claim(finding)]
+
+
+def _fix(case: Case, calls: list[str]) -> str:
+    methods = {call.rpartition(".")[2]: call.rpartition(".")[0] or "model" for call in calls}
+    if "predict" in methods:
+        model = methods["predict"]
+        code = (
+            f"{model}(x, training=False).numpy()"
+            if case.version() >= (2, 0)
+            else f"{model}.predict_on_batch(x)"
+        )
+        return fix("predict builds a new input pipeline on every call. In a loop, write:", [code])
+    for method, single in (("fit", "train_on_batch"), ("evaluate", "test_on_batch")):
+        if method in methods:
+            return fix(
+                f"{method} builds a new input pipeline on every call. Call it once, or in a loop write:",
+                [f"{methods[method]}.{single}(x, y)"],
+            )
+    if not methods.keys().isdisjoint(_DATASET_CALLS):
+        return "build the dataset once, before the loop, and iterate over that one in each epoch"
+    if any("random" in call for call in calls):
+        return (
+            "with a global seed set, each eager random op gets a kernel of its own; draw from one "
+            "tf.random.Generator, or make the call inside a tf.function"
+        )
+    return (
+        "move what this line builds out of the loop, or call it inside a tf.function. If neither "
+        "is possible, run it in a child process that exits, or try a newer TensorFlow"
+    )

@@ -1,0 +1,54 @@
+"""host-oom-kill: the kernel killed a process of the job for lack of memory."""
+
+from tensormedic.analysis import words
+from tensormedic.analysis.finding import Finding
+from tensormedic.recording.model import Process, Recording
+
+ID = "host-oom-kill"
+
+# The count and the death are noticed by separate polls.
+_COINCIDENCE_S = 3.0
+_SIGKILL_STATUS = 137
+
+
+def victim(recording: Recording) -> Process | None:
+    """SIGKILL alone proves nothing: the kernel's count of kills must rise as a process vanishes."""
+    kills, ending = recording.oom_kills, recording.ending
+    killed_last = ending is not None and ending.status == _SIGKILL_STATUS
+    for time in reversed(kills.times[1:]):
+        vanished = [
+            process
+            for index, process in enumerate(recording.processes)
+            if (gone := process.gone or (ending.time if ending and killed_last else None))
+            and abs(gone - time) <= _COINCIDENCE_S
+            and (index > 0 or killed_last)
+            and not (process.inside and process.inside.exited)
+            and process.peak
+        ]
+        largest = max(
+            (each.peak.values[-1] for each in recording.processes if each.peak), default=0
+        )
+        # The kernel picks a large process; a small one that ends just then is a coincidence.
+        suspects = [each for each in vanished if killed_last or each.peak.values[-1] >= largest / 2]
+        if suspects:
+            return max(suspects, key=lambda each: each.peak.values[-1])
+    return None
+
+
+def finding(recording: Recording, process: Process) -> Finding:
+    peak = round(max(process.peak.values))
+    found = Finding(
+        ID,
+        "problem",
+        "the kernel killed the job for lack of RAM, and it had shown no steady growth",
+        facts={"pid": process.pid, "rss_bytes": peak},
+        evidence=[
+            f"the kernel's count of out-of-memory kills rose as process {process.pid} died",
+            f"the most that it was seen to hold is {words.size(peak)}; a last allocation can fall between samples",
+        ],
+        fix="it needs more at once than there is: load data in batches, keep images as uint8, "
+        "shrink shuffle buffers and worker counts, or raise the job's memory limit",
+    )
+    if recording.limit is not None:
+        found.facts["limit_bytes"] = recording.limit.bytes
+    return found

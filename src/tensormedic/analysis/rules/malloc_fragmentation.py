@@ -1,0 +1,51 @@
+"""malloc-fragmentation: the program frees its memory, but glibc cannot reuse or return it."""
+
+from tensormedic.analysis import additions, line_evidence, words
+from tensormedic.analysis.case import Case, Claim
+from tensormedic.analysis.finding import Finding, fix
+
+ID = "malloc-fragmentation"
+
+_FREE_SHARE = 0.6
+
+
+def check(case: Case) -> list[Claim]:
+    free, used = case.rate_of(case.inside.malloc_free), case.rate_of(case.inside.malloc_in_use)
+    if free < _FREE_SHARE * case.growth.rate or used > (1 - _FREE_SHARE) * case.growth.rate:
+        return []
+    free_bytes = case.inside.malloc_free.at(case.growth.end)
+    finding = Finding(
+        ID,
+        "problem",
+        "memory is freed, but in holes that malloc can neither reuse nor give back",
+        facts={"free_bytes": round(free_bytes)},
+        evidence=[
+            f"bytes in use change by {words.rate(used)}, while the free bytes that malloc keeps "
+            f"grow by {words.rate(free)}, to {words.size(free_bytes)}"
+        ],
+        fix=fix(
+            "hand the holes back to the system in the loop, every so many steps (with `import ctypes`):",
+            ['ctypes.CDLL("libc.so.6").malloc_trim(0)'],
+            "Or start the job with tcmalloc or jemalloc in LD_PRELOAD.",
+        ),
+    )
+    charge = line_evidence.culprit(case)
+    if charge is not None and charge.place and not line_evidence.is_whole_loop(case, charge.place):
+        finding.location = line_evidence.location(case, charge)
+        finding.evidence.append(
+            "this is the line that takes new pages instead of reusing the holes"
+        )
+    # Small blocks that stay are what keep the holes from joining.
+    survivors = [
+        each
+        for each in case.holders
+        if each.items_per_s and each.holder.payload_bytes and not each.holder.in_library
+    ]
+    for each in survivors[:1]:
+        location, _ = additions.locate(each.holder, case.inside, case.sources)
+        added = f" (added at {location})" if location else ""
+        finding.evidence.append(
+            f"the small items that {each.holder.path} keeps{added} may be what splits the holes"
+        )
+        finding.location = finding.location or location
+    return [Claim(finding)]

@@ -1,0 +1,74 @@
+"""model-accumulation: a new Keras model is built again and again, and the old ones stay."""
+
+from tensormedic.analysis import additions, words
+from tensormedic.analysis.case import Case, Claim
+from tensormedic.analysis.finding import Finding, fix
+
+ID = "model-accumulation"
+
+
+def check(case: Case) -> list[Claim]:
+    built = case.inside.family("models-built")
+    rising = [
+        site for site, each in built.items() if case.keeps_rising([each]) and case.stack(site)
+    ]
+    if not rising:
+        return []
+    alive = case.inside.family("models-alive")
+    site = max(rising, key=lambda each: (case.rise(alive[each]), case.rise(built[each])))
+    ops = list(case.inside.family("ops").values())
+    graph_grows = case.keeps_rising(ops) and sum(map(case.rise, ops)) > 0.1 * sum(
+        each.at(case.growth.end) for each in ops
+    )
+    clears = bool(case.sources.mentioning("clear_session("))
+    count, living = built[site].values[-1], alive[site].at(case.growth.end)
+    if clears and not graph_grows and case.rise(alive[site]) < 2:
+        return []  # the user does all that they can; if it still grows, the cause lies elsewhere
+
+    stack = case.stack(site)
+    place = next((each for each in stack if each.function != "__init__"), stack[0])
+    finding = Finding(
+        ID,
+        "problem",
+        f"{words.counted(count, 'model')} were built here, and their memory is not released",
+        case.sources.location(case.sources.statement_start(place)),
+        facts={"models_built": round(count), "models_alive": round(living)},
+        evidence=[f"{living:,.0f} of them are still alive"] if living > 2 else [],
+    )
+    if graph_grows:
+        total = sum(each.at(case.growth.end) for each in ops)
+        finding.evidence.append(
+            f"each adds its layers to one shared graph, which has {words.counted(total, 'op')}"
+        )
+    elif living <= 2:
+        finding.evidence.append(
+            "the model objects are freed, but what TensorFlow traced and cached for them stays"
+        )
+    release = [_clear_session(case), "gc.collect()"]
+    finding.fix = fix(
+        "release each model before building the next one (with `import gc`):", release
+    )
+    keeper = next(
+        (each.holder for each in case.holders if each.holder.models and each.items_per_s), None
+    )
+    if keeper is not None:
+        finding.holder = keeper.path
+        location, _ = additions.locate(keeper, case.inside, case.sources)
+        finding.evidence.append(f"{keeper.path} keeps them; they are built at {finding.location}")
+        finding.location = location or finding.location
+        finding.fix = fix(
+            f"keep each model's score or saved weights in {keeper.path}, not the model or its History. "
+            "Then, before building the next one (with `import gc`):",
+            release,
+        )
+    lines = {each.place for each in case.charges if each.place and each.calls_framework}
+    return [Claim(finding, lines=lines | set(stack))]
+
+
+def _clear_session(case: Case) -> str:
+    """Standalone Keras 2 and tf.keras keep separate state, so it must be the one in use."""
+    imported = {
+        package for file in case.sources.mentioning("keras") for package in file.imports.values()
+    }
+    module = next((name for name in ("tf_keras", "keras") if name in imported), "tf.keras")
+    return f"{module}.backend.clear_session()"

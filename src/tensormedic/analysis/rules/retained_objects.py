@@ -1,0 +1,238 @@
+"""retained-objects: a variable of the user's keeps more and more."""
+
+import ast
+import re
+
+from tensormedic.analysis import additions, bounds, line_evidence, words
+from tensormedic.analysis.additions import Addition
+from tensormedic.analysis.case import Case, Claim, GrowingHolder
+from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.rules import model_accumulation
+from tensormedic.recording.model import Holder
+
+ID = "retained-objects"
+CACHE_CAVEAT = (
+    "it is a cache with no known bound: it would level off if its keys are finite, "
+    "so it is harmless only if all of them fit in memory"
+)
+
+_SMALLEST_SHARE = 0.1
+_SUGGESTED_BYTES = 16 * words.MIB
+_SLICING_CALLS = ("unstack", "split", "slice", "strided_slice")
+
+
+def check(case: Case) -> list[Claim]:
+    return [
+        _claim(case, each, min(each.rate, case.growth.rate))
+        for each in case.holders
+        if each.rate >= _SMALLEST_SHARE * case.growth.rate
+        and not (each.holder.models and model_accumulation.check(case))
+    ]
+
+
+def check_pinning(case: Case) -> list[Claim]:
+    """A container of small objects, each of which keeps native memory alive."""
+    for each in case.holders:
+        holder = each.holder
+        if (
+            each.items_per_s > 0
+            and not holder.in_library
+            and (holder.native or _slices(case, holder))
+        ):
+            claim = _claim(case, each, case.growth.rate)
+            pin = (
+                f"{holder.native} objects"
+                if holder.native
+                else "slices, which share the whole tensor's buffer"
+            )
+            claim.finding.evidence.append(
+                f"Python shows only {words.size(each.rate / each.items_per_s)} for each item, but it "
+                f"holds {pin}; their memory cannot be sized, and nothing else grows with the process"
+            )
+            claim.rate, claim.only_numbers = None, False
+            return [claim]
+    return []
+
+
+def check_preallocated(case: Case) -> list[Claim]:
+    """An array from `np.zeros` or `np.empty` takes memory only as it is written to."""
+    inside, growth = case.inside, case.growth
+    allocating = case.rate_of(inside.malloc_in_use) + case.rate_of(inside.malloc_free)
+    total = sum(inside.arrays.values())
+    if not inside.malloc_in_use or allocating > 0.25 * growth.rate or total < growth.bytes:
+        return []
+    # malloc counts the array from the start, so the gap to resident memory is the part untouched.
+    untouched = min(
+        total,
+        inside.malloc_in_use.at(growth.end)
+        + inside.malloc_free.at(growth.end)
+        - growth.last_bytes / 2,
+    )
+    charge = line_evidence.culprit(case)
+    if charge is not None and charge.place is not None:
+        statement = case.sources.file(charge.place.file).statement(charge.place.line)
+        targets = getattr(statement, "targets", [getattr(statement, "target", None)])
+        if not any(isinstance(target, ast.Subscript) for target in targets):
+            return []
+    elif untouched < total / 2:
+        return []
+    path = max(inside.arrays, key=lambda each: inside.arrays[each])
+    fits = case.fits(total - growth.bytes)
+    finding = Finding(
+        ID,
+        "normal" if fits else "problem",
+        f"{path} was allocated up front and is being filled; it stops at {words.size(total)}"
+        + ("" if fits else ", which does not fit"),
+        line_evidence.location(case, charge) if charge else None,
+        path,
+        {"bound_bytes": total},
+        ["the system gives an array its memory only as each page is first written"],
+        None
+        if fits
+        else "make the array smaller, store it as uint8 or float16, or back it with a file through np.memmap",
+    )
+    return [Claim(finding)]
+
+
+def _slices(case: Case, holder: Holder) -> bool:
+    """Whether it keeps tensors that were cut from larger ones."""
+    _, addition = additions.locate(holder, case.inside, case.sources)
+    if addition is None or not re.search(r"tensor \(\d", holder.item):
+        return False
+    added = getattr(addition.node, "args", None) or [getattr(addition.node, "value", addition.node)]
+    used = {node.id for part in added for node in ast.walk(part) if isinstance(node, ast.Name)}
+    scope = addition.file.function_of(addition.node) or addition.file.tree
+    origins = [
+        node.value
+        for node in ast.walk(scope)
+        if isinstance(node, ast.Assign)
+        and any(getattr(t, "id", None) in used for t in node.targets)
+    ]
+    return any(
+        isinstance(node, ast.Subscript) or getattr(node, "attr", None) in _SLICING_CALLS
+        for part in [*added, *origins]
+        for node in ast.walk(part)
+    )
+
+
+def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
+    holder = growing.holder
+    location, addition = additions.locate(holder, case.inside, case.sources)
+    length = holder.length.at(case.growth.end + 0.5) if growing.items_per_s else None
+    item_bytes = rate / growing.items_per_s if growing.items_per_s else None
+    bound = bounds.bound(holder, addition) if length else None
+    finding = Finding(
+        ID,
+        "problem",
+        f"{holder.path} keeps " + (f"every {_noun(holder)} added to it" if length else "growing"),
+        location,
+        holder.path,
+        {"held_bytes": round(holder.size.at(case.growth.end + 0.5))},
+    )
+    if length and item_bytes:
+        finding.facts.update(items=round(length), bytes_per_item=round(item_bytes))
+        example = f"; one is a {holder.item}" if holder.item else ""
+        finding.evidence.append(
+            f"this {holder.type} held {words.counted(length, 'item')} when last counted, and gains "
+            f"{words.counted(growing.items_per_s * words.MINUTE, 'item')} a minute of about "
+            f"{words.size(item_bytes)} each{example}"
+        )
+    else:
+        finding.evidence.append(
+            f"what this {holder.type or 'variable'} reaches grows by {words.rate(rate)}"
+        )
+    if holder.views:
+        finding.evidence.append(
+            "the items are views, and each keeps the whole array that it was cut from"
+        )
+    if location is None:
+        places = ", ".join(map(str, additions.candidates(holder, case.sources)[:6]))
+        finding.evidence.append(
+            f"the line was not seen; these can add to it: {places}"
+            if places
+            else "the line that adds to it was not seen"
+        )
+
+    if growing.has_stopped:
+        finding.severity, finding.title = (
+            "normal",
+            f"{holder.path} filled up and has stopped growing",
+        )
+    elif bound is not None and length and item_bytes:
+        finding.facts.update(bound_items=bound, bound_bytes=round(bound * item_bytes))
+        full = f"{words.counted(bound, 'item')}, about {words.size(bound * item_bytes)}"
+        if case.fits((bound - length) * item_bytes):
+            finding.severity, finding.title = (
+                "normal",
+                f"{holder.path} is filling, and stops at {full}",
+            )
+        else:
+            finding.title = f"{holder.path} stops only at {full}, which does not fit"
+            finding.fix = f"lower its bound to {_suggested_length(item_bytes * 16 / 1024):,} or so, or store smaller items (uint8 frames, not float32)"
+    else:
+        if additions.is_cache(holder, addition):
+            finding.evidence.append(CACHE_CAVEAT)
+        finding.fix = _fix(holder, addition, _suggested_length(item_bytes))
+    only_numbers = holder.item in ("float", "int", "float32 array ()", "float64 array ()")
+    return Claim(finding, rate, only_numbers=only_numbers)
+
+
+def _noun(holder: Holder) -> str:
+    if holder.type == "lru_cache":
+        return "result"
+    return next(
+        (noun for noun in ("tensor", "array") if re.match(rf"\w+ {noun}", holder.item)), "item"
+    )
+
+
+def _suggested_length(item_bytes: float | None) -> int:
+    """A round number of items that takes little memory."""
+    count = _SUGGESTED_BYTES / max(1.0, item_bytes or _SUGGESTED_BYTES / 100)
+    return max((m * 10**p for p in range(7) for m in (1, 2, 5) if m * 10**p <= count), default=2)
+
+
+def _fix(holder: Holder, addition: Addition | None, length: int) -> str:
+    name = addition.container if addition else additions.names(holder)[-1]
+    if holder.type == "lru_cache":
+        return fix("give the cache a bound:", [f"@functools.lru_cache(maxsize={length})"])
+    if holder.type == "cycle":
+        return fix(
+            "itertools.cycle saves every item to replay it; start the source again instead:",
+            ["while True:", "    yield from make_batches()"],
+        )
+    if holder.path == "pyplot.figures":
+        return fix(
+            "pyplot keeps a figure until it is closed, so add after saving it:", ["plt.close()"]
+        )
+    if holder.type == "deque" and holder.path.endswith(".queue"):
+        return fix(
+            "bound the queue, so that the producer waits:", [f"queue.Queue(maxsize={length})"]
+        )
+    if (
+        holder.views
+        and addition is not None
+        and isinstance(addition.node, ast.Call)
+        and len(addition.node.args) == 1
+        and isinstance(addition.node.args[0], ast.Subscript)
+    ):
+        call = f"{ast.unparse(addition.node.func)}({ast.unparse(addition.node.args[0])}.copy())"
+        return fix("keep a copy of the part that you need, which lets the rest go:", [call])
+    advice = ""
+    if holder.views:
+        advice = "keep a .copy() of the part that you need. Or "
+    elif _noun(holder) == "tensor":
+        advice = "if you need only a number, keep float(tf.reduce_mean(x)) and not the tensor. Or "
+    trims = {
+        "dict": [f"if len({name}) > {length}:", f"    del {name}[next(iter({name}))]"],
+        "set": [f"if len({name}) > {length}:", f"    {name}.pop()"],
+        "deque": [f"if len({name}) > {length}:", f"    {name}.popleft()"],
+        "list": [f"del {name}[:-{length}]"],
+    }
+    for kind, code in trims.items():
+        if kind in holder.type.lower():
+            return fix(
+                f"{advice}keep only the newest, by adding after that line:",
+                code,
+                "If all of it is needed later, write it to disk as you go.",
+            )
+    return f"{advice}keep a running summary or only the newest part, or write the rest to disk"

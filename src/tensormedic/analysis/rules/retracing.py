@@ -1,0 +1,124 @@
+"""retracing: a tf.function is traced again and again, and the graphs are kept."""
+
+from tensormedic.analysis import signatures, words
+from tensormedic.analysis.case import Case, Claim
+from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.rules import model_accumulation
+from tensormedic.analysis.signatures import Change
+from tensormedic.recording.model import Trace
+
+ID = "retracing"
+
+
+def check(case: Case) -> list[Claim]:
+    """One claim for each call site, since a function that Keras wraps is traced at several depths."""
+    claims: dict[str, Claim] = {}
+    counters = case.inside.family("traces")
+    for key in sorted(counters, key=lambda each: -case.rise(counters[each])):
+        traces = [each for each in case.inside.traces if each.key == key]
+        if len(traces) < 3 or not case.keeps_rising([counters[key]]):
+            continue
+        made = case.inside.family("functions-made").get(key)
+        is_new_each_time = made is not None and case.rise(made) >= 0.5 * case.rise(counters[key])
+        if not (is_new_each_time and model_accumulation.check(case)):
+            claims.setdefault(traces[-1].site, _claim(case, traces, is_new_each_time))
+    return list(claims.values())
+
+
+def _claim(case: Case, traces: list[Trace], is_new_each_time: bool) -> Claim:
+    latest, inside = traces[-1], case.inside
+    stack = case.stack(latest.site)
+    call_site = case.sources.statement_start(stack[0]) if stack else None
+    name = latest.name.rpartition("<locals>.")[2]
+    count = inside.family("traces")[latest.key].values[-1]
+    alive = inside.family("graphs-alive")[latest.key].values[-1]
+    calls = inside.counters.get(f"step:function:{latest.counted_as}")
+    changes = [] if is_new_each_time else signatures.changes(traces)
+
+    subject = name if latest.place else f"Keras's {name}"
+    in_calls = f" in {words.counted(calls.values[-1], 'call')}" if calls else ""
+    kept = "keeps every graph" if alive >= 0.9 * count else "each trace leaves memory behind"
+    finding = Finding(
+        ID,
+        "problem",
+        f"{subject} was traced {words.counted(count, 'time')}{in_calls}, and {kept}",
+        case.sources.location(call_site) if call_site else None,
+        name,
+        {"function": name, "traces": round(count), "graphs_alive": round(alive)},
+    )
+    if calls:
+        finding.facts["calls"] = round(calls.values[-1])
+    if is_new_each_time:
+        finding.facts["change"] = "new-function"
+        finding.evidence.append(
+            "a new tf.function object is made each time, so no earlier trace is ever reused"
+        )
+    elif changes:
+        finding.facts.update(argument=changes[0].argument, change=changes[0].how)
+        finding.evidence += [change.sentence for change in changes[:3]]
+    else:
+        finding.evidence.append(
+            "the arguments looked alike, so something inside an object that is passed must differ"
+        )
+    if latest.place:
+        finding.evidence.append(f"{name} is defined at {case.sources.location(latest.place)}")
+    if latest.place is None:
+        finding.fix = _fix_for_keras(is_new_each_time)
+    elif is_new_each_time:
+        function = name if name.isidentifier() else "step"
+        finding.fix = fix(
+            "make the tf.function once, outside the loop, and pass what changes as tensor arguments:",
+            [f"{function} = tf.function({function})"],
+        )
+    else:
+        finding.fix = _fix(case, traces, changes, finding)
+    return Claim(finding, lines=set(stack))
+
+
+def _fix_for_keras(is_new_each_time: bool) -> str:
+    if is_new_each_time:
+        return fix(
+            "call compile once, before the loop: each call throws away Keras's traced functions. "
+            "To change the learning rate, write:",
+            ["model.optimizer.learning_rate.assign(rate)"],
+        )
+    return fix(
+        "pad the batches to one shape, or to a few. For inference, skip the tracing with:",
+        ["model(batch, training=False)"],
+    )
+
+
+def _fix(case: Case, traces: list[Trace], changes: list[Change], finding: Finding) -> str:
+    signature = signatures.input_signature(traces) if changes else None
+    if signature is not None:
+        finding.facts["input_signature"] = signature
+        only_shapes = all(change.how == "shape" for change in changes)
+        aim = "let the changing dimension vary" if only_shapes else "have it passed as a tensor"
+        return fix(
+            f"{aim}, so that one graph serves every call:",
+            [f"@tf.function(input_signature={signature})"],
+            *(
+                ["Inside, read an open dimension with tf.shape(x), not x.shape."]
+                if only_shapes
+                else []
+            ),
+        )
+    relax = "reduce_retracing" if case.version() >= (2, 9) else "experimental_relax_shapes"
+    parts: list[str | list[str]] = []
+    for change in changes[:3]:
+        name = change.argument
+        parts += {
+            "shape": [
+                f"let TensorFlow generalise the shape of {name}:",
+                [f"@tf.function({relax}=True)"],
+            ],
+            "list-length": [
+                f"no signature fits a list whose length varies; pass {name} as one tensor, "
+                "stacked, or padded to a fixed length with a mask:",
+                [f"@tf.function({relax}=True)", f"...(tf.stack({name}))"],
+            ],
+            "python-value": [f"pass {name} as a tensor:", [f"tf.constant({name})"]],
+            "object": [f"pass the same {name} object each time, or the tensors inside it"],
+            "type": [f"pass {name} with one dtype and structure, with tf.cast where needed"],
+        }[change.how]
+    return fix(*parts) if parts else "pass tensors, and give the function an input_signature"

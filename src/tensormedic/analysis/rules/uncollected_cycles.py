@@ -1,0 +1,93 @@
+"""uncollected-cycles: dropped objects refer to each other, and the collector does not get to them."""
+
+import ast
+
+from tensormedic.analysis import line_evidence, words
+from tensormedic.analysis.case import Case, Claim
+from tensormedic.analysis.finding import Finding, Location, fix
+from tensormedic.analysis.source import last_name
+from tensormedic.recording.model import Garbage, Place
+
+ID = "uncollected-cycles"
+
+_SMALLEST_BYTES = 8 * 1024
+_PLAUSIBLE_SHARE = 0.2
+
+
+def check(case: Case) -> list[Claim]:
+    reach = case.growth.start - case.growth.seconds / 3
+    found = [
+        each for each in case.inside.garbage if each.time >= reach and _could_explain(case, each)
+    ]
+    if not found:
+        return []
+    garbage = max(found, key=lambda each: (not each.held_by_probe, each.bytes))
+    link = _back_reference(case, garbage)
+    charge = line_evidence.culprit(case)
+    allocation = line_evidence.location(case, charge) if charge else None
+    finding = Finding(
+        ID,
+        "problem",
+        f"dropped {garbage.type} objects sit in reference cycles, and are not being collected",
+        link[1] if link else allocation or case.sources.location(garbage.function, "inferred"),
+        facts={"cycle_bytes": garbage.bytes, "collector_on": case.inside.collector_on},
+        evidence=[
+            f"a group of {words.counted(garbage.objects, 'object')} holding {words.size(garbage.bytes)} was "
+            "found alive with nothing outside it referring to it"
+        ],
+    )
+    if link:
+        finding.evidence.append(f"{link[0]} closes the cycle")
+    if allocation and link:
+        finding.evidence.append(f"the memory is allocated at {allocation}")
+    collect = ["gc.collect()"]
+    weak = (
+        f"Or make {link[0]} a weakref.proxy, so that there is no cycle."
+        if link
+        else "Or break the cycle when you are done with it."
+    )
+    if case.inside.collector_on:
+        finding.evidence.append(
+            "the collector is on, but it counts objects and not bytes, and it seldom makes a full "
+            "pass over a heap as large as TensorFlow's"
+        )
+        finding.fix = fix(
+            "collect in the loop, every so many steps (with `import gc`):", collect, weak
+        )
+    else:
+        finding.evidence.append("the garbage collector is switched off")
+        finding.fix = fix(
+            "remove gc.disable(), and collect in the loop, every so many steps:", collect, weak
+        )
+    return [Claim(finding, lines={charge.place} if charge and charge.place else set())]
+
+
+def _could_explain(case: Case, garbage: Garbage) -> bool:
+    """Whether such garbage is made often enough to matter."""
+    watched_s = sum(window.seconds for window in case.windows)
+    if garbage.bytes < _SMALLEST_BYTES and case.inside.collector_on or not watched_s:
+        return False
+    made = sum(window.returns.get(garbage.function, 0) for window in case.windows)
+    per_s = made / watched_s if made else case.steps() / case.growth.seconds
+    return garbage.bytes * per_s >= _PLAUSIBLE_SHARE * case.growth.rate
+
+
+def _back_reference(case: Case, garbage: Garbage) -> tuple[str, Location] | None:
+    """The attribute that points straight back, rather than the list that points forward."""
+    for cls, attribute, _ in sorted(garbage.links, key=lambda link: not link[2]):
+        places: list[tuple[bool, Place]] = [
+            (file.class_of(node) == cls, file.place(node))
+            for file in case.sources.mentioning(attribute)
+            for node in ast.walk(file.tree)
+            if isinstance(node, ast.Assign)
+            and not isinstance(node.value, ast.Constant)
+            and any(
+                isinstance(part, ast.Attribute) and last_name(part) == attribute
+                for target in node.targets
+                for part in getattr(target, "elts", [target])
+            )
+        ]
+        best = [place for in_class, place in places if in_class] or [place for _, place in places]
+        if len(best) == 1:
+            return f"{cls}.{attribute}", case.sources.location(best[0], "inferred")
+    return None

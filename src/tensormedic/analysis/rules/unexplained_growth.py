@@ -1,0 +1,52 @@
+"""unexplained-growth: memory grows, and no other rule accounts for it."""
+
+from tensormedic.analysis import line_evidence, words
+from tensormedic.analysis.case import Case, Claim
+from tensormedic.analysis.finding import Finding
+
+ID = "unexplained-growth"
+
+_LEADS = 3
+
+
+def claim(case: Case) -> Claim:
+    finding = Finding(ID, "problem", "memory grows, and the cause could not be found")
+    inside = case.inside
+    if not inside.pid:
+        finding.evidence.append(
+            "the probe did not run in this process, so it was seen from outside only"
+        )
+        finding.fix = "if it is Python 3.6 or later, start it without -I, -E or -S, and let PYTHONPATH reach it"
+        return Claim(finding)
+
+    charge = line_evidence.culprit(case)
+    if charge is not None and charge.place and not line_evidence.is_whole_loop(case, charge.place):
+        finding.title = (
+            "memory that this line allocates is never freed, and its holder could not be found"
+        )
+        finding.location = line_evidence.location(case, charge)
+        finding.facts = line_evidence.facts(case, charge)
+        finding.evidence += line_evidence.evidence(case, charge)
+        finding.fix = "follow what this line makes: a library that it is handed to may keep it"
+    else:
+        for each in case.charges[:_LEADS]:
+            if each.rate >= 0.1 * case.growth.rate:
+                where = (
+                    f"at {case.sources.location(each.place)}" if each.place else "outside your code"
+                )
+                finding.evidence.append(
+                    f"a lead, not an answer: {words.rate(each.rate)} was gained {where}"
+                )
+        finding.fix = (
+            "halve the search: run the data pipeline alone, then the train step alone on one fixed "
+            "batch, each under `tensormedic run`"
+        )
+    if len(inside.census_times) < 3 or not case.windows:
+        finding.evidence.append(
+            "the run ended before a close look was complete; a longer one may tell"
+        )
+    elif not inside.census_complete:
+        finding.evidence.append(
+            "there were too many objects to walk them all, so a holder may have been missed"
+        )
+    return Claim(finding)

@@ -1,0 +1,118 @@
+"""Which stretch of a process's life to judge, and how to count its steps."""
+
+from dataclasses import dataclass
+
+from tensormedic.recording.model import Inside, Process, Series
+
+SHORTEST_JUDGED_S = 4.0
+# Without the probe, the import of TensorFlow cannot be told from a leak.
+_SHORTEST_OUTSIDE_ONLY_S = 12.0
+_SHORT_EPILOGUE = 0.2
+_NEW_PHASE_S = 3.0
+# Counters by how well they stand for "a step", with how far each moves for one.
+_STEP_KINDS = (("fit", 1), ("train_on_batch", 1), ("batch-hook", 2), ("", 1))
+
+
+@dataclass(frozen=True)
+class Stretch:
+    start: float
+    end: float
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+
+def held_points(process: Process) -> list[tuple[float, float]]:
+    """The supervisor's samples, continued by the probe's if the supervisor died first."""
+    points = list(zip(process.held.times, process.held.values, strict=True))
+    inside = process.inside
+    if inside is None or not inside.held or process.gone is not None:
+        return points
+    if not points:
+        return inside.held.between(0, inside.last_seen)
+    last_time, last_value = points[-1]
+    later = inside.held.between(last_time, inside.last_seen)
+    if len(later) < 3:
+        return points
+    offset = last_value - inside.held.at(last_time, later[0][1])
+    return points + [(time, value + offset) for time, value in later]
+
+
+def step_counters(inside: Inside | None) -> list[Series]:
+    return [each for each in inside.family("step").values() if len(each) >= 3] if inside else []
+
+
+def stepping(inside: Inside | None) -> Stretch | None:
+    """From the first step to the last one."""
+    counters = step_counters(inside)
+    if not counters:
+        return None
+    return Stretch(min(each.times[0] for each in counters), max(map(_last_step, counters)))
+
+
+def _last_step(counter: Series) -> float:
+    """A counter is written some time after it moves, when teardown may have begun."""
+    return counter.times[-2]
+
+
+def stretches(process: Process, job_end: float | None) -> list[Stretch]:
+    """The stretches to judge, the most telling first. `job_end` is the job's last step."""
+    points = held_points(process)
+    if not points:
+        return []
+    inside = process.inside
+    start, end = points[0][0], points[-1][0]
+    if inside is None:
+        whole = Stretch(start, min(end, job_end) if job_end and job_end > start else end - 0.5)
+        return [whole] if whole.seconds >= _SHORTEST_OUTSIDE_ONLY_S else []
+    start, end = max(start, _imports_done(inside)), min(end, inside.exited or end)
+    steps = stepping(inside)
+    if steps is None:
+        ends = [job_end] if job_end and start < job_end < end else []
+    else:
+        main_loop = max(step_counters(inside), key=lambda each: each.times[-1] - each.times[0])
+        ends = [_last_step(main_loop), steps.end]
+        if steps.seconds >= SHORTEST_JUDGED_S:
+            start = steps.start
+    # Evaluating and saving after the loop neither hide its growth nor count as growth themselves.
+    kept = [
+        each for each in ends if end - each <= max(_NEW_PHASE_S, _SHORT_EPILOGUE * (end - start))
+    ]
+    was_cut_off = inside.exited is None
+    if not kept or (was_cut_off and end - kept[-1] >= _NEW_PHASE_S / 2):
+        kept.append(end if was_cut_off else _before_teardown(points, end))
+    found = [Stretch(start, each) for each in dict.fromkeys(kept)]
+    return [each for each in found if each.seconds >= SHORTEST_JUDGED_S]
+
+
+def _before_teardown(points: list[tuple[float, float]], end: float) -> float:
+    """A `main` that returns frees what it leaked, a moment before the interpreter exits."""
+    last = [(value, time) for time, value in points if end - _NEW_PHASE_S / 2 <= time <= end]
+    return max(last)[1] if last else end
+
+
+def _imports_done(inside: Inside) -> float:
+    """The end of the longest import, which is the framework's."""
+    times = [*inside.importing.times, inside.last_seen]
+    episodes = [(times[i + 1] - times[i], times[i + 1]) for i in range(0, len(times) - 1, 2)]
+    return max(episodes)[1] if episodes else inside.started
+
+
+def steps_between(inside: Inside | None, start: float, end: float) -> float:
+    """0 if steps were not counted."""
+    counters = inside.family("step") if inside else {}
+    for kind, moves in _STEP_KINDS:
+        rises = [each.rise(start, end) for name, each in counters.items() if name.startswith(kind)]
+        if max(rises, default=0) >= 2 * moves:
+            return max(rises) / moves
+    return 0
+
+
+def epochs_between(inside: Inside | None, start: float, end: float) -> float:
+    """0 if too few ended to give a figure per epoch. Part of an epoch counts as that part."""
+    epochs = inside.counters.get("epochs") if inside else None
+    ends = epochs.between(start, end) if epochs else []
+    if len(ends) < 2 or ends[-1][0] == ends[0][0]:
+        return 0
+    return (ends[-1][1] - ends[0][1]) / (ends[-1][0] - ends[0][0]) * (end - start)

@@ -1,0 +1,144 @@
+"""Is memory still growing at the end of a stretch of time?
+
+Only memory that was never given back counts: the floor at a moment is the lowest reading from
+then on. Spikes and the teeth of a sawtooth vanish from it. Growth must then show in each third of
+a window that ends where the stretch ends, which warm-up, a plateau and a single step do not do.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from tensormedic.analysis.words import MIB
+
+# Healthy Keras runs creep by up to 3 MiB in their last half, and the smallest real leaks add 10.
+# Growth between these two figures is believed only if a cause is found for it.
+SMALLEST_GROWTH, SURE_GROWTH = 3 * MIB, 7 * MIB
+SHORTEST_WINDOW_S = 2.5
+
+_SMALLEST_THIRD = 0.3  # of the middle-sized third
+_LARGEST_THIRD = 2.2
+_TOOTH_SLACK = 1.5
+_MILESTONES = 20
+_STALL_GAPS = 3
+_SHORTEST_STALL_S = 1.2
+_BLOCKS = 12
+
+Points = Sequence[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Growth:
+    start: float
+    end: float
+    first_bytes: float
+    last_bytes: float
+    rate: float  # bytes a second, as are the next two
+    slowest: float
+    fastest: float
+    rising_blocks: int  # in how many twelfths of the window the floor rose
+    last_half_bytes: float  # what the rate adds in half of the stretch, or in a shorter window
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    @property
+    def bytes(self) -> float:
+        return self.rate * self.seconds
+
+
+class _Floor:
+    def __init__(self, points: Points) -> None:
+        self.times = [time for time, _ in points]
+        self.values = list(accumulate((value for _, value in reversed(points)), min))[::-1]
+
+    def at(self, time: float) -> float:
+        return self.values[max(0, bisect_right(self.times, time) - 1)]
+
+    def rises(self, start: float, end: float, parts: int) -> list[float]:
+        levels = [self.at(start + (end - start) * part / parts) for part in range(parts)]
+        return [after - before for before, after in pairwise([*levels, self.at(end)])]
+
+    def time_of(self, level: float) -> float:
+        return self.times[min(bisect_left(self.values, level), len(self.times) - 1)]
+
+
+def find_growth(points: Points, sudden: bool = False) -> Growth | None:
+    """`sudden` also accepts growth that began in the last moments of a long run."""
+    if len(points) < 6:
+        return None
+    floor = _Floor(points)
+    start, end = points[0][0], _last_finished_tooth(points, floor)
+    span = end - start
+    for length in _window_lengths(span, sudden):
+        growth = _steady_growth(floor, end - length, end, min(length, span / 2))
+        if growth is not None and not _has_stalled(floor, growth):
+            return growth
+    return None
+
+
+def _window_lengths(span: float, sudden: bool) -> Iterator[float]:
+    """The last half; then longer, for a staircase of few steps; then shorter, for a late start."""
+    shortest = SHORTEST_WINDOW_S / 2 if sudden else max(SHORTEST_WINDOW_S, span / 10)
+    yield from (span * part for part in (0.5, 0.7, 0.9) if span * part >= shortest)
+    length = span / 3
+    while length >= shortest:
+        yield length
+        length *= 0.75
+
+
+def _steady_growth(floor: _Floor, start: float, end: float, judged_s: float) -> Growth | None:
+    thirds = floor.rises(start, end, 3)
+    smallest, middle, largest = sorted(thirds)
+    if middle <= 0 or smallest < _SMALLEST_THIRD * middle:
+        return None
+    if largest > _LARGEST_THIRD * middle:  # a one-off allocation on top of the trend
+        largest = middle
+    seconds = end - start
+    rate = (smallest + middle + largest) / seconds
+    if rate * judged_s < SMALLEST_GROWTH:
+        return None
+    blocks = floor.rises(start, end, _BLOCKS)
+    return Growth(
+        start=start,
+        end=end,
+        first_bytes=floor.at(start),
+        last_bytes=floor.at(end),
+        rate=rate,
+        slowest=min(0.85 * rate, 3 * smallest / seconds),
+        fastest=max(1.15 * rate, 3 * largest / seconds),
+        rising_blocks=sum(rise >= 0.25 * rate * seconds / _BLOCKS for rise in blocks),
+        last_half_bytes=rate * judged_s,
+    )
+
+
+def _has_stalled(floor: _Floor, growth: Growth) -> bool:
+    """Whether the floor has now been level for much longer than it ever paused while rising."""
+    step = growth.bytes / _MILESTONES
+    reached = [growth.end]
+    for milestone in range(1, _MILESTONES):
+        reached.append(max(growth.start, floor.time_of(growth.last_bytes - milestone * step)))
+    level_s, *pauses = (later - earlier for later, earlier in pairwise(reached))
+    return level_s > max(
+        _SHORTEST_STALL_S, _STALL_GAPS * max(pauses), 2 * growth.seconds / _MILESTONES
+    )
+
+
+def _last_finished_tooth(points: Points, floor: _Floor) -> float:
+    """Where to stop judging: a last rise that is like an earlier one, which fell, may fall too."""
+    end = points[-1][0]
+    began, height = points[0][0], 0.0
+    for (time, value), level in zip(points, floor.values, strict=True):
+        if value > level:
+            height = max(height, value - level)
+            continue
+        is_alike = (
+            end - time <= _TOOTH_SLACK * (time - began)
+            and floor.values[-1] - level <= _TOOTH_SLACK * height
+        )
+        if height and is_alike and floor.values[-1] - level >= MIB:
+            return time
+        began, height = time, 0.0
+    return end

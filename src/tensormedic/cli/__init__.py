@@ -1,0 +1,35 @@
+"""The command line: one module per command. Private; the commands and flags are the interface."""
+
+import argparse
+import os
+import sys
+
+from tensormedic import __version__
+from tensormedic._errors import UserError
+from tensormedic.cli import demo, report, run
+
+_COMMANDS = (run, report, demo)
+
+
+def dispatch(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="tensormedic", description="A memory doctor for TensorFlow and Keras."
+    )
+    parser.add_argument("--version", action="version", version=f"tensormedic {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in _COMMANDS:
+        command.register(commands.add_parser)
+    options = parser.parse_args(arguments or ["--help"])
+    try:
+        status: int = options.execute(options)
+    except UserError as error:
+        from tensormedic.report.text import printable
+
+        print(f"tensormedic: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as in `tensormedic report DIR | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status

@@ -1,0 +1,129 @@
+"""`tensormedic run`: starts a program, watches it, and diagnoses it."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+
+from tensormedic import __version__
+from tensormedic._errors import UserError
+from tensormedic.cli import target
+from tensormedic.host import system
+from tensormedic.recording import redact, writer
+from tensormedic.supervisor.launch import Program
+
+_USAGE = """\
+tensormedic run [options] train.py [ARGS...]
+       tensormedic run [options] -m MODULE [ARGS...]
+       tensormedic run [options] -- COMMAND [ARGS...]"""
+
+
+def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser(
+        "run",
+        usage=_USAGE,
+        allow_abbrev=False,
+        help="run a program and diagnose its memory",
+        description="Runs a program unchanged and says whether its memory grows, why, and where. "
+        "A script or module is started with the `python` on your PATH.",
+    )
+    add_output_option(parser)
+    parser.add_argument(
+        "-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as python -m does"
+    )
+    parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    parser.set_defaults(execute=_execute)
+
+
+def add_output_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--output",
+        metavar="DIR",
+        help=f"the folder for the recording (default: a new one in ./{writer.DEFAULT_PARENT})",
+    )
+
+
+def _execute(options: argparse.Namespace) -> int:
+    return supervise(target.resolve(options.words, options.module), options.output)
+
+
+def supervise(command: list[str], output: str | None) -> int:
+    """Returns the program's status. Once it has started, no fault of ours may end it or hide that."""
+    folder = _claim_folder(output, target.short_name(command))
+    run_writer = writer.RunWriter(folder) if folder else None
+    if run_writer:
+        run_writer.begin(
+            command=redact.command(command), platform=sys.platform, version=__version__
+        )
+    try:
+        program = Program(command, folder)
+    except UserError:
+        if folder:
+            writer.discard_unused(folder)
+        raise
+    if run_writer:
+        try:
+            _watch_and_report(program, run_writer)
+        except Exception as error:
+            _say(
+                f"stopped watching after {type(error).__name__}: {error}; the program is unaffected"
+            )
+    returncode = program.wait()
+    assert returncode is not None
+    return system.as_own_status(system.exit_status(returncode)[0])
+
+
+def _watch_and_report(program: Program, run_writer: writer.RunWriter) -> None:
+    # Imported while the program starts, so that it does not wait for them.
+    from tensormedic.analysis.diagnose import diagnose
+    from tensormedic.analysis.early_warning import EarlyWarning
+    from tensormedic.recording.model import Recording
+    from tensormedic.report import terminal
+    from tensormedic.supervisor.watch import watch
+
+    early_warning = EarlyWarning()
+
+    def review(recording: Recording) -> None:
+        report = early_warning.review(recording)
+        if report is not None:
+            terminal.show_early_warning(report, sys.stderr)
+
+    report = diagnose([watch(program, run_writer, review)])
+    if run_writer.lost_records:
+        report.not_measured.append(
+            "part of the run (the recording could not be written; is the disk full?)"
+        )
+    terminal.show(report, sys.stderr, after_output=True)
+
+
+def _claim_folder(output: str | None, name: str) -> str | None:
+    """A disk that refuses the recording is no reason to refuse the training."""
+    if output is not None:
+        try:
+            writer.claim(output)
+        except OSError as error:
+            if not writer.is_out_of_space(error):
+                raise UserError(f"cannot record in {output}: {error.strerror}") from None
+            _say(f"cannot record in {output} ({error.strerror}); running the program unobserved")
+            return None
+        return output
+    try:
+        return writer.claim_new(writer.DEFAULT_PARENT, name)
+    except OSError:
+        import tempfile
+
+        try:
+            folder = tempfile.mkdtemp(prefix=f"tensormedic-{name}-")
+            writer.claim(folder)
+        except OSError as error:
+            _say(f"cannot record anywhere ({error.strerror}); running the program unobserved")
+            return None
+        _say(f"cannot write to {os.getcwd()}; recording in {folder}")
+        return folder
+
+
+def _say(message: str) -> None:
+    try:
+        print(f"tensormedic: {message}", file=sys.stderr, flush=True)
+    except OSError:  # stderr is closed, or on the full disk
+        return

@@ -1,0 +1,64 @@
+"""Works out the command that `run` was asked to start."""
+
+import os
+import re
+import shutil
+
+from tensormedic._errors import UserError
+
+
+def active_python() -> str:
+    """The one that typing `python` would start, which is rarely the one we are installed in."""
+    python = shutil.which("python") or shutil.which("python3")
+    if python is None:
+        raise UserError(
+            "there is no `python` on the PATH; activate your environment, "
+            "or name its interpreter: tensormedic run -- /path/to/python train.py"
+        )
+    return python
+
+
+def resolve(words: list[str], module: list[str] | None) -> list[str]:
+    if module is not None:
+        if not module:
+            raise UserError("-m needs the name of a module")
+        return [active_python(), "-m", *module, *words]
+    verbatim = words[:1] == ["--"]
+    words = words[verbatim:]
+    if not words:
+        raise UserError("name a script or a command, as in: tensormedic run train.py")
+    first = words[0]
+    if first.endswith(".ipynb"):
+        raise UserError(
+            f"{first} is a notebook; export it first: jupyter nbconvert --to script {first}"
+        )
+    is_script = first.endswith((".py", ".pyw", ".pyz")) or os.path.isdir(first)
+    if is_script and not (verbatim and shutil.which(first)):
+        _require_script(first)
+        return [active_python(), *words]
+    if shutil.which(first) is None:
+        if os.path.isfile(first):
+            raise UserError(
+                f"{first} is not executable; put its interpreter first: tensormedic run -- python {first}"
+            )
+        raise UserError(f"no such script, interpreter or command: {first}")
+    if _is_python(first) and len(words) > 1 and words[1].endswith(".py"):
+        _require_script(words[1])
+    return words
+
+
+def _require_script(path: str) -> None:
+    if not os.path.exists(path):
+        raise UserError(f"no such script: {path}")
+
+
+def _is_python(program: str) -> bool:
+    return re.fullmatch(r"(?i)python[\d.]*(\.exe)?", os.path.basename(program)) is not None
+
+
+def short_name(command: list[str]) -> str:
+    """What to call the recording: the script's or module's name, else the program's."""
+    scripts = [word for word in command if word.endswith(".py")]
+    modules = command[2:3] if command[1:2] == ["-m"] else []
+    name = os.path.basename((modules or scripts or command)[0]).removesuffix(".py")
+    return re.sub(r"[^\w.-]", "_", name)[:40] or "run"

@@ -1,0 +1,62 @@
+"""The job's processes and their memory."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+_KIB = 1024
+
+
+@dataclass(frozen=True)
+class Memory:
+    private_bytes: int  # anonymous memory plus swap: mapped files and page cache are left out
+    shared_bytes: int
+    resident_bytes: int
+    virtual_bytes: int
+
+
+def _kib_table(path: str) -> dict[bytes, int]:
+    rows = [line.split() for line in Path(path).read_bytes().splitlines() if line.endswith(b" kB")]
+    return {row[0]: int(row[1]) * _KIB for row in rows if len(row) == 3 and row[1].isdigit()}
+
+
+def memory(process: psutil.Process) -> Memory | None:
+    """None once the process has ended, or if it may not be read."""
+    try:
+        if psutil.LINUX:
+            status = _kib_table(f"/proc/{process.pid}/status")
+            if b"RssAnon:" in status:
+                private = status[b"RssAnon:"] + status.get(b"VmSwap:", 0)
+                return Memory(private, status[b"RssShmem:"], status[b"VmRSS:"], status[b"VmSize:"])
+        info = process.memory_info()
+    except (OSError, psutil.Error):
+        return None
+    if not info.rss:  # a zombie
+        return None
+    private = getattr(info, "private", 0) or info.rss - getattr(info, "shared", 0)
+    return Memory(private, 0, info.rss, info.vms)
+
+
+def machine_shared_bytes() -> int:
+    return int(getattr(psutil.virtual_memory(), "shared", 0))
+
+
+def family(known: list[psutil.Process]) -> list[psutil.Process]:
+    """The descendants of some processes. Listing them costs a read of every process's status."""
+    found: dict[int, psutil.Process] = {}
+    for process in known:
+        if process.pid not in found:
+            try:
+                found.update((child.pid, child) for child in process.children(recursive=True))
+            except psutil.Error:
+                continue
+    return list(found.values())
+
+
+def identify(process: psutil.Process) -> tuple[str, int | None]:
+    """Its name and its parent's pid."""
+    try:
+        return process.name(), process.ppid()
+    except psutil.Error:
+        return "", None

@@ -1,0 +1,156 @@
+"""Finds garbage that only the cycle collector would free, without collecting or listing the heap.
+
+Objects that the user's functions leave behind are noted. If one is still alive later, the
+collector's own test is tried on its neighbourhood: objects whose references all come from each
+other are unreachable.
+"""
+
+import gc
+import sys
+from _weakref import ref
+from types import FunctionType, GeneratorType
+
+from . import anatomy, sizes, usercode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, Callable
+
+    from .usercode import Place
+
+_MAX_PER_FUNCTION = 10
+_MAX_SUSPECTS = 120
+_MAX_NEIGHBOURS = 6000
+_MAX_QUICK_NEIGHBOURS = 150
+_MAX_EXAMINED = 12
+
+
+class Suspects:
+    def __init__(self) -> None:
+        self._suspects: "list[tuple[Place, Callable[[], Any], bool]]" = []
+        self._offered: "dict[Place, int]" = {}
+
+    def offer(self, values: "list[Any]", function: "Place", frame: "FrameType | None") -> None:
+        """Notes a function's variables as it returns."""
+        count = self._offered[function] = self._offered.get(function, 0) + 1
+        if count > _MAX_PER_FUNCTION:
+            return
+        for value in values:
+            cls = type(value)
+            if len(self._suspects) >= _MAX_SUSPECTS:
+                return
+            nested = cls is GeneratorType or (cls is FunctionType and value.__closure__)
+            instance = not issubclass(cls, type) and not sizes.type_owner(cls)
+            if nested or (instance and sizes.class_attribute(cls, "__weakref__")):
+                self._suspects.append((function, ref(value), False))
+            elif count <= 2 and (instance or cls in (dict, list) or issubclass(cls, Exception)):
+                # These take no weak reference. One that is on a cycle outlives its last name
+                # anyway, so holding it for a moment changes nothing.
+                if _is_on_cycle(value, frame):
+                    self._suspects.append((function, [value].pop, True))
+
+    def examine(self) -> "list[dict[str, object]]":
+        """Describes each suspect that has become garbage, and forgets them all."""
+        found: "list[dict[str, object]]" = []
+        judged: "set[int]" = set()
+        examined = 0
+        while self._suspects:
+            function, fetch, held = self._suspects.pop()
+            members = [fetch()]
+            if members[0] is None or id(members[0]) in judged or examined >= _MAX_EXAMINED:
+                continue
+            examined += 1
+            judged.add(id(members[0]))
+            garbage = _garbage(members)
+            if garbage:
+                judged.update(map(id, garbage))
+                found.append(dict(_describe(garbage), function=function, held=held))
+        self._offered.clear()
+        return found
+
+
+def _opens(thing: object, verdicts: "dict[int, bool]") -> bool:
+    cls = type(thing)
+    opens = verdicts.get(id(cls))
+    if opens is None:
+        kind = anatomy.Anatomy(cls).kind
+        opens = verdicts[id(cls)] = (
+            kind > anatomy.TENSOR
+            and not issubclass(cls, type)
+            and sizes.type_owner(cls) not in usercode.FRAMEWORKS
+        )
+    return opens and not anatomy.is_globals(thing)
+
+
+def _explore(members: "list[Any]", limit: int) -> "list[list[int]]":
+    """Extends `members` with what they refer to, and returns each one's references by index."""
+    indexes = {id(members[0]): 0}
+    verdicts: "dict[int, bool]" = {}
+    links: "list[list[int]]" = []
+    for member in members:
+        targets = []
+        for part in gc.get_referents(member)[:limit] if _opens(member, verdicts) else ():
+            if id(part) not in indexes and len(members) < limit:
+                indexes[id(part)] = len(members)
+                members.append(part)
+            if id(part) in indexes:
+                targets.append(indexes[id(part)])
+        links.append(targets)
+    return links
+
+
+def _is_on_cycle(value: object, frame: "FrameType | None") -> bool:
+    if (type(value) is list or type(value) is dict) and len(value) > _MAX_QUICK_NEIGHBOURS:
+        return False
+    members = [value]
+    links = _explore(members, _MAX_QUICK_NEIGHBOURS)
+    # A frame that is still running does not list its variables, but `value` is one of them.
+    return any(0 in targets for targets in links) or any(each is frame for each in members)
+
+
+def _garbage(members: "list[Any]") -> "list[Any]":
+    """The unreachable objects around `members[0]`; empty if that one is reachable."""
+    links = _explore(members, _MAX_NEIGHBOURS)
+    # Two references are the list's and the argument's.
+    outside = [sys.getrefcount(members[index]) - 2 for index in range(len(members))]
+    for targets in links:
+        for target in targets:
+            outside[target] -= 1
+    pending = [index for index, count in enumerate(outside) if count > 0]
+    reachable = set(pending)
+    while pending:
+        for target in links[pending.pop()]:
+            if target not in reachable:
+                reachable.add(target)
+                pending.append(target)
+    on_cycle = any(0 in targets for targets in links)
+    if 0 in reachable or not on_cycle:
+        return []
+    return [member for index, member in enumerate(members) if index not in reachable]
+
+
+def _describe(garbage: "list[Any]") -> "dict[str, object]":
+    identities = set(map(id, garbage))
+    anatomies: "dict[type, anatomy.Anatomy]" = {}
+    total = 0
+    links: "set[tuple[str, str, bool]]" = set()
+    for member in garbage:
+        cls = type(member)
+        found = anatomies.get(cls) or anatomies.setdefault(cls, anatomy.Anatomy(cls))
+        if found.kind == anatomy.TENSOR:
+            total += sizes.eager_tensor_bytes(member) or 0
+        elif found.kind == anatomy.ARRAY:
+            total += found.base.nbytes.__get__(member)
+        elif found.kind != anatomy.IGNORED:
+            total += found.own_bytes(member)
+        if found.by_user:
+            for label, value in found.attributes(member):
+                if id(value) in identities and gc.is_tracked(value):
+                    links.add((found.name, label[1:], sizes.container_base(type(value)) is None))
+    return {
+        "type": sizes.type_name(type(garbage[0])),
+        "objects": len(garbage),
+        "bytes": total,
+        "links": sorted(links)[:12],
+    }

@@ -1,0 +1,69 @@
+"""Reads the variables of running frames without changing what the program sees."""
+
+import sys
+
+from . import usercode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+_LOCALS_ARE_SNAPSHOTS = sys.version_info < (3, 13)
+_CO_OPTIMIZED = 1
+# Code that names one of these can hold the snapshot, and would see us refresh or empty it.
+_SNAPSHOT_USERS = frozenset(["locals", "vars", "exec", "eval", "f_locals", "getargvalues"])
+
+
+def local_variables(frame: "FrameType") -> "dict[str, Any]":
+    """A function frame's variables; empty for other frames, and where reading could harm."""
+    code = frame.f_code
+    if not code.co_flags & _CO_OPTIMIZED:
+        return {}
+    if not _LOCALS_ARE_SNAPSHOTS:
+        return dict(frame.f_locals)
+    # A debugger writes the snapshot back to the frame, so an emptied one would unbind variables.
+    if frame.f_trace is not None or _python_tracer_is_set():
+        return {}
+    if not _SNAPSHOT_USERS.isdisjoint(code.co_names):
+        return {}
+    snapshot = frame.f_locals
+    variables = snapshot.copy()
+    # Left on the frame, the snapshot would keep a tensor alive after the user's `del`.
+    # Three references are the frame's, ours and the argument; a fourth is somebody else's.
+    if sys.getrefcount(snapshot) <= 3:
+        for name in code.co_varnames + code.co_cellvars + code.co_freevars:
+            snapshot.pop(name, None)
+    return variables
+
+
+def _python_tracer_is_set() -> bool:
+    """Tracers and profilers written in Python get the snapshot written back after each call."""
+    threading = sys.modules.get("threading")
+    hooks = [getattr(threading, name, None) for name in ("_trace_hook", "_profile_hook")]
+    return any(type(hook).__name__ in ("function", "method") for hook in hooks)
+
+
+def is_being_debugged(stack: "list[FrameType]") -> bool:
+    """Whether a tracer or profiler written in Python is at work on a thread's frames."""
+    return _LOCALS_ARE_SNAPSHOTS and any(
+        frame.f_trace is not None or {"frame", "event"} <= set(frame.f_code.co_varnames[:4])
+        for frame in stack
+    )
+
+
+def outermost_first(frame: "FrameType | None") -> "list[FrameType]":
+    frames = []
+    while frame is not None:
+        frames.append(frame)
+        frame = frame.f_back
+    return frames[::-1]
+
+
+def is_importing(frame: "FrameType | None") -> bool:
+    """Whether the innermost work is a library's import. A user's module may train as it loads."""
+    while frame is not None and usercode.owner(frame.f_code.co_filename):
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            return True
+        frame = frame.f_back
+    return False

@@ -1,0 +1,179 @@
+"""Every place where the probe listens to TensorFlow and Keras.
+
+Hooks are chosen by what a module defines, never by its version. One that does not fit is skipped.
+"""
+
+import sys
+from _weakref import ref
+
+from . import taps, usercode
+from .counters import Counters
+from .datasets import Datasets
+from .lifetimes import Lifetimes
+from .traces import Traces
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, Callable
+
+    from .wire import Journal
+
+
+_MODELS = ("keras.engine.training", "keras.engine.training_v1", "keras.engine.sequential")
+_KERAS_MODELS = _MODELS + ("keras.models", "keras.models.model")
+_KERAS_CALLBACKS = ("keras.callbacks", "keras.callbacks.callbacks", "keras.callbacks.callback_list")
+_FUNCTIONS = ("eager.def_function", "eager.polymorphic_function.polymorphic_function")
+_DATASETS = ("data.ops.dataset_ops",)
+
+# Modules, class, method, and the method of Activity that listens.
+_HOOKS = [
+    (("framework.ops",), "Graph", "__init__", "graph_created"),
+    (("framework.ops",), "Graph", "_create_op_internal", "op_created"),
+    (("framework.ops",), "Graph", "create_op", "op_created_before_1_14"),
+    (("client.session",), "BaseSession", "run", "session_ran"),
+    (_FUNCTIONS, "Function", "__call__", "function_called"),
+    (("eager.backprop",), "GradientTape", "gradient", "gradient_taken"),
+    (("ops.script_ops",), "FuncRegistry", "__call__", "python_op_ran"),
+    (_DATASETS, "DatasetV2", "__init__", "dataset_created"),
+    (_DATASETS, "DatasetV2._GeneratorState", "get_iterator", "hide_out"),
+    (_DATASETS, "Dataset._GeneratorState", "get_iterator", "hide_out"),
+    (_KERAS_MODELS, "Model", "__init__", "model_created"),
+    (_KERAS_MODELS, "Sequential", "__init__", "model_created"),
+    (("keras.engine.network",), "Network", "__init__", "model_created"),
+    (("keras.engine.topology",), "Container", "__init__", "model_created"),
+    (_KERAS_MODELS, "Model", "train_on_batch", "trained_on_batch"),
+    (("keras.backend.tensorflow.trainer",), "TensorFlowTrainer", "train_on_batch", "trained_on_batch"),
+    (_KERAS_CALLBACKS, "CallbackList", "on_train_batch_begin", "fit_batch_began"),
+    (_KERAS_CALLBACKS, "CallbackList", "on_batch_begin", "fit_batch_began"),
+    (_KERAS_CALLBACKS, "CallbackList", "_call_batch_hook", "batch_began_or_ended"),
+    (_KERAS_CALLBACKS, "CallbackList", "on_epoch_end", "epoch_ended"),
+]  # fmt: skip
+_HOOKED_MODULES = frozenset(module for hook in _HOOKS for module in hook[0])
+_PREFIXES = [
+    ("tensorflow.contrib.keras.python.", ""),
+    ("tensorflow.contrib.data.python.", "data."),
+    ("tensorflow.python.keras._impl.", ""),
+    ("tensorflow.python.", ""),
+    ("tensorflow_core.python.", ""),
+    ("tf_keras.src.", "keras."),
+    ("keras.src.", "keras."),
+    ("keras.", "keras."),
+]
+_MAX_HIDDEN_ROOTS = 32
+
+
+def _short_name(module: str) -> str:
+    for prefix, replacement in _PREFIXES:
+        if module.startswith(prefix):
+            return replacement + module[len(prefix) :]
+    return ""
+
+
+class Activity:
+    """What the framework is doing in this process. The listeners run on the user's threads."""
+
+    def __init__(self, journal: "Journal") -> None:
+        self.counters = Counters(journal)
+        self.lifetimes = Lifetimes(self.counters)
+        self.hidden_roots: "dict[int, ref[Any]]" = {}
+        self.on_framework_thread: "Callable[[], None] | None" = None
+        self._traces = Traces(journal, self.counters, self.lifetimes)
+        self._datasets = Datasets(journal, self.counters)
+
+    def graph_created(self, graph: object, caller: "FrameType") -> None:
+        self._traces.graph_created(graph, caller)
+
+    def op_created(self, graph: object, caller: "FrameType") -> None:
+        self.lifetimes.op_created(graph, caller)
+
+    def op_created_before_1_14(self, graph: object, caller: "FrameType") -> None:
+        if not hasattr(type(graph), "_create_op_internal"):
+            self.lifetimes.op_created(graph, caller)
+
+    def model_created(self, model: object, caller: "FrameType") -> None:
+        self.lifetimes.model_created(model, caller)
+
+    def dataset_created(self, dataset: object, caller: "FrameType") -> None:
+        self._datasets.created(dataset, caller)
+
+    def session_ran(self, session: object, caller: "FrameType") -> None:
+        self.counters.step("step:session:%d" % caller.f_lineno)
+
+    def function_called(self, function: object, caller: "FrameType") -> None:
+        self.counters.step("step:function:" + vars(function).get("_name", ""))
+
+    def gradient_taken(self, tape: object, caller: "FrameType") -> None:
+        self.counters.step("step:gradient:%d" % caller.f_lineno)
+
+    def trained_on_batch(self, model: object, caller: "FrameType") -> None:
+        self.counters.step("step:train_on_batch")
+
+    def fit_batch_began(self, callbacks: object, caller: "FrameType") -> None:
+        self.counters.step("step:fit")
+
+    def batch_began_or_ended(self, callbacks: object, caller: "FrameType") -> None:
+        self.counters.step("step:batch-hook")
+
+    def epoch_ended(self, callbacks: object, caller: "FrameType") -> None:
+        self.counters.add("epochs")
+
+    def python_op_ran(self, registry: object, caller: "FrameType") -> None:
+        self.hide_out(registry, caller)
+        if self.on_framework_thread is not None:
+            self.on_framework_thread()
+
+    def hide_out(self, holder: object, caller: "FrameType") -> None:
+        """Remembers, weakly, a framework object that may be the only way to the user's loader."""
+        known = self.hidden_roots.get(id(holder))
+        if known is None or known() is not holder:
+            if len(self.hidden_roots) >= _MAX_HIDDEN_ROOTS:
+                self.hidden_roots.pop(next(iter(self.hidden_roots)), None)
+            self.hidden_roots[id(holder)] = ref(holder)
+
+
+class Hooks:
+    """Installs the taps. `activity` is replaced in a forked child, and the taps follow it."""
+
+    def __init__(self, activity: Activity) -> None:
+        self.activity = activity
+        self.installed: "set[str]" = set()
+        self.watcher = taps.ImportWatcher(
+            lambda name: _short_name(name) in _HOOKED_MODULES, self._module_loaded
+        )
+        sys.meta_path.insert(0, self.watcher)
+
+    def _module_loaded(self, module: str, names: "dict[str, Any]") -> None:
+        short_name = _short_name(module)
+        for modules, class_path, method, event in _HOOKS:
+            if short_name in modules:
+                outer, _, inner = class_path.partition(".")
+                cls = getattr(names.get(outer), inner, None) if inner else names.get(outer)
+                if isinstance(cls, type) and taps.install(cls, method, self._listener(event)):
+                    self.installed.add(event)
+        if short_name in _DATASETS and "DatasetV2" not in names:
+            self._tap_early_datasets(names)
+
+    def _tap_early_datasets(self, names: "dict[str, Any]") -> None:
+        """Before 1.13 a stage sets its fields last, so look when an iterator is made from it."""
+        listener = self._listener("dataset_created")
+        for cls in list(names.values()):
+            if isinstance(cls, type):
+                taps.install(cls, "make_dataset_resource", listener)
+                taps.install(cls, "_as_variant_tensor", listener)
+
+    def _listener(self, event: str) -> "taps.Listener":
+        method = getattr(Activity, event)
+        return lambda instance, caller: method(self.activity, instance, caller)
+
+
+def framework_versions() -> "dict[str, str]":
+    versions = {}
+    for name in ("tensorflow", "keras", "tf_keras"):
+        version = usercode.namespace(sys.modules.get(name)).get("__version__")
+        if type(version) is str:
+            versions[name] = version
+    core = usercode.namespace(sys.modules.get("tensorflow.python.framework.versions"))
+    if "__version__" in core:  # 1.15 and 2.0 load their top module lazily
+        versions.setdefault("tensorflow", str(core["__version__"]))
+    return versions

@@ -1,0 +1,184 @@
+"""Decides when to look closely. A process whose memory is level is left alone."""
+
+import sys
+from time import perf_counter
+
+from . import frames, tracing, usercode
+from .census import Census
+from .cycles import Suspects
+from .window import Window
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
+    from .census import Growth
+    from .hooks import Activity
+    from .meters import Malloc
+    from .wire import Journal
+
+_MIB = 1024 * 1024
+_CENSUS_GROWTH = 1 * _MIB
+_URGENT_GROWTH = 128 * _MIB
+_NOISE = 16 * _MIB
+_NOTABLE_HOLDER = 128 * 1024
+_FLOOR_SAMPLES = 4
+_MIN_WINDOW_S, _MAX_WINDOW_S = 1.2, 30.0
+_ENOUGH_ADDITIONS = 3
+_ENOUGH_STEPS = 8
+_MAX_ATTEMPTS = 3
+_MAX_WATCHED = 4
+
+
+class Investigation:
+    def __init__(
+        self,
+        journal: "Journal",
+        activity: "Activity",
+        modules: usercode.Modules,
+        main_thread: int,
+        meters: "tuple[Callable[[], int | None], Malloc]",
+    ) -> None:
+        self._journal = journal
+        self._activity = activity
+        self._main_thread = main_thread
+        self._held_bytes, self._malloc = meters
+        self._census = Census(journal, modules, main_thread)
+        self._tracer = tracing.tracer()
+        self._suspects = Suspects()
+        self._recent: "list[int]" = []
+        self._began: "float | None" = None
+        self._level = self._high_water = 0
+        self._last_census = self._census_cost_s = 0.0
+        self._history: "list[tuple[int, int]]" = []  # held and malloc bytes at recent censuses
+        self._was_growing: "set[str]" = set()
+        self._saw_notable_growth = False
+        self._attempts: "dict[str, int]" = {}
+        self._unexplained_streak = 0
+        self._next_general_window = 0.0
+        self._examine_at: "float | None" = None
+        self.window: "Window | None" = None
+
+    def advance(self, held: int, malloc_in_use: int) -> None:
+        """Called with each sample."""
+        now = perf_counter()
+        self._recent = self._recent[1 - _FLOOR_SAMPLES :] + [held]
+        if self.window is not None:
+            return
+        if self._examine_at is not None and now >= self._examine_at:
+            self._examine_at = None
+            self._journal.add("garbage", found=self._suspects.examine())
+        floor = min(self._recent)
+        if floor < self._level - _NOISE:
+            self._level = floor
+        if not self._census_is_due(now, floor):
+            return
+        first = self._began is None
+        self._began = self._began or now
+        gained = floor - self._level
+        self._level, self._high_water = floor, max(self._high_water, floor)
+        self._history = self._history[-3:] + [(held, malloc_in_use)]
+        growths, classes = self._census.take(self._activity)
+        self._last_census = perf_counter()
+        self._census_cost_s = self._last_census - now
+        if not first:
+            self._consider_window(growths, classes, gained)
+
+    def _age(self) -> float:
+        return perf_counter() - (self._began or perf_counter())
+
+    def _census_is_due(self, now: float, floor: int) -> bool:
+        age, waited = self._age(), now - self._last_census
+        # Short runs need their few looks; long ones can afford to keep under half a percent.
+        affordable = self._census_cost_s * min(200.0, 10 + 2 * age)
+        if waited < max(0.8, affordable):
+            return False
+        if floor >= self._high_water + _URGENT_GROWTH:
+            return True
+        # One more census after the last growth shows that a buffer has stopped.
+        wanted = floor >= self._level + _CENSUS_GROWTH or self._saw_notable_growth
+        return wanted and waited >= min(age / 15, 600.0)
+
+    def _consider_window(self, growths: "list[Growth]", classes: "list[type]", gained: int) -> None:
+        notable = [each for each in growths if each.added_bytes >= _NOTABLE_HOLDER or each.native]
+        unlocated = [
+            each
+            for each in notable
+            if each.watched
+            and each.path in self._was_growing
+            and self._attempts.get(each.path, 0) < _MAX_ATTEMPTS
+        ]
+        self._was_growing = {each.path for each in growths}
+        self._saw_notable_growth = any(each.added_bytes >= _CENSUS_GROWTH for each in growths)
+        explained = sum(each.added_bytes for each in growths) >= 0.7 * gained
+        self._unexplained_streak = 0 if explained else self._unexplained_streak + 1
+        general = self._unexplained_streak >= 2 and perf_counter() >= self._next_general_window
+        if unlocated or general:
+            watched = (unlocated + [each for each in growths if each not in unlocated])[
+                :_MAX_WATCHED
+            ]
+            self._open_window(watched, classes, general)
+
+    def _open_window(self, growths: "list[Growth]", classes: "list[type]", general: bool) -> None:
+        (held_before, used_before), (held, used) = self._history[0], self._history[-1]
+        # malloc's count is exact, but blind to fragmentation, mmap and Python's small objects.
+        in_malloc = self._malloc.available and used - used_before >= 0.4 * (held - held_before)
+        self._meter_name = "malloc" if in_malloc else "held"
+        self._general = general
+        self._opened, self._steps_at_open = perf_counter(), self._activity.counters.steps
+        if len(self._attempts) > 1000:
+            self._attempts.clear()
+        for each in growths:
+            self._attempts[each.path] = self._attempts.get(each.path, 0) + 1
+        meter = self._malloc.in_use if in_malloc else self._held_bytes
+        window = Window(meter, growths, self._suspects)
+        try:
+            self._tracer.start(window, self._activity, classes)
+        except tracing.Unavailable as reason:
+            self._journal.add("gap", what="line events (%s)" % reason)
+            self._next_general_window = float("inf")
+            return
+        self.window = window
+        self._offer_running_variables()
+
+    def _offer_running_variables(self) -> None:
+        """A loop that never returns drops its objects too."""
+        frame = usercode.nearest(sys._current_frames().get(self._main_thread))
+        while frame is not None:
+            variables = frames.local_variables(frame) or frame.f_globals
+            values = [v for k, v in list(variables.items()) if not k.startswith("__")]
+            self._suspects.offer(values, usercode.place(frame), None)
+            frame = usercode.nearest(frame.f_back)
+
+    def tend_window(self) -> None:
+        """Called often while a window is open."""
+        window = self.window
+        if window is None:
+            return
+        window.release_abandoned()
+        elapsed = perf_counter() - self._opened
+        located = all(count >= _ENOUGH_ADDITIONS for count in window.additions().values())
+        if self._general:
+            steps = self._activity.counters.steps - self._steps_at_open
+            enough = elapsed >= _MIN_WINDOW_S and (
+                steps >= _ENOUGH_STEPS or not self._steps_at_open
+            )
+        else:
+            enough = located and elapsed >= _MIN_WINDOW_S / 3
+        longest = min(_MAX_WINDOW_S, max(1.5 * _MIN_WINDOW_S, self._age() / 25))
+        if enough or window.spent or elapsed >= longest:
+            self.close_window()
+
+    def close_window(self) -> None:
+        window, self.window = self.window, None
+        if window is None:
+            return
+        self._tracer.stop()
+        for path, count in window.additions().items():
+            if count >= _ENOUGH_ADDITIONS:
+                self._attempts[path] = _MAX_ATTEMPTS
+        self._journal.add("window", meter=self._meter_name, **window.close())
+        now = perf_counter()
+        self._examine_at = now + 1.0
+        if self._general:
+            self._next_general_window = now + max(1.5, self._age() / 3)

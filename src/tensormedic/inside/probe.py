@@ -1,0 +1,199 @@
+"""The probe's thread, and its life through fork and exit."""
+
+import _thread
+import atexit
+import gc
+import os
+import sys
+from time import perf_counter
+
+from . import frames, hooks, meters, usercode, wire
+from .investigation import Investigation
+from .taps import Tap
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
+_FIRST_INTERVAL_S, _LAST_INTERVAL_S = 0.2, 5.0
+_WINDOW_POLL_S = 0.05
+_MAX_FAULTS = 10
+# mallinfo walks the free lists with the arenas locked, which takes long in a fragmented heap.
+_MALLOC_TIME_SHARE = 0.004
+_FORK_WARNING = r"This process \(pid=\d+\) is multi-threaded"
+
+# Taken now, before gevent or a test replaces them.
+_start_thread, _new_lock, _get_ident = (
+    _thread.start_new_thread,
+    _thread.allocate_lock,
+    _thread.get_ident,
+)
+
+
+class Probe:
+    """Samples one process. A forked child gets a new one."""
+
+    def __init__(self, folder: str, installed: "hooks.Hooks | None") -> None:
+        self.pid = os.getpid()
+        self._journal = wire.Journal(folder)
+        self._activity = hooks.Activity(self._journal)
+        self.hooks = installed or hooks.Hooks(self._activity)
+        self.hooks.activity = self._activity
+        self._modules = usercode.Modules()
+        self._main_thread = _get_ident()
+        self._held_bytes, self._malloc = meters.held_meter(), meters.Malloc()
+        self.investigation = Investigation(
+            self._journal,
+            self._activity,
+            self._modules,
+            self._main_thread,
+            (self._held_bytes, self._malloc),
+        )
+        self._started = perf_counter()
+        self._next_malloc_read = 0.0
+        self._malloc_in_use = 0
+        self._environment: object = None
+        self._faults: "set[str]" = set()
+        self._stop, self._stopped = _new_lock(), _new_lock()
+        self._journal.add(
+            "hello",
+            format=wire.FORMAT,
+            pid=self.pid,
+            parent=os.getppid(),
+            forked=installed is not None,
+            python=sys.version.split()[0],
+            has_malloc_totals=self._malloc.available,
+        )
+
+    def start(self) -> None:
+        self._stop.acquire()
+        self._stopped.acquire()
+        # A bare thread: `threading` does not list it, and the interpreter does not wait for it.
+        _start_thread(self._run, ())
+
+    def stop(self) -> None:
+        """Marks where teardown begins, which is no part of the run's trend."""
+        if os.getpid() == self.pid and self._stop.locked():
+            self._journal.add("exit")
+            self._stop.release()
+            self._stopped.acquire(timeout=1.0)
+
+    def _run(self) -> None:
+        self._guarded(meters.block_signals)
+        next_sample = self._started + _FIRST_INTERVAL_S
+        sampled = False
+        while len(self._faults) < _MAX_FAULTS:
+            wait = max(0.01, next_sample - perf_counter())
+            if self.investigation.window is not None:
+                wait = min(wait, _WINDOW_POLL_S)
+            if self._stop.acquire(timeout=wait):
+                break
+            self._guarded(self.investigation.tend_window)
+            now = perf_counter()
+            if now >= next_sample:
+                interval = (now - self._started) / 200
+                next_sample = now + min(max(_FIRST_INTERVAL_S, interval), _LAST_INTERVAL_S)
+                self._guarded(self._sample)
+                self._guarded(self._journal.flush)
+                sampled = True
+        self._guarded(self.investigation.close_window)
+        if sampled:  # a process that lived for an instant leaves no file
+            self._guarded(self._activity.counters.write_changes)
+            self._guarded(self._journal.flush)
+        self._stopped.release()
+
+    def _guarded(self, work: "Callable[[], None]") -> None:
+        try:
+            work()
+        except Exception as error:
+            frame = error.__traceback__
+            while frame is not None and frame.tb_next is not None:
+                frame = frame.tb_next
+            where = frame.tb_frame.f_code.co_name if frame is not None else "the probe"
+            self._fault("%s in %s" % (type(error).__name__, where))
+
+    def _fault(self, what: str) -> None:
+        if what not in self._faults:
+            self._faults.add(what)
+            self._journal.add("fault", what=what)
+
+    def _sample(self) -> None:
+        self.hooks.watcher.check()
+        importing = frames.is_importing(sys._current_frames().get(self._main_thread))
+        held = self._held_bytes()
+        fields: "dict[str, object]" = {"importing": True} if importing else {}
+        now = perf_counter()
+        if self._malloc.available and now >= self._next_malloc_read:
+            self._malloc_in_use, free = self._malloc.read()
+            fields["malloc"] = self._malloc_in_use, free
+            self._next_malloc_read = now + min(
+                2.0 + (now - self._started) / 20, (perf_counter() - now) / _MALLOC_TIME_SHARE
+            )
+        self._journal.add("sample", held=held, **fields)
+        self._activity.lifetimes.sweep()
+        self._activity.counters.write_changes()
+        for fault in list(Tap.faults):
+            self._fault(fault)
+        if not importing:
+            self._note_environment()
+            self._journal.flush()  # the process may not survive a census
+            self.investigation.advance(held or 0, self._malloc_in_use)
+
+    def _note_environment(self) -> None:
+        files = self._modules.new_files()
+        if files:
+            self._journal.add("modules", files=files)
+        environment = {
+            "versions": hooks.framework_versions(),
+            "hooks": sorted(self.hooks.installed),
+            "collector_on": gc.isenabled() and gc.get_threshold()[0] > 0,
+        }
+        if environment != self._environment:
+            self._environment = environment
+            self._journal.add("environment", **environment)
+
+
+class _Lifecycle:
+    """Keeps one live probe in this process and in each child forked from it."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._probe = Probe(folder, None)
+        self._probe.start()
+        atexit.register(self._at_exit)
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(before=_excuse_our_thread, after_in_child=self._restart)
+        elif hasattr(os, "fork"):  # Python 3.6
+            self._plain_fork = os.fork
+            os.fork = self._fork
+
+    def _at_exit(self) -> None:
+        self._probe.stop()
+
+    def _fork(self) -> int:
+        pid = self._plain_fork()
+        if pid == 0:
+            self._restart()
+        return pid
+
+    def _restart(self) -> None:
+        try:
+            self._probe.investigation.close_window()
+            self._probe = Probe(self._folder, self._probe.hooks)
+            self._probe.start()
+        except Exception:  # the child is then seen from outside only
+            return
+
+
+def _excuse_our_thread() -> None:
+    """From 3.12, forking beside another thread warns. Ours must not be the one to cause that."""
+    threading = sys.modules.get("threading")
+    alone = threading is None or threading.active_count() == 1
+    if sys.version_info >= (3, 12) and alone and "tensorflow" not in sys.modules:
+        import warnings  # as the warning itself would
+
+        warnings.filterwarnings("ignore", _FORK_WARNING, DeprecationWarning)
+
+
+def start(folder: str) -> None:
+    _Lifecycle(folder)

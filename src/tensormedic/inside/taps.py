@@ -1,0 +1,99 @@
+"""Notices calls to a library's methods without wrapping them."""
+
+import sys
+from types import FunctionType
+
+from . import usercode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, Callable
+
+    Listener = Callable[[Any, FrameType], None]
+
+
+class Tap:
+    """Stands in for a method, tells a listener of each lookup, and hands out the real method.
+
+    It has returned before the call starts. So unlike a wrapper it adds no frame to tracebacks,
+    warnings or op locations, changes no signature, and is never rewritten by AutoGraph.
+    """
+
+    __slots__ = ("_listener", "_method")
+    faults: "set[str]" = set()
+
+    def __init__(self, method: "FunctionType", listener: "Listener") -> None:
+        self._method = method
+        self._listener = listener
+
+    def __get__(self, instance: object, cls: "type | None" = None) -> object:
+        if instance is None:
+            return self._method
+        try:
+            # When C code makes the call, there is no frame above this one.
+            self._listener(instance, sys._getframe().f_back or sys._getframe())
+        except Exception as error:
+            Tap.faults.add("%s in the hook on %s" % (type(error).__name__, self._method.__name__))
+        return self._method.__get__(instance, cls)
+
+    # The rest is for code that takes methods straight from a class's __dict__.
+
+    def __call__(self, *args: object, **kwargs: object) -> object:
+        return self._method(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._method, name)
+
+    def __reduce__(self) -> "tuple[Any, ...]":
+        """A class that is pickled by value takes the plain method with it."""
+        return tuple.__getitem__, ((self._method,), 0)
+
+
+def install(cls: type, name: str, listener: "Listener") -> bool:
+    """Taps a method if the class itself defines it."""
+    method = vars(cls).get(name)
+    if type(method) is not FunctionType:
+        return False
+    type.__setattr__(cls, name, Tap(method, listener))
+    return True
+
+
+def remove(cls: type, name: str) -> None:
+    tap = vars(cls).get(name)
+    if type(tap) is Tap:
+        type.__setattr__(cls, name, tap._method)
+
+
+class ImportWatcher:
+    """A finder that finds nothing, and reports the wanted modules once they have loaded.
+
+    It checks whenever any later import starts, which the frameworks do hundreds of times before
+    they return to the user. Loaders stay untouched.
+    """
+
+    def __init__(
+        self, wanted: "Callable[[str], bool]", loaded: "Callable[[str, dict[str, Any]], None]"
+    ) -> None:
+        self._wanted = wanted
+        self._loaded = loaded
+        self._loading: "set[str]" = set()
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        try:
+            if self._loading:
+                self.check()
+            if self._wanted(name):
+                self._loading.add(name)
+        except Exception as error:
+            Tap.faults.add("%s while hooking the framework" % type(error).__name__)
+
+    def invalidate_caches(self) -> None:
+        pass
+
+    def check(self) -> None:
+        for name in list(self._loading):
+            names = usercode.namespace(sys.modules.get(name))
+            if names and not getattr(names.get("__spec__"), "_initializing", False):
+                self._loading.discard(name)
+                self._loaded(name, names)

@@ -1,0 +1,228 @@
+"""Delivers call, line and return events to a window, on any Python from 3.6.
+
+From 3.12, `sys.monitoring` does it for every thread. Before that there is the trace slot, which
+each thread must fill for itself. `sys.settrace` is not used for it: around every callback it
+copies a frame's variables out and back in, which keeps tensors alive and can undo another
+thread's write to a closure variable. The C-level slot has neither fault.
+"""
+
+import sys
+
+from . import taps, usercode
+from .meters import ctypes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+    from typing import Any
+
+    from .hooks import Activity
+    from .window import Window
+
+_LOADER_METHODS = ("__getitem__", "__next__", "__call__")
+_CO_GENERATOR = 0x20
+_CAN_MUTE_LINES = sys.version_info >= (3, 7)
+# CPython keeps only the address of a pending call's argument, for as long as the call waits.
+_KEPT_FOR_PENDING_CALLS: "list[object]" = []
+
+
+class Unavailable(Exception):
+    """Lines cannot be watched here; the message says why."""
+
+
+class Monitoring:
+    """Python 3.12 and later."""
+
+    def __init__(self) -> None:
+        self._api: "Any" = getattr(sys, "monitoring")  # noqa: B009 (absent before 3.12)
+        self._tool = -1
+        self._codes: "dict[int, CodeType]" = {}
+
+    def start(self, window: "Window", activity: "Activity", loaders: "list[type]") -> None:
+        api, events = self._api, self._api.events
+        free = [tool for tool in (4, 3) if api.get_tool(tool) is None]  # the unreserved ids
+        if not free:
+            raise Unavailable("other tools use every sys.monitoring slot")
+        self._tool = free[0]
+        self._window = window
+        api.use_tool_id(self._tool, "tensormedic")
+        for event, callback in self._callbacks():
+            api.register_callback(self._tool, event, callback)
+        for innermost in sys._current_frames().values():
+            frame = usercode.nearest(innermost)
+            while frame is not None:
+                self._watch(frame.f_code)
+                frame = usercode.nearest(frame.f_back)
+        api.set_events(self._tool, events.PY_START | events.PY_RESUME)
+
+    def stop(self) -> None:
+        api = self._api
+        api.set_events(self._tool, 0)
+        for event, _ in self._callbacks():
+            api.register_callback(self._tool, event, None)
+        while self._codes:
+            api.set_local_events(self._tool, self._codes.popitem()[1], 0)
+        api.free_tool_id(self._tool)
+        del self._window
+
+    def _callbacks(self) -> "list[tuple[int, Any]]":
+        events = self._api.events
+        return [
+            (events.PY_START, self._entered),
+            (events.PY_RESUME, self._entered),
+            (events.LINE, self._line),
+            (events.PY_RETURN, self._left),
+            (events.PY_YIELD, self._left),
+        ]
+
+    def _watch(self, code: "CodeType") -> None:
+        if id(code) not in self._codes:
+            self._codes[id(code)] = code
+            events = self._api.events
+            wanted = events.LINE | events.PY_RETURN | events.PY_YIELD
+            self._api.set_local_events(self._tool, code, wanted)
+
+    def _entered(self, code: "CodeType", offset: int) -> None:
+        try:
+            if not usercode.owner(code.co_filename):
+                self._watch(code)
+            self._window.entered(sys._getframe(1))
+        except Exception:  # the window closed under this thread
+            return
+
+    def _line(self, code: "CodeType", line: int) -> None:
+        try:
+            self._window.line(sys._getframe(1))
+        except Exception:
+            return
+
+    def _left(self, code: "CodeType", offset: int, value: object) -> None:
+        try:
+            self._window.left(sys._getframe(1))
+        except Exception:
+            return
+
+
+class TraceSlot:
+    """Python 3.11 and earlier.
+
+    CPython calls a C trace function as `f(object, frame, event)`, and `PyObject_RichCompareBool`
+    has that signature. With it in the slot, the events call, exception, line and return (0 to 3)
+    arrive as this object's `<`, `<=`, `==` and `!=`, and False reports success. Likewise
+    `PyObject_IsTrue` serves as the pending call that fills the main thread's slot. A ctypes
+    callback could do both jobs, but it would swallow a KeyboardInterrupt raised inside it.
+    """
+
+    def __init__(self) -> None:
+        self._window: "Window | None" = None
+        self._tapped: "list[tuple[type, str]]" = []
+        self._activity: "Activity | None" = None
+        self._set_trace: "Any" = None
+
+    def _bind(self) -> None:
+        if ctypes is None or not hasattr(ctypes.pythonapi, "PyEval_SetTrace"):
+            raise Unavailable("this Python does not expose its C interface through ctypes")
+        api, pointer = ctypes.pythonapi, ctypes.c_void_p
+        # Prototypes of our own, since the attributes of `pythonapi` are shared with the program.
+        self._set_trace = ctypes.PYFUNCTYPE(None, pointer, ctypes.py_object)(
+            ("PyEval_SetTrace", api)
+        )
+        self._in_main_thread = ctypes.PYFUNCTYPE(ctypes.c_int, pointer, pointer)(
+            ("Py_AddPendingCall", api)
+        )
+        self._compare = ctypes.cast(api.PyObject_RichCompareBool, pointer)
+        self._is_true = ctypes.cast(api.PyObject_IsTrue, pointer)
+        self._arm_request = _Truth(self.arm)
+        _KEPT_FOR_PENDING_CALLS.append(self._arm_request)
+
+    def start(self, window: "Window", activity: "Activity", loaders: "list[type]") -> None:
+        if self._set_trace is None:
+            self._bind()
+        self._window, self._activity = window, activity
+        self._in_main_thread(self._is_true, id(self._arm_request))
+        # Other threads arm themselves as they pass a queue, a py_function or a loader's method.
+        activity.on_framework_thread = self.arm
+        doors = [(cls, name) for cls in loaders for name in _LOADER_METHODS]
+        condition = getattr(sys.modules.get("threading"), "Condition", None)
+        if isinstance(condition, type):
+            doors.append((condition, "notify"))
+        self._tapped = [door for door in doors if taps.install(*door, lambda *_: self.arm())]
+
+    def stop(self) -> None:
+        """Each thread empties its own slot at its next event."""
+        self._window = None
+        if self._activity is not None:
+            self._activity.on_framework_thread = None
+        while self._tapped:
+            taps.remove(*self._tapped.pop())
+
+    def arm(self) -> None:
+        window, tracer = self._window, sys.gettrace()
+        if window is None:
+            return
+        if tracer is None:
+            self._set_trace(self._compare, self)
+        elif tracer is not self:
+            window.obstacle = "a debugger or coverage tool holds the trace slot"
+
+    def __lt__(self, frame: "FrameType") -> bool:
+        try:
+            if self._window is None:
+                sys.settrace(None)
+            else:
+                code = frame.f_code
+                brief_library_call = (
+                    usercode.owner(code.co_filename) and not code.co_flags & _CO_GENERATOR
+                )
+                if brief_library_call and _CAN_MUTE_LINES:
+                    frame.f_trace_lines = False
+                self._window.entered(frame)
+        except Exception:  # it would surface in the user's code
+            return False
+        return False
+
+    def __le__(self, frame: "FrameType") -> bool:
+        return False
+
+    def __eq__(self, frame: "Any") -> bool:
+        try:
+            if not usercode.owner(frame.f_code.co_filename):
+                if self._window is None:
+                    sys.settrace(None)
+                else:
+                    self._window.line(frame)
+        except Exception:
+            return False
+        return False
+
+    def __ne__(self, frame: "Any") -> bool:
+        try:
+            if self._window is not None and not usercode.owner(frame.f_code.co_filename):
+                self._window.left(frame)
+        except Exception:
+            return False
+        return False
+
+    def __call__(self, frame: "FrameType", event: str, argument: object) -> None:
+        """Reached if the program saved `sys.gettrace()` and put it back with `sys.settrace`."""
+        sys.settrace(None)
+
+    __hash__ = object.__hash__
+
+
+class _Truth:
+    """Runs a function when its truth is tested."""
+
+    def __init__(self, function: "Any") -> None:
+        self._function = function
+
+    def __bool__(self) -> bool:
+        try:
+            self._function()
+        except Exception:
+            return False
+        return False
+
+
+def tracer() -> "Monitoring | TraceSlot":
+    return Monitoring() if hasattr(sys, "monitoring") else TraceSlot()

@@ -1,0 +1,151 @@
+"""Tells the user's own code from libraries."""
+
+import os
+import sys
+from types import ModuleType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+    Place = tuple[str, int, str]  # file, line, function
+
+FRAMEWORKS = frozenset(["tensorflow", "tensorflow_core", "keras", "tf_keras"])
+
+_INSTALL_FOLDERS = ("site-packages", "dist-packages")
+_STANDARD_LIBRARY = os.path.normcase(os.path.dirname(os.path.abspath(os.__file__))) + os.sep
+_OURS = os.path.normcase(os.path.dirname(os.path.abspath(__file__))) + os.sep
+_START_FOLDER = os.getcwd()
+# Started with -m, these run the user's code without being it.
+_LAUNCHERS = FRAMEWORKS | {"pytest", "coverage", "debugpy", "ipykernel", "IPython", "joblib", "pip"}
+_STACK_DEPTH = 6
+
+_module_namespace = ModuleType.__dict__["__dict__"].__get__
+_owners: "dict[str, str]" = {}
+
+
+def owner(filename: str) -> str:
+    """The library that a file belongs to, or "" for the user's own."""
+    name = _owners.get(filename)
+    if name is None:
+        if len(_owners) > 50000:  # AutoGraph makes up a file for each conversion
+            _owners.clear()
+        name = _owners[filename] = _find_owner(filename)
+    return name
+
+
+def _find_owner(filename: str) -> str:
+    if filename.startswith("<"):
+        return "" if filename == "<stdin>" else "python"
+    path = os.path.normcase(absolute(filename))
+    if path.startswith(_OURS):
+        return "tensormedic"
+    package = _installed_package(absolute(filename))
+    if package:
+        return "" if package == _main_package() else package
+    if path.startswith(_STANDARD_LIBRARY):
+        return "python"
+    generated = _is_generated(os.path.basename(path)) and filename != _main_file()
+    return "autograph" if generated else ""
+
+
+def _is_generated(name: str) -> bool:
+    """Older AutoGraph leaves the naming of its files to `tempfile`."""
+    temporary = name.startswith("tmp") and len(name) == len("tmp12345678.py")
+    return temporary or name.startswith("__autograph_generated_file")
+
+
+def _installed_package(path: str) -> str:
+    parts = path.replace("\\", "/").split("/")
+    for index in range(len(parts) - 2, -1, -1):
+        if parts[index] in _INSTALL_FOLDERS:
+            return parts[index + 1].partition(".")[0]
+    return ""
+
+
+def _main_file() -> str:
+    filename = namespace(sys.modules.get("__main__")).get("__file__")
+    return filename if type(filename) is str else ""
+
+
+def _main_package() -> str:
+    """An installed package that is run as the program counts as the user's own."""
+    package = _installed_package(_main_file())
+    return "" if package in _LAUNCHERS else package
+
+
+def absolute(filename: str) -> str:
+    """Before Python 3.9 the script's path is relative to the folder that it started in."""
+    if filename.startswith("<"):
+        return filename
+    return os.path.normpath(os.path.join(_START_FOLDER, filename))
+
+
+def namespace(module: object) -> "dict[str, Any]":
+    """A module's globals, read without waking a lazy module."""
+    found: "dict[str, Any]" = (
+        _module_namespace(module) if issubclass(type(module), ModuleType) else {}
+    )
+    return found
+
+
+def module_owner(module: object) -> str:
+    names = namespace(module)
+    filename = names.get("__file__")
+    if type(filename) is str:
+        compiled = filename.endswith((".so", ".pyd"))
+        return owner(filename) or ("extension" if compiled else "")
+    name = names.get("__name__")
+    return "" if type(name) is str and name == "__main__" else "python"
+
+
+def place(frame: "FrameType") -> "Place":
+    code = frame.f_code
+    return absolute(code.co_filename), frame.f_lineno or code.co_firstlineno, code.co_name
+
+
+def nearest(frame: "FrameType | None") -> "FrameType | None":
+    """The innermost frame of the user's, from this one outwards."""
+    while frame is not None and owner(frame.f_code.co_filename):
+        frame = frame.f_back
+    return frame
+
+
+def stack(frame: "FrameType | None") -> "tuple[Place, ...]":
+    """The user's lines that led to a frame, innermost first."""
+    places: "list[Place]" = []
+    frame = nearest(frame)
+    while frame is not None and len(places) < _STACK_DEPTH:
+        places.append(place(frame))
+        frame = nearest(frame.f_back)
+    return tuple(places)
+
+
+class Modules:
+    """The user's imported modules, looked for again only when an import has happened."""
+
+    def __init__(self) -> None:
+        self._seen_count = 0
+        self._main = ""
+        self._names: "list[str]" = []
+        self._files: "set[str]" = set()
+
+    def new_files(self) -> "list[str]":
+        if _main_file() != self._main:
+            # With -m, the main package is imported before it becomes `__main__`.
+            self._main = _main_file()
+            _owners.clear()
+        elif len(sys.modules) == self._seen_count:
+            return []
+        modules = sys.modules.copy()
+        self._seen_count = len(modules)
+        self._names = [name for name, module in modules.items() if not module_owner(module)]
+        self._names.sort(key=lambda name: name != "__main__")
+        found = {absolute(names["__file__"]) for _, names in self.each() if names.get("__file__")}
+        new = sorted(found - self._files)
+        self._files |= found
+        return new
+
+    def each(self) -> "list[tuple[str, dict[str, Any]]]":
+        return [(name, namespace(sys.modules.get(name))) for name in self._names]

@@ -1,0 +1,84 @@
+"""How records reach the disk: one JSON object a line. docs/recording.md lists the fields."""
+
+import os
+from time import time
+
+FORMAT = 1
+RECORDING_VARIABLE = "TENSORMEDIC_RECORDING"
+PROCESS_FILE_PREFIX = "process-"
+
+_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_MAX_QUEUED = 2000
+
+
+def encode(value: object) -> str:
+    """ASCII JSON. The `json` module would cost start-up time and hide a user's json.py."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int):
+        return int.__repr__(value)
+    if isinstance(value, float):
+        return float.__repr__(value) if value - value == 0 else "null"
+    if isinstance(value, str):
+        return '"' + "".join(map(_escape, value)) + '"'
+    if isinstance(value, dict):
+        return "{" + ",".join(encode(k) + ":" + encode(v) for k, v in value.items()) + "}"
+    if isinstance(value, (list, tuple)):
+        return "[" + ",".join(map(encode, value)) + "]"
+    raise TypeError("cannot record a " + type(value).__name__)
+
+
+def _escape(character: str) -> str:
+    if " " <= character <= "~":
+        return "\\" + character if character in '"\\' else character
+    point = ord(character)
+    if point < 0x10000:
+        return "\\u%04x" % point
+    point -= 0x10000
+    return "\\u%04x\\u%04x" % (0xD800 + (point >> 10), 0xDC00 + (point & 0x3FF))
+
+
+class AppendOnlyFile:
+    """Opened for each write, since programs close and reuse descriptors that are not theirs."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._torn = False
+
+    def append(self, lines: bytes) -> bool:
+        """Returns whether all was written. A full or missing disk is not an error."""
+        if self._torn:
+            lines = b"\n" + lines
+        try:
+            descriptor = os.open(self._path, _APPEND, 0o600)
+            try:
+                self._torn = os.write(descriptor, lines) < len(lines)
+            finally:
+                os.close(descriptor)
+        except OSError:
+            return False
+        return not self._torn
+
+
+class Journal:
+    """One process's records. Any thread may add one; only the probe's thread writes."""
+
+    def __init__(self, folder: str) -> None:
+        # exec starts a second probe under the same pid, and pids are reused.
+        name = "%s%d-%s.jsonl" % (PROCESS_FILE_PREFIX, os.getpid(), os.urandom(4).hex())
+        self._file = AppendOnlyFile(os.path.join(folder, name))
+        self._queued: "list[dict[str, object]]" = []
+
+    def add(self, kind: str, **fields: object) -> None:
+        if len(self._queued) < _MAX_QUEUED:
+            record: "dict[str, object]" = {"kind": kind, "t": round(time(), 3)}
+            record.update(fields)
+            self._queued.append(record)
+
+    def flush(self) -> None:
+        count = len(self._queued)
+        lines = [encode(self._queued.pop(0)) + "\n" for _ in range(count)]
+        if lines:
+            self._file.append("".join(lines).encode("ascii"))

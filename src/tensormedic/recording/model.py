@@ -1,0 +1,205 @@
+"""A recording in memory. Times are seconds since the epoch, and sizes are bytes."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    function: str
+
+
+class Series:
+    """Values over time. Each holds until the next."""
+
+    __slots__ = ("times", "values")
+
+    def __init__(self) -> None:
+        self.times = array("d")
+        self.values = array("d")
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def append(self, time: float, value: float) -> None:
+        value = float(value)
+        # The wall clock can be set back; order matters more than the exact time.
+        self.times.append(max(time, self.times[-1]) if self.times else time)
+        self.values.append(value)
+
+    def at(self, time: float, before_first: float = 0.0) -> float:
+        index = bisect_right(self.times, time)
+        return self.values[index - 1] if index else before_first
+
+    def rise(self, start: float, end: float) -> float:
+        """For a counter, which is 0 until its first value."""
+        return self.at(end) - self.at(start)
+
+    def between(self, start: float, end: float) -> list[tuple[float, float]]:
+        low, high = bisect_left(self.times, start), bisect_right(self.times, end)
+        return list(zip(self.times[low:high], self.values[low:high], strict=True))
+
+
+@dataclass
+class Holder:
+    """A path to some of the user's objects, as the latest census described it."""
+
+    path: str
+    parent: str | None = None
+    type: str = ""
+    item: str = ""
+    bound: int | None = None
+    limits: dict[str, int] = field(default_factory=dict)
+    native: str = ""
+    models: bool = False
+    views: bool = False
+    in_library: bool = False
+    payload_bytes: int = 0
+    size: Series = field(default_factory=Series)
+    length: Series = field(default_factory=Series)
+
+
+@dataclass(frozen=True)
+class LineCharge:
+    """What one line did during a window. Its place is None for all that is not the user's."""
+
+    place: Place | None
+    hits: int
+    net_bytes: int
+    most_gained: int
+    most_lost: int
+    adds: dict[str, int]
+    calls: tuple[str, ...]
+    distinct_shapes: int
+    shape_samples: int
+
+
+@dataclass(frozen=True)
+class Window:
+    time: float
+    seconds: float
+    meter: str
+    threads: int
+    lines: tuple[LineCharge, ...]
+    returns: dict[Place, int]
+
+
+@dataclass(frozen=True)
+class Trace:
+    time: float
+    key: str
+    name: str
+    counted_as: str
+    place: Place | None
+    site: str
+    arguments: list[dict[str, Any]]
+
+
+@dataclass
+class Buffer:
+    """A tf.data stage that keeps elements. `input_count` is -1 for an endless input."""
+
+    time: float
+    stage: str
+    site: str
+    by_user: bool
+    size: int | None
+    input_count: int | None
+    element_bytes: int | None
+    upstream: list[str]
+    batch_size: int | None = None
+
+
+@dataclass(frozen=True)
+class Garbage:
+    """Objects that nothing reaches, and that only refer to each other."""
+
+    time: float
+    function: Place
+    type: str
+    objects: int
+    bytes: int
+    held_by_probe: bool
+    links: list[tuple[str, str, bool]]  # class, attribute, and whether it points straight at one
+
+
+@dataclass
+class Inside:
+    """What the probe saw in one process."""
+
+    pid: int = 0
+    started: float = 0.0
+    last_seen: float = 0.0
+    exited: float | None = None
+    python: str = ""
+    versions: dict[str, str] = field(default_factory=dict)
+    hooks: list[str] = field(default_factory=list)
+    collector_on: bool = True
+    held: Series = field(default_factory=Series)
+    importing: Series = field(default_factory=Series)
+    malloc_in_use: Series = field(default_factory=Series)
+    malloc_free: Series = field(default_factory=Series)
+    counters: dict[str, Series] = field(default_factory=dict)
+    sites: dict[str, tuple[Place, ...]] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+    census_times: list[float] = field(default_factory=list)
+    census_complete: bool = True
+    holders: dict[str, Holder] = field(default_factory=dict)
+    arrays: dict[str, int] = field(default_factory=dict)
+    windows: list[Window] = field(default_factory=list)
+    traces: list[Trace] = field(default_factory=list)
+    buffers: list[Buffer] = field(default_factory=list)
+    garbage: list[Garbage] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+
+    def family(self, name: str) -> dict[str, Series]:
+        """The counters called `name:detail`, by their detail."""
+        prefix = name + ":"
+        return {k[len(prefix) :]: v for k, v in self.counters.items() if k.startswith(prefix)}
+
+
+@dataclass
+class Process:
+    """One process of the job. `held` is anonymous memory plus swap, at its lowest per interval."""
+
+    pid: int
+    started: float
+    name: str = ""
+    parent: int | None = None
+    gone: float | None = None
+    held: Series = field(default_factory=Series)
+    peak: Series = field(default_factory=Series)
+    resident_bytes: int = 0
+    virtual_bytes: int = 0
+    inside: Inside | None = None
+
+
+@dataclass(frozen=True)
+class Limit:
+    bytes: int
+    source: str  # "cgroup" or "machine"
+
+
+@dataclass(frozen=True)
+class Ending:
+    time: float
+    status: int
+    signal: str | None
+
+
+@dataclass
+class Recording:
+    folder: str
+    started: float = 0.0
+    command: list[str] = field(default_factory=list)
+    processes: list[Process] = field(default_factory=list)
+    limit: Limit | None = None
+    headroom: Series = field(default_factory=Series)
+    oom_kills: Series = field(default_factory=Series)
+    sources: dict[str, str] = field(default_factory=dict)
+    ending: Ending | None = None
+    stderr_tail: str = ""
+    damaged_records: int = 0

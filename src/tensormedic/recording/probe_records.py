@@ -1,0 +1,176 @@
+"""Turns the records of one probe's file into the model."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tensormedic.recording.model import (
+    Buffer,
+    Garbage,
+    Holder,
+    Inside,
+    LineCharge,
+    Place,
+    Series,
+    Trace,
+    Window,
+)
+
+Record = dict[str, Any]
+
+
+def _place(fields: list[Any]) -> Place:
+    return Place(str(fields[0]), int(fields[1]), str(fields[2]))
+
+
+def _hello(inside: Inside, record: Record) -> None:
+    inside.pid, inside.started = int(record["pid"]), record["t"]
+    inside.python = record["python"]
+
+
+def _sample(inside: Inside, record: Record) -> None:
+    time = record["t"]
+    if record["held"] is not None:
+        inside.held.append(time, record["held"])
+    importing = bool(record.get("importing"))
+    if importing != bool(inside.importing.at(time)):
+        inside.importing.append(time, importing)
+    if "malloc" in record:
+        inside.malloc_in_use.append(time, record["malloc"][0])
+        inside.malloc_free.append(time, record["malloc"][1])
+
+
+def _environment(inside: Inside, record: Record) -> None:
+    inside.versions, inside.hooks = dict(record["versions"]), list(record["hooks"])
+    inside.collector_on = record["collector_on"]
+
+
+def _counters(inside: Inside, record: Record) -> None:
+    for key, value in record["values"].items():
+        if key not in inside.counters:
+            inside.counters[key] = Series()
+        inside.counters[key].append(record["t"], value)
+
+
+def _census(inside: Inside, record: Record) -> None:
+    for fields in record["holders"]:
+        holder = inside.holders.setdefault(fields["path"], Holder(fields["path"]))
+        points = [(record["t"], fields["bytes"], fields["length"])]
+        if not holder.size and fields["before"] and inside.census_times:
+            points.insert(0, (inside.census_times[-1], *fields["before"]))
+        for time, size, length in points:
+            holder.size.append(time, size)
+            if length is not None:
+                holder.length.append(time, length)
+        holder.payload_bytes = fields.get("payload_bytes", 0)
+        for name in ("parent", "type", "item", "bound", "limits"):
+            setattr(holder, name, fields.get(name, getattr(holder, name)))
+        for name in ("native", "models", "views", "in_library"):
+            setattr(holder, name, fields.get(name, getattr(Holder, name)))
+    inside.census_times.append(record["t"])
+    inside.census_complete = record["complete"]
+    inside.arrays = dict(record["arrays"])
+
+
+def _window(inside: Inside, record: Record) -> None:
+    lines = tuple(
+        LineCharge(
+            place=_place(line["place"]) if line["place"] else None,
+            hits=line["hits"],
+            net_bytes=line["net_bytes"],
+            most_gained=line["most_gained"],
+            most_lost=line["most_lost"],
+            adds=line["adds"],
+            calls=tuple(line["calls"]),
+            distinct_shapes=line["shapes"][0],
+            shape_samples=line["shapes"][1],
+        )
+        for line in record["lines"]
+    )
+    returns = {_place(each): each[3] for each in record["returns"]}
+    inside.windows.append(
+        Window(record["t"], record["seconds"], record["meter"], record["threads"], lines, returns)
+    )
+    if record["obstacle"]:
+        _note_gap(inside, f"line events ({record['obstacle']})")
+
+
+def _trace(inside: Inside, record: Record) -> None:
+    inside.traces.append(
+        Trace(
+            time=record["t"],
+            key=record["key"],
+            name=record["name"],
+            counted_as=record["counted_as"] or "",
+            place=_place(record["place"]) if record["place"] else None,
+            site=record["site"],
+            arguments=record["arguments"],
+        )
+    )
+
+
+def _buffer(inside: Inside, record: Record) -> None:
+    names = ("stage", "site", "by_user", "size", "input_count", "element_bytes", "upstream")
+    inside.buffers.append(Buffer(time=record["t"], **{name: record[name] for name in names}))
+
+
+def _batched(inside: Inside, record: Record) -> None:
+    for buffer in inside.buffers:
+        if buffer.site == record["site"]:
+            buffer.batch_size = record["size"]
+
+
+def _garbage(inside: Inside, record: Record) -> None:
+    inside.garbage += [
+        Garbage(
+            time=record["t"],
+            function=_place(found["function"]),
+            type=found["type"],
+            objects=found["objects"],
+            bytes=found["bytes"],
+            held_by_probe=found["held"],
+            links=[(cls, name, direct) for cls, name, direct in found["links"]],
+        )
+        for found in record["found"]
+    ]
+
+
+def _site(inside: Inside, record: Record) -> None:
+    inside.sites[record["name"]] = tuple(map(_place, record["stack"]))
+
+
+def _exit(inside: Inside, record: Record) -> None:
+    inside.exited = record["t"]
+
+
+def _note_gap(inside: Inside, what: str) -> None:
+    if what not in inside.gaps:
+        inside.gaps.append(what)
+
+
+_HANDLERS: dict[str, Callable[[Inside, Record], None]] = {
+    "hello": _hello,
+    "sample": _sample,
+    "environment": _environment,
+    "modules": lambda inside, record: inside.files.extend(record["files"]),
+    "counters": _counters,
+    "site": _site,
+    "census": _census,
+    "window": _window,
+    "trace": _trace,
+    "buffer": _buffer,
+    "batched": _batched,
+    "garbage": _garbage,
+    "gap": lambda inside, record: _note_gap(inside, record["what"]),
+    "fault": lambda inside, record: _note_gap(
+        inside, f"part of the inside view (the probe met {record['what']})"
+    ),
+    "exit": _exit,
+}
+
+
+def apply(inside: Inside, record: Record) -> None:
+    """A kind that this release does not know is passed over."""
+    inside.last_seen = max(inside.last_seen, record["t"])
+    handler = _HANDLERS.get(record["kind"])
+    if handler is not None:
+        handler(inside, record)

@@ -1,0 +1,1 @@
+"""A report as text for a terminal, or as JSON. Private."""

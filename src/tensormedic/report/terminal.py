@@ -1,0 +1,109 @@
+"""The report as people read it."""
+
+import os
+import textwrap
+from collections.abc import Iterator
+from typing import TextIO
+
+from rich.console import Console
+from rich.text import Text
+
+from tensormedic.analysis.finding import Finding, Location, Report
+from tensormedic.report.text import printable
+
+_WIDTH = 100
+_CODE_INDENT = "    "
+_STYLES = {
+    "leak": "bold red",
+    "out-of-memory": "bold red",
+    "problem": "bold red",
+    "inconclusive": "bold yellow",
+    "warning": "bold yellow",
+    "healthy": "bold green",
+    "normal": "green",
+}
+
+
+def show(report: Report, stream: TextIO, after_output: bool = False) -> None:
+    console = _console(stream)
+    width = min(_WIDTH, console.width) if console.is_terminal else _WIDTH
+    lines = [Text()] if after_output else []
+    lines += _paragraph(report.verdict, report.summary, width)
+    if report.ending:
+        lines += _paragraph("ending", report.ending, width)
+    for finding in report.findings:
+        lines += [Text(), *_finding(finding, width)]
+    lines.append(Text())
+    for gap in report.not_measured:
+        lines += _paragraph("not measured", gap, width)
+    lines += [Text(f"recording: {printable(folder)}") for folder in report.recordings]
+    _print(console, lines)
+
+
+def show_early_warning(report: Report, stream: TextIO) -> None:
+    console = _console(stream)
+    width = min(_WIDTH, console.width) if console.is_terminal else _WIDTH
+    lines = [Text(), *_paragraph("tensormedic early warning", report.summary, width, "bold red")]
+    for finding in report.findings:
+        if finding.severity == "problem":
+            lines += _finding(finding, width)
+    lines.append(
+        Text(
+            f"training goes on; for the latest: tensormedic report {printable(report.recordings[0])}"
+        )
+    )
+    _print(console, [*lines, Text()])
+
+
+def _console(stream: TextIO) -> Console:
+    return Console(file=stream, soft_wrap=True, markup=False, emoji=False, highlight=False)
+
+
+def _print(console: Console, lines: list[Text]) -> None:
+    encoding = console.encoding
+    for line in lines:
+        line.plain = line.plain.encode(encoding, "backslashreplace").decode(encoding)
+    try:
+        console.print(Text("\n").join(lines))
+    except SystemExit:  # how rich answers a closed pipe; the program's status is not ours to change
+        return
+
+
+def _wrap(text: str, width: int, first: str, rest: str) -> list[Text]:
+    lines = textwrap.wrap(
+        printable(text), max(40, width), initial_indent=first, subsequent_indent=rest,
+        break_long_words=False, break_on_hyphens=False,
+    )  # fmt: skip
+    return [Text(line) for line in lines]
+
+
+def _paragraph(label: str, text: str, width: int, style: str | None = None) -> list[Text]:
+    lines = _wrap(text, width, f"{label}: ", "  ")
+    lines[0].stylize(style or _STYLES.get(label.partition("[")[0], "dim"), 0, len(label))
+    return lines
+
+
+def _finding(finding: Finding, width: int) -> Iterator[Text]:
+    yield from _paragraph(f"{finding.severity}[{finding.id}]", finding.title, width)
+    if finding.location is not None:
+        yield from _location(finding.location)
+    if finding.holder and finding.holder not in finding.title:
+        yield Text(f"  held by {printable(finding.holder)}")
+    for sentence in finding.evidence:
+        yield from _wrap(sentence, width, "  - ", "    ")
+    for index, line in enumerate(finding.fix.split("\n") if finding.fix else ()):
+        if line.startswith(_CODE_INDENT):  # never wrapped, so that it can be pasted
+            yield Text("  " + printable(line), style="cyan")
+        else:
+            yield from _wrap(line, width, "  " if index else "  fix: ", "  ")
+
+
+def _location(location: Location) -> Iterator[Text]:
+    here = os.path.join(os.getcwd(), "")
+    function = "" if location.function == "<module>" else f", in {location.function}"
+    doubt = " (inferred, not seen)" if location.certainty == "inferred" else ""
+    yield Text(
+        printable(f"  --> {location.file.removeprefix(here)}:{location.line}{function}{doubt}")
+    )
+    if location.source:
+        yield Text(f"  {location.line:>3} | {printable(location.source[:200])}", style="bold")

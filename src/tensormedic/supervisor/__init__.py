@@ -1,0 +1,1 @@
+"""Starts the program and watches it from outside. Private, and never imports TensorFlow."""

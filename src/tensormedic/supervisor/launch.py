@@ -1,0 +1,95 @@
+"""Starts the program so that it behaves as it would without us. Imports little: start-up waits on it."""
+
+import os
+import subprocess
+import sys
+import time
+
+from tensormedic._errors import UserError
+from tensormedic.host import system
+from tensormedic.inside.wire import RECORDING_VARIABLE
+
+_HERE = os.path.dirname(os.path.abspath(__file__))
+_BOOT_FOLDER = os.path.join(os.path.dirname(_HERE), "_boot")
+_WITNESS_WAIT_S = 0.1
+_DRAIN_WAIT_S = 2.0
+
+
+class Program:
+    """The user's command, in our process group and with our stdin and stdout.
+
+    With no folder it runs unobserved, which is better than not running.
+    """
+
+    def __init__(self, command: list[str], folder: str | None) -> None:
+        self._relay: subprocess.Popen[bytes] | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+        self._witnessed: dict[int, float] = {}
+        channel = system.open_stderr_channel() if folder else None
+        try:
+            if folder and channel:
+                self._relay = _start_relay(channel[0], folder)
+            system.outlast_signals(self._pass_on)
+            self._process = subprocess.Popen(
+                command,
+                env=_environment(folder) if folder else None,
+                stderr=channel[1] if channel and self._relay else None,
+                close_fds=system.CLOSE_INHERITED,
+            )
+        except OSError as error:
+            raise UserError(f"cannot start {command[0]}: {error.strerror}") from None
+        finally:
+            for descriptor in channel or ():
+                os.close(descriptor)
+        self.pid = self._process.pid
+        self.relays_stderr = self._relay is not None
+
+    def wait(self, timeout_s: float | None = None) -> int | None:
+        """The return code, or None if the program is still running."""
+        assert self._process is not None
+        try:
+            return self._process.wait(timeout_s)
+        except subprocess.TimeoutExpired:
+            return None
+
+    def drain_stderr(self) -> None:
+        """Lets the program's last words come before ours. A surviving child keeps the relay."""
+        if self._relay is not None:
+            try:
+                self._relay.wait(_DRAIN_WAIT_S)
+            except subprocess.TimeoutExpired:
+                return
+
+    def _pass_on(self, number: int) -> None:
+        if self._process is None:
+            raise SystemExit(128 + number)
+        if system.CAN_FORWARD_SIGNALS and not self._reached_everyone(number):
+            self._process.send_signal(number)
+
+    def _reached_everyone(self, number: int) -> bool:
+        """Ctrl-C, `timeout` and Slurm signal the whole job; a second copy would cut short the
+        program's own handler. The relay is in the job too, so it is the witness to that."""
+        if self._relay is None or self._relay.stdout is None:
+            return False
+        deadline = time.monotonic() + _WITNESS_WAIT_S
+        while time.monotonic() - self._witnessed.get(number, float("-inf")) > 2 * _WITNESS_WAIT_S:
+            left_s = max(0.0, deadline - time.monotonic())
+            numbers = system.read_waiting(self._relay.stdout.fileno(), left_s)
+            if not numbers:
+                return False
+            self._witnessed.update(dict.fromkeys(numbers, time.monotonic()))
+        return True
+
+
+def _start_relay(source: int, folder: str) -> "subprocess.Popen[bytes] | None":
+    command = [sys.executable, "-I", "-S", os.path.join(_HERE, "relay_process.py"), folder]
+    try:
+        return subprocess.Popen(command, stdin=source, stdout=subprocess.PIPE)
+    except OSError:
+        return None
+
+
+def _environment(folder: str) -> dict[str, str]:
+    inherited = os.environ.get("PYTHONPATH")
+    path = _BOOT_FOLDER + os.pathsep + inherited if inherited else _BOOT_FOLDER
+    return {**os.environ, "PYTHONPATH": path, RECORDING_VARIABLE: os.path.abspath(folder)}

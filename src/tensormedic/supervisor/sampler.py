@@ -1,0 +1,121 @@
+"""Records the memory of every process of the job, and the room that is left."""
+
+import time
+
+import psutil
+
+from tensormedic.host import processes
+from tensormedic.host.limits import Limits
+from tensormedic.recording.writer import RunWriter
+
+_MIN_SCAN_INTERVAL_S = 0.5
+_SCAN_TIME_SHARE = 0.002
+_HEADROOM_INTERVAL_S = 1.0
+
+
+def _scaled(age_s: float, divisor: float, longest_s: float) -> float:
+    """Short runs need many samples; long ones need small files."""
+    return min(max(0.1, age_s / divisor), longest_s)
+
+
+class _Tracked:
+    def __init__(self, process: psutil.Process, now: float) -> None:
+        self.process = process
+        self.born = self.written = now
+        self.readings: list[int] = []
+        self.shared_bytes: int | None = None
+        self.new_shared_bytes = 0
+
+    def held_bytes(self, memory: processes.Memory, machine_shared_rise: int) -> int:
+        """Shared pages count if they are new. Mapping a file that lies on tmpfs uses nothing."""
+        rise = memory.shared_bytes - (
+            memory.shared_bytes if self.shared_bytes is None else self.shared_bytes
+        )
+        self.shared_bytes = memory.shared_bytes
+        self.new_shared_bytes = max(
+            0, self.new_shared_bytes + min(rise, max(0, machine_shared_rise))
+        )
+        return memory.private_bytes + self.new_shared_bytes
+
+
+class Sampler:
+    def __init__(self, pid: int, writer: RunWriter) -> None:
+        self._writer = writer
+        self._limits = Limits(pid)
+        self._started = time.monotonic()
+        self._tracked: dict[int, _Tracked] = {}
+        self._next_scan = self._next_headroom = 0.0
+        self._machine_shared = processes.machine_shared_bytes()
+        self._limit: tuple[int, str] | None = None
+        self._oom_kills: int | None = None
+        self.note_oom_kills()
+        try:
+            self._track(psutil.Process(pid), self._started)
+        except psutil.Error:  # it has ended already
+            return
+
+    @property
+    def interval_s(self) -> float:
+        return _scaled(time.monotonic() - self._started, 600, 0.5)
+
+    def sample(self) -> None:
+        now = time.monotonic()
+        if now >= self._next_scan:
+            self._scan(now)
+        shared = processes.machine_shared_bytes()
+        shared_rise, self._machine_shared = shared - self._machine_shared, shared
+        for tracked in list(self._tracked.values()):
+            self._sample_process(tracked, now, shared_rise)
+        if now >= self._next_headroom:
+            self._next_headroom = now + max(
+                _HEADROOM_INTERVAL_S, _scaled(now - self._started, 100, 10)
+            )
+            self._note_room()
+
+    def _scan(self, now: float) -> None:
+        for process in processes.family([each.process for each in self._tracked.values()]):
+            if process.pid not in self._tracked and processes.memory(process) is not None:
+                self._track(process, now)
+        cost_s = time.monotonic() - now
+        self._next_scan = now + min(
+            max(_MIN_SCAN_INTERVAL_S, cost_s / _SCAN_TIME_SHARE), 1 + (now - self._started) / 20
+        )
+
+    def _track(self, process: psutil.Process, now: float) -> None:
+        self._tracked[process.pid] = _Tracked(process, now)
+        name, parent = processes.identify(process)
+        self._writer.add("process", pid=process.pid, name=name, parent=parent)
+
+    def _sample_process(self, tracked: _Tracked, now: float, shared_rise: int) -> None:
+        pid = tracked.process.pid
+        memory = processes.memory(tracked.process)
+        if memory is None:
+            del self._tracked[pid]
+            self._writer.add("gone", pid=pid)
+            self.note_oom_kills()
+            return
+        tracked.readings.append(tracked.held_bytes(memory, shared_rise))
+        if now - tracked.written >= 0.9 * _scaled(now - tracked.born, 300, 5):
+            self._writer.add(
+                "memory",
+                pid=pid,
+                low=min(tracked.readings),
+                high=max(tracked.readings),
+                resident=memory.resident_bytes,
+                virtual=memory.virtual_bytes,
+            )
+            tracked.written, tracked.readings = now, []
+
+    def _note_room(self) -> None:
+        room = self._limits.room()
+        if (room.limit_bytes, room.source) != self._limit:
+            self._limit = room.limit_bytes, room.source
+            self._writer.add("limit", bytes=room.limit_bytes, source=room.source)
+        self._writer.add("headroom", bytes=room.headroom_bytes)
+        self.note_oom_kills()
+
+    def note_oom_kills(self) -> None:
+        count = self._limits.oom_kills()
+        if count is not None and count != self._oom_kills:
+            self._oom_kills = count
+            self._writer.add("oom-kills", count=count)

@@ -1,0 +1,37 @@
+"""Copies the user's source files into the recording, since they get edited while a job runs."""
+
+import os
+import tokenize
+
+from tensormedic.recording import redact
+from tensormedic.recording.model import Recording
+from tensormedic.recording.writer import RunWriter
+
+_MAX_FILE_BYTES = 512 * 1024
+_MAX_TOTAL_BYTES = 4 * 1024 * 1024
+
+
+class SourceCopier:
+    def __init__(self, writer: RunWriter) -> None:
+        self._writer = writer
+        self._tried: set[str] = set()
+        self._total_bytes = 0
+
+    def copy_new(self, recording: Recording) -> None:
+        for process in recording.processes:
+            for file in process.inside.files if process.inside else ():
+                if file not in self._tried:
+                    self._tried.add(file)
+                    self._copy(file)
+
+    def _copy(self, file: str) -> None:
+        try:
+            size = os.path.getsize(file)
+            if size > min(_MAX_FILE_BYTES, _MAX_TOTAL_BYTES - self._total_bytes):
+                return
+            with tokenize.open(file) as source:
+                text = source.read()
+        except (OSError, SyntaxError, ValueError):  # gone, zipped or compiled
+            return
+        self._total_bytes += size
+        self._writer.add("source", file=file, text=redact.source(text))
