@@ -50,14 +50,13 @@ def locate(
             if sources.statement_start(addition.place) == place:
                 return sources.location(place), addition
     for place in seen:  # through another name, as in a helper that is handed the list
-        addition = _addition_at(place, sources)
-        if addition is not None or _names_holder(place, holder, sources):
-            return sources.location(place), addition
+        aliased = _addition_at(place, sources)
+        if aliased is not None or _names_holder(place, holder, sources):
+            return sources.location(place), aliased
     if len({addition.place for addition in written}) == 1:
         return sources.location(written[0].place, "inferred"), written[0]
     for place in seen[:1]:
-        waits = any(call.rpartition(".")[2] in _WAITING_CALLS for call in sources.calls(place))
-        if not waits:
+        if not sources.calls_any(place, _WAITING_CALLS):
             return sources.location(place, "inferred" if written else "measured"), None
     definition = _definition(holder, sources)
     return (sources.location(definition, "inferred") if definition else None), None

@@ -2,13 +2,14 @@
 
 from tensormedic.analysis import rules, trend
 from tensormedic.analysis.case import Case, Claim
-from tensormedic.analysis.rules import unexplained_growth
+from tensormedic.analysis.rules import malloc_fragmentation, unexplained_growth
 
 _MINOR_SHARE = 0.15
 # Sizes are estimates and allocators pad, so a rest this small belongs to what was found.
 _SLACK = 0.3
 # With nothing weighed or counted behind it, growth must be larger and smoother to be believed.
-_UNSUPPORTED_BLOCKS = 4
+_UNSUPPORTED_BLOCKS, _SMOOTH_BLOCKS = 4, 8
+_WARM_UP_SHARE = 0.2
 
 
 def attribute(case: Case) -> list[Claim]:
@@ -61,13 +62,28 @@ def _by_elimination(case: Case, weighed: list[Claim], rest: float) -> list[Claim
     answers = (claim for rule in rules.BY_ELIMINATION for claim in rule(case))
     claim = next(answers, None) or unexplained_growth.claim(case)
     claim.rate = rest
-    same = [each for each in weighed if each.finding.holder == claim.finding.holder]
+    if _is_allocator_warm_up(case, claim):
+        claim.finding.severity = "normal"
+        claim.finding.title = "memory rose in a few jumps, with no cause found, as it does in warm-up"
+        claim.finding.fix = "if a longer run shows the same, it will be reported as a leak"
+    holder = claim.finding.holder
+    same = [each for each in weighed if holder and each.finding.holder == holder]
     if same:  # the rest is what that holder's items pin
         claim.rate += same[0].rate or 0.0
         return [claim, *(each for each in weighed if each is not same[0])]
     if rest < 0.6 * case.growth.rate and not claim.lines and not claim.is_harmless:
         # Most likely the waste around what was weighed, so it is no second leak.
-        if all(each.is_harmless for each in weighed):
+        if all(each.is_harmless for each in weighed) or rest < 0.4 * case.growth.rate:
             return weighed
         claim.finding.severity = "warning"
     return [*weighed, claim]
+
+
+def _is_allocator_warm_up(case: Case, claim: Claim) -> bool:
+    """Each of TensorFlow's threads takes its own malloc arena to its peak, at its own moment."""
+    growth = case.growth
+    if claim.finding.id not in (unexplained_growth.ID, malloc_fragmentation.ID):
+        return False
+    is_in_use = case.rate_of(case.inside.malloc_in_use) >= 0.5 * growth.rate
+    is_slight = growth.bytes < _WARM_UP_SHARE * growth.last_bytes
+    return is_slight and not is_in_use and growth.rising_blocks < _SMOOTH_BLOCKS

@@ -91,7 +91,7 @@ class Case:
     @cached_property
     def charges(self) -> list[Charge]:
         held = [each.rate for each in self.holders if each.rate >= 0.05 * self.growth.rate]
-        return charges.surviving(self.windows, held)
+        return charges.surviving(self.windows, held, self.sources)
 
     @cached_property
     def holders(self) -> list[GrowingHolder]:

@@ -1,22 +1,31 @@
 """Turns the windows' per-line totals into the lines on which memory is gained and never lost."""
 
+import ast
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import median
 
+from tensormedic.analysis.source import Sources
 from tensormedic.inside.usercode import FRAMEWORKS
 from tensormedic.recording.model import LineCharge, Place, Window
 
+ALLOCATORS = ("malloc", "calloc", "realloc", "strdup", "aligned_alloc")
+LOOP_CALLS = ("fit", "fit_generator")
+
+_IDLE_CALLS = ("sleep", "wait", "result")
+_UNPAIRED_SLACK = 1.02
 _SHORTEST_WINDOW_S = 0.1
 _NEAR_TIE = 0.02
 
 
 @dataclass
 class Charge:
-    """A line's lasting gain in bytes a second. The place is None for the frameworks' threads."""
+    """A line's lasting gain in bytes a second. The place is None for work on other threads."""
 
     place: Place | None
     rate: float = 0.0
     steady: bool = False  # it gained in every window that ran it, and more than once
+    even: bool = True  # it gained about the same on every run of it
     calls: set[str] = field(default_factory=set)
     ties: set[Place] = field(default_factory=set)
     bytes_per_hit: float = 0.0
@@ -26,22 +35,25 @@ class Charge:
         return not FRAMEWORKS.isdisjoint(self.calls)
 
 
-def surviving(windows: list[Window], held_rates: list[float]) -> list[Charge]:
+def surviving(windows: list[Window], held_rates: list[float], sources: Sources) -> list[Charge]:
     """The lines that gain, largest first. `held_rates` are the gains that known holders explain."""
     windows = [each for each in windows if each.seconds >= _SHORTEST_WINDOW_S]
     charges: dict[Place | None, Charge] = {}
     rates: dict[Place | None, list[float]] = {}
     hits: dict[Place | None, int] = {}
     for window in windows:
-        left, ties = _cancel_mirrors(window, held_rates)
-        for line in window.lines:
-            charge = charges.setdefault(line.place, Charge(line.place))
-            gain = left.get(line.place, 0.0)
+        ledger = _Ledger(_without_waits(window, sources), sources)
+        for rate in held_rates:
+            ledger.cancel(rate * window.seconds, None)
+        for place, line in ledger.lines.items():
+            charge = charges.setdefault(place, Charge(place))
+            gain = ledger.gains.get(place, 0.0)
             charge.calls.update(line.calls)
-            charge.ties |= ties.get(line.place, set())
+            charge.ties |= ledger.ties.get(place, set())
             charge.bytes_per_hit += gain
-            rates.setdefault(line.place, []).append(gain / window.seconds)
-            hits[line.place] = hits.get(line.place, 0) + line.hits
+            charge.even &= line.most_gained * line.hits <= 1.5 * line.net_bytes
+            rates.setdefault(place, []).append(gain / window.seconds)
+            hits[place] = hits.get(place, 0) + line.hits
     for place, charge in charges.items():
         seen = rates[place]
         # The median drops a one-off; a line that runs once an epoch may be in one window only.
@@ -51,42 +63,62 @@ def surviving(windows: list[Window], held_rates: list[float]) -> list[Charge]:
     return sorted((each for each in charges.values() if each.rate > 0), key=lambda each: -each.rate)
 
 
-def _cancel_mirrors(
-    window: Window, held_rates: list[float]
-) -> tuple[dict[Place | None, float], dict[Place | None, set[Place]]]:
-    """One line frees what another allocated, so each loss cancels the gain nearest in size."""
-    lines = {line.place: line for line in window.lines}
-    gains = {line.place: float(line.net_bytes) for line in window.lines if line.net_bytes > 0}
-    losses: list[tuple[float, LineCharge | None]] = [
-        (-line.net_bytes, line) for line in window.lines if line.net_bytes < 0
+def _without_waits(window: Window, sources: Sources) -> list[LineCharge]:
+    """What is charged to a line that only waits was done by other threads, so it is pooled."""
+    waiting = [
+        line
+        for line in window.lines
+        if line.place is None
+        or sources.calls_any(line.place, _IDLE_CALLS)
+        or (not line.hits and _is_entry(line.place, sources))
     ]
-    losses.sort(key=lambda each: -each[0])
-    ties: dict[Place | None, set[Place]] = {}
-    for loss, loser in [*losses, *((rate * window.seconds, None) for rate in held_rates)]:
-        while loss > 0 and gains:
-            ranked = sorted(
-                gains, key=lambda place: _mismatch(lines[place], gains[place], loser, loss)
-            )
-            place = ranked[0]
-            gain = gains.pop(place)
-            for rival in ranked[1:2]:
-                if place and abs(gains[rival] - gain) <= _NEAR_TIE * gain:
-                    ties.setdefault(rival, set()).add(place)
+    pooled = LineCharge(None, 0, sum(line.net_bytes for line in waiting), 0, 0, {}, (), 0, 0)
+    return [pooled, *(line for line in window.lines if line not in waiting)]
+
+
+def _is_entry(place: Place, sources: Sources) -> bool:
+    """A `def` line, or a `fit` that was running all along."""
+    is_def = isinstance(sources.file(place.file).statement(place.line), ast.FunctionDef)
+    return is_def or sources.calls_any(place, LOOP_CALLS)
+
+
+class _Ledger:
+    """One line frees what another allocated, so each loss cancels the gain nearest in size."""
+
+    def __init__(self, lines: list[LineCharge], sources: Sources) -> None:
+        self.lines = {line.place: line for line in lines}
+        self.gains = {line.place: float(line.net_bytes) for line in lines if line.net_bytes > 0}
+        self.ties: dict[Place | None, set[Place]] = {}
+        self._sources = sources
+        for line in sorted(lines, key=lambda each: each.net_bytes):
+            self.cancel(-line.net_bytes, line)
+
+    def cancel(self, loss: float, loser: LineCharge | None) -> None:
+        while loss > 0 and self.gains:
+            place, *rivals = sorted(self.gains, key=partial(self._mismatch, loss, loser))
+            gain = self.gains.pop(place)
+            for rival in rivals[:1]:
+                alike = abs(self.gains[rival] - gain) <= _NEAR_TIE * gain
+                if place and alike and not self._allocates_by_hand(rival):
+                    self.ties.setdefault(rival, set()).add(place)
             # A window opens and closes in mid-step, which leaves one allocation without its free.
             unpaired = loser.most_lost if loser and loser.hits > 1 and loss >= gain / 2 else 0
-            if gain - loss > 1.02 * unpaired:
-                gains[place] = gain - loss
+            if gain - loss > _UNPAIRED_SLACK * unpaired:
+                self.gains[place] = gain - loss
             loss -= gain
-            if loser and 0 < loss <= 1.02 * lines[place].most_gained and lines[place].hits > 1:
-                break
-    return gains, ties
+            line = self.lines[place]
+            if loser and line.hits > 1 and loss <= _UNPAIRED_SLACK * line.most_gained:
+                return
 
+    def _mismatch(self, loss: float, loser: LineCharge | None, place: Place | None) -> float:
+        gain = self.gains[place]
+        if loser and loser.most_lost == self.lines[place].most_gained > 0 and gain >= loss / 2:
+            return 0.0  # the very same block
+        # Python frees its own objects by itself; a block from malloc needs somebody to.
+        return abs(gain - loss) + (loss / 2 if self._allocates_by_hand(place) else 0.0)
 
-def _mismatch(
-    line: LineCharge, gain: float, loser: LineCharge | None, loss: float
-) -> tuple[bool, float]:
-    same_block = loser is not None and line.most_gained == loser.most_lost and gain >= loss / 2
-    return not same_block, abs(gain - loss)
+    def _allocates_by_hand(self, place: Place | None) -> bool:
+        return place is not None and self._sources.calls_any(place, ALLOCATORS)
 
 
 def shape_variety(windows: list[Window]) -> dict[Place, tuple[int, int]]:

@@ -159,7 +159,7 @@ def _declare_healthy(report: Report, observed_s: float, ahead: Outlook | None) -
     if ahead is not None:
         report.summary = f"{ahead.growth_phrase()}, too slowly to matter; {ahead.limit_phrase()}"
     else:
-        bounded = "only a bounded buffer grew" if report.findings else "no steady growth"
+        bounded = "no unbounded growth" if report.findings else "no steady growth"
         report.summary = (
             f"{bounded} in the {words.duration(observed_s)} observed; "
             f"a leak slower than {words.rate(smallest)} could have been missed"

@@ -1,9 +1,10 @@
 """Judges each process of a recording by itself."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tensormedic.analysis import attribution, timeline, trend
 from tensormedic.analysis.case import Case, Claim
+from tensormedic.analysis.rules import uncollected_cycles
 from tensormedic.analysis.source import Sources
 from tensormedic.analysis.timeline import Stretch
 from tensormedic.analysis.trend import Growth
@@ -49,17 +50,21 @@ def _judge_process(
 ) -> Judgement:
     stretches = timeline.stretches(process, last_step)
     points = timeline.held_points(process)
-    first = Judgement(process, stretches[0] if stretches else None)
+    inside = process.inside or Inside()
+
+    def case(growth: Growth) -> Case:
+        headroom = recording.headroom.at(growth.end) if recording.headroom else None
+        return Case(inside, growth, Sources(recording.sources), 0.0 if died else headroom)
+
+    found = [Judgement(process, stretches[0] if stretches else None)]
     for stretch in stretches:
         within = [point for point in points if stretch.start <= point[0] <= stretch.end]
         growth = trend.find_growth(within, sudden=died)
-        if growth is None:
-            continue
-        headroom = (
-            0.0 if died else (recording.headroom.at(growth.end) if recording.headroom else None)
-        )
-        case = Case(process.inside or Inside(), growth, Sources(recording.sources), headroom)
-        claims = attribution.attribute(case)
-        if claims:
-            return Judgement(process, stretch, growth, claims)
-    return first
+        if growth is not None:
+            found.append(Judgement(process, stretch, growth, attribution.attribute(case(growth))))
+        if not found[-1].leak_rate and (hidden := uncollected_cycles.hidden_growth(inside, stretch)):
+            claims = [replace(each, rate=hidden.rate) for each in uncollected_cycles.check(case(hidden))]
+            found.append(Judgement(process, stretch, hidden, claims))
+        if found[-1].leak_rate:
+            return found[-1]
+    return next((each for each in found if each.claims), found[0])

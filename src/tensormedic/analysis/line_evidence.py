@@ -4,43 +4,50 @@ import ast
 
 from tensormedic.analysis import words
 from tensormedic.analysis.case import Case
-from tensormedic.analysis.charges import Charge
+from tensormedic.analysis.charges import LOOP_CALLS, Charge
 from tensormedic.analysis.finding import Location
 from tensormedic.inside.usercode import FRAMEWORKS
 from tensormedic.recording.model import Place
 
 _CLEAR_LEAD = 0.55  # of all that the lines gained
 _ENOUGH_GROWTH = 0.15  # of the measured growth; tracing slows the program that it measures
-_LOOP_CALLS = ("fit", "fit_generator")
-_IDLE_CALLS = ("sleep", "join", "wait", "result")
+_CLEARED = 0.25
 _STEP_WORDS = ("train", "step", "gradient", "minimize", "run")
 _LOADER_NAMES = ("__getitem__", "__next__", "__iter__")
 
 
 def culprit(case: Case) -> Charge | None:
-    """The one line that stands out, if there is one and it does any work of its own."""
+    """The one line that stands out, if there is one."""
     if not case.charges:
         return None
     top = case.charges[0]
     leads = top.rate >= _CLEAR_LEAD * sum(each.rate for each in case.charges)
     if top.place is None or not leads or top.rate < _ENOUGH_GROWTH * case.growth.rate:
         return None
-    return None if calls_any(case, top.place, _IDLE_CALLS) else top
+    return top
 
 
-def calls_any(case: Case, place: Place, names: tuple[str, ...]) -> bool:
-    return any(call.rpartition(".")[2] in names for call in case.sources.calls(place))
+def fit_line(case: Case) -> Place | None:
+    """The `fit` that the growth happens inside, once the user's own code in it is cleared."""
+    if len(case.windows) < 2 or case.inside.gaps or not case.inside.census_complete:
+        return None
+    if any(each.place and each.rate >= _CLEARED * case.growth.rate for each in case.charges):
+        return None
+    return running_fit(case)
 
 
-def is_whole_loop(case: Case, place: Place) -> bool:
-    """A `fit` that runs once holds the pipeline, the callbacks and the step, so it tells little."""
-    returned = any(line.hits >= 2 for w in case.windows for line in w.lines if line.place == place)
-    return calls_any(case, place, _LOOP_CALLS) and not returned
+def running_fit(case: Case) -> Place | None:
+    if not case.windows:
+        return None
+    shared = set.intersection(*(set(window.main_stack) for window in case.windows))
+    return next((each for each in sorted(shared) if case.sources.calls_any(each, LOOP_CALLS)), None)
 
 
 def location(case: Case, charge: Charge) -> Location:
     assert charge.place is not None
-    is_sure = charge.steady and not charge.ties
+    # Under fit the train step allocates while the user's lines run, and blurs their totals.
+    is_blurred = running_fit(case) is not None and not charge.even
+    is_sure = charge.steady and not charge.ties and not is_blurred
     return case.sources.location(charge.place, "measured" if is_sure else "inferred")
 
 

@@ -58,7 +58,7 @@ def _changes(name: str, seen: list[Argument]) -> Iterator[Change]:
         )
     elif seen[0]["is"] == "value":
         values = [each.get("identity", each.get("value")) for each in seen]
-        shown = [f"{value:.4g}" if isinstance(value, float) else value for value in values]
+        shown = [*{f"{v:.4g}" if isinstance(v, float) else v: None for v in values}]
         phrase = f"is a Python {kinds[-1]}, and each new value gets its own graph"
         for change in varying("python-value", phrase, values, show=False):
             examples = (

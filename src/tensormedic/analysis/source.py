@@ -50,12 +50,16 @@ class File:
 
     def statement(self, line: int) -> ast.stmt | None:
         """The innermost statement that covers a line."""
-        covering = [
-            node
-            for node in ast.walk(self.tree)
-            if isinstance(node, ast.stmt) and node.lineno <= line <= (node.end_lineno or 0)
-        ]
-        return covering[-1] if covering else None
+        return self._statements.get(line)
+
+    @cached_property
+    def _statements(self) -> dict[int, ast.stmt]:
+        return {
+            line: node
+            for node in ast.walk(self.tree)  # outer statements first, so inner ones replace them
+            if isinstance(node, ast.stmt)
+            for line in range(node.lineno, (node.end_lineno or node.lineno) + 1)
+        }
 
     @cached_property
     def imports(self) -> dict[str, str]:
@@ -106,6 +110,9 @@ class Sources:
     def calls(self, place: Place) -> list[str]:
         """What the statement calls, as written: "model.predict", "np.stack"."""
         return [ast.unparse(n.func) for n in self.expressions(place) if isinstance(n, ast.Call)]
+
+    def calls_any(self, place: Place, names: tuple[str, ...]) -> bool:
+        return any(call.rpartition(".")[2] in names for call in self.calls(place))
 
 
 def last_name(node: ast.AST) -> str:

@@ -51,6 +51,17 @@ def stepping(inside: Inside | None) -> Stretch | None:
     return Stretch(min(each.times[0] for each in counters), max(map(_last_step, counters)))
 
 
+def _main_loop(inside: Inside) -> Series:
+    """The counter that moved for longest. One that only training moves is preferred."""
+    counters = {name: each for name, each in inside.family("step").items() if len(each) >= 3}
+
+    def weight(name: str) -> float:
+        seconds = counters[name].times[-1] - counters[name].times[0]
+        return seconds * (1.5 if name in ("fit", "train_on_batch") else 1.0)
+
+    return counters[max(counters, key=weight)]
+
+
 def _last_step(counter: Series) -> float:
     """A counter is written some time after it moves, when teardown may have begun."""
     return counter.times[-2]
@@ -68,21 +79,25 @@ def stretches(process: Process, job_end: float | None) -> list[Stretch]:
         return [whole] if whole.seconds >= _SHORTEST_OUTSIDE_ONLY_S else []
     start, end = max(start, _imports_done(inside)), min(end, inside.exited or end)
     steps = stepping(inside)
-    if steps is None:
-        ends = [job_end] if job_end and start < job_end < end else []
+    ends = []
+    if steps is not None:
+        start = steps.start if steps.seconds >= SHORTEST_JUDGED_S else start
+        # An evaluation after the loop neither hides its growth nor counts as growth itself.
+        loop_end = _last_step(_main_loop(inside))
+        if steps.end - loop_end <= max(_NEW_PHASE_S, _SHORT_EPILOGUE * steps.seconds):
+            ends.append(loop_end)
+    last_step = min(end, steps.end if steps else job_end or 0)
+    # Nor does saving, or a teardown that stalls, unless it is most of the run.
+    if last_step >= (start + end) / 2:
+        ends.append(last_step)
     else:
-        main_loop = max(step_counters(inside), key=lambda each: each.times[-1] - each.times[0])
-        ends = [_last_step(main_loop), steps.end]
-        if steps.seconds >= SHORTEST_JUDGED_S:
-            start = steps.start
-    # Evaluating and saving after the loop neither hide its growth nor count as growth themselves.
-    kept = [
-        each for each in ends if end - each <= max(_NEW_PHASE_S, _SHORT_EPILOGUE * (end - start))
-    ]
-    was_cut_off = inside.exited is None
-    if not kept or (was_cut_off and end - kept[-1] >= _NEW_PHASE_S / 2):
-        kept.append(end if was_cut_off else _before_teardown(points, end))
-    found = [Stretch(start, each) for each in dict.fromkeys(kept)]
+        ends = []
+    after_s = end - max(ends, default=start)
+    if inside.exited is None and after_s >= _NEW_PHASE_S / 2:  # cut off, or still running
+        ends.append(end)
+    elif after_s > max(_NEW_PHASE_S, _SHORT_EPILOGUE * (end - start)):
+        ends.append(_before_teardown(points, end))
+    found = [Stretch(start, each) for each in dict.fromkeys(ends)]
     return [each for each in found if each.seconds >= SHORTEST_JUDGED_S]
 
 

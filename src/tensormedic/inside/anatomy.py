@@ -58,7 +58,9 @@ class Anatomy:
         self.model = sizes.is_model(cls)
         self.variable = sizes.base_named(cls, "tensorflow", "Variable") is not None
         getter = sizes.class_attribute(cls, "__dict__")
-        is_plain = type(getter) in (GetSetDescriptorType, MemberDescriptorType)
+        # A proxy hands the request for its __dict__ on to the object that it wraps.
+        is_proxy = any("Proxy" in sizes.type_name(base) for base in sizes.mro(cls))
+        is_plain = type(getter) in (GetSetDescriptorType, MemberDescriptorType) and not is_proxy
         self.dict_getter: "Callable[[Any], Any] | None" = getter.__get__ if is_plain else None
         self.slots = [
             ("." + name, slot.__get__)
@@ -82,6 +84,9 @@ class Anatomy:
             return SCALAR
         if issubclass(cls, (str, bytes, bytearray)):
             return BUFFER
+        # What Keras puts around a list or dict that is stored on a layer.
+        if sizes.base_named(cls, "tensorflow", "List", "_DictWrapper", "_TupleWrapper"):
+            return PROXY
         if self.base is not None:
             return CONTAINER if self.base in sizes.CONTAINERS else ARRAY
         if sizes.is_eager_tensor(cls):
@@ -90,8 +95,6 @@ class Anatomy:
             return SCOPE
         if self.name == "_lru_cache_wrapper":
             return CACHE
-        if any(sizes.type_name(base).endswith("ObjectProxy") for base in sizes.mro(cls)):
-            return PROXY
         return SEALED if sizes.type_module(cls).startswith(_SEALED_MODULES) else OBJECT
 
     def fields(self, thing: object) -> "dict[str, Any]":
@@ -101,12 +104,17 @@ class Anatomy:
     def attributes(self, thing: object) -> "Edges":
         pairs = list(islice(self.fields(thing).items(), 500))
         edges = [("." + name, value) for name, value in pairs if type(name) is str]
+        edges.sort(key=lambda edge: edge[0].startswith("._"))  # a public name makes the better path
         for label, getter in self.slots:
             try:
                 edges.append((label, getter(thing)))
             except AttributeError:  # an unset slot
                 continue
         return edges
+
+    def unwrap(self, proxy: object) -> object:
+        storage = self.fields(proxy).get("_storage")
+        return storage if type(storage) is list else object.__getattribute__(proxy, "__wrapped__")
 
     def hidden_parts(self, thing: object) -> "Edges":
         """What a C type holds: the saved items of itertools.cycle, the frames of a traceback."""

@@ -29,6 +29,9 @@ class Counters:
             self._values[key] = value
         return value
 
+    def set(self, key: str, value: int) -> None:
+        self._values[key] = value
+
     def step(self, key: str) -> None:
         self.steps += 1
         self.add(key)

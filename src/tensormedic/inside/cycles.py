@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
     from .usercode import Place
 
-_MAX_PER_FUNCTION = 10
-_MAX_SUSPECTS = 120
+_MAX_PER_FUNCTION = 40
+_MAX_SUSPECTS = 400
 _MAX_NEIGHBOURS = 6000
 _MAX_QUICK_NEIGHBOURS = 150
 _MAX_EXAMINED = 12
@@ -44,11 +44,12 @@ class Suspects:
             instance = not issubclass(cls, type) and not sizes.type_owner(cls)
             if nested or (instance and sizes.class_attribute(cls, "__weakref__")):
                 self._suspects.append((function, ref(value), False))
-            elif count <= 2 and (instance or cls in (dict, list) or issubclass(cls, Exception)):
-                # These take no weak reference. One that is on a cycle outlives its last name
-                # anyway, so holding it for a moment changes nothing.
-                if _is_on_cycle(value, frame):
-                    self._suspects.append((function, [value].pop, True))
+                continue
+            # These take no weak reference. One that is on a cycle outlives its last name anyway,
+            # so holding it for a moment changes nothing.
+            plain = instance or cls is dict or cls is list or issubclass(cls, Exception)
+            if plain and count <= 2 and _is_on_cycle(value, frame):
+                self._suspects.append((function, [value].pop, True))
 
     def examine(self) -> "list[dict[str, object]]":
         """Describes each suspect that has become garbage, and forgets them all."""
@@ -56,7 +57,7 @@ class Suspects:
         judged: "set[int]" = set()
         examined = 0
         while self._suspects:
-            function, fetch, held = self._suspects.pop()
+            function, fetch, held = self._suspects.pop(0)  # the oldest has had longest to die
             members = [fetch()]
             if members[0] is None or id(members[0]) in judged or examined >= _MAX_EXAMINED:
                 continue

@@ -36,7 +36,10 @@ class Datasets:
             self._batched(dataset)
         elif stage in _BUFFERS:
             site = self._counters.site(caller)
-            if self._counters.add("buffers-built:" + site) <= _MAX_RECORDS_PER_SITE:
+            if (
+                self._counters.add("buffers-built:" + _BUFFERS[stage] + site)
+                <= _MAX_RECORDS_PER_SITE
+            ):
                 self._buffer(dataset, _BUFFERS[stage], site, caller)
 
     def _buffer(self, dataset: object, stage: str, site: str, caller: "FrameType") -> None:
@@ -48,7 +51,8 @@ class Datasets:
             size = _constant(dataset, "_buffer_size")
             if stage == "prefetch" and (size is None or size < 0):
                 return  # AUTOTUNE keeps to a budget of its own
-        self._sites[id(dataset)] = site
+        if len(self._sites) < _MAX_STAGES:
+            self._sites[id(dataset)] = site
         source = _input(dataset)
         self._journal.add(
             "buffer",
@@ -65,7 +69,8 @@ class Datasets:
         size = _constant(dataset, "_batch_size")
         for each in _chain(_input(dataset)):
             if id(each) in self._sites and _stage(each) in _BUFFERS:
-                self._journal.add("batched", site=self._sites[id(each)], size=size)
+                site, stage = self._sites[id(each)], _BUFFERS[_stage(each)]
+                self._journal.add("batched", site=site, stage=stage, size=size)
 
 
 def _called_by_user(frame: "FrameType") -> bool:
@@ -97,7 +102,7 @@ def _chain(dataset: object) -> "list[object]":
 
 def _constant(dataset: object, field: str) -> "Any":
     """The value of a scalar setting, read without adding or running an op."""
-    value = vars(dataset).get(field)
+    value: "Any" = vars(dataset).get(field)
     if value is not None and type(value) is not int:
         value = sys.modules["tensorflow.python.framework.tensor_util"].constant_value(value)
     return value.item() if hasattr(value, "item") else value

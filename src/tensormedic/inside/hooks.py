@@ -20,8 +20,15 @@ if TYPE_CHECKING:
     from .wire import Journal
 
 
-_MODELS = ("keras.engine.training", "keras.engine.training_v1", "keras.engine.sequential")
-_KERAS_MODELS = _MODELS + ("keras.models", "keras.models.model")
+_KERAS_MODELS = (
+    "keras.engine.training",
+    "keras.engine.training_v1",
+    "keras.engine.sequential",
+    "keras.models",
+    "keras.models.model",
+)
+_KERAS_TRAINER = ("keras.backend.tensorflow.trainer",)
+_TRANSPILER = ("autograph.pyct.transpiler",)
 _KERAS_CALLBACKS = ("keras.callbacks", "keras.callbacks.callbacks", "keras.callbacks.callback_list")
 _FUNCTIONS = ("eager.def_function", "eager.polymorphic_function.polymorphic_function")
 _DATASETS = ("data.ops.dataset_ops",)
@@ -35,6 +42,9 @@ _HOOKS = [
     (_FUNCTIONS, "Function", "__call__", "function_called"),
     (("eager.backprop",), "GradientTape", "gradient", "gradient_taken"),
     (("ops.script_ops",), "FuncRegistry", "__call__", "python_op_ran"),
+    (_TRANSPILER, "_PythonFnFactory", "instantiate", "code_converted"),
+    (_TRANSPILER, "_TransformedFnFactory", "instantiate", "code_converted"),
+    (("autograph.impl.conversion",), "_ConvertedEntityFactoryInfo", "get_factory", "code_converted"),
     (_DATASETS, "DatasetV2", "__init__", "dataset_created"),
     (_DATASETS, "DatasetV2._GeneratorState", "get_iterator", "hide_out"),
     (_DATASETS, "Dataset._GeneratorState", "get_iterator", "hide_out"),
@@ -43,7 +53,8 @@ _HOOKS = [
     (("keras.engine.network",), "Network", "__init__", "model_created"),
     (("keras.engine.topology",), "Container", "__init__", "model_created"),
     (_KERAS_MODELS, "Model", "train_on_batch", "trained_on_batch"),
-    (("keras.backend.tensorflow.trainer",), "TensorFlowTrainer", "train_on_batch", "trained_on_batch"),
+    (_KERAS_TRAINER, "TensorFlowTrainer", "train_on_batch", "trained_on_batch"),
+    (_KERAS_TRAINER, "Trainer", "train_on_batch", "trained_on_batch"),
     (_KERAS_CALLBACKS, "CallbackList", "on_train_batch_begin", "fit_batch_began"),
     (_KERAS_CALLBACKS, "CallbackList", "on_batch_begin", "fit_batch_began"),
     (_KERAS_CALLBACKS, "CallbackList", "_call_batch_hook", "batch_began_or_ended"),
@@ -96,6 +107,9 @@ class Activity:
 
     def dataset_created(self, dataset: object, caller: "FrameType") -> None:
         self._datasets.created(dataset, caller)
+
+    def code_converted(self, factory: "Any", caller: "FrameType") -> None:
+        usercode.adopt_generated(factory.source_map)
 
     def session_ran(self, session: object, caller: "FrameType") -> None:
         self.counters.step("step:session:%d" % caller.f_lineno)

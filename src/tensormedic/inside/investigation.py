@@ -62,7 +62,7 @@ class Investigation:
     def advance(self, held: int, malloc_in_use: int) -> None:
         """Called with each sample."""
         now = perf_counter()
-        self._recent = self._recent[1 - _FLOOR_SAMPLES :] + [held]
+        self._recent = [*self._recent[1 - _FLOOR_SAMPLES :], held]
         if self.window is not None:
             return
         if self._examine_at is not None and now >= self._examine_at:
@@ -77,7 +77,7 @@ class Investigation:
         self._began = self._began or now
         gained = floor - self._level
         self._level, self._high_water = floor, max(self._high_water, floor)
-        self._history = self._history[-3:] + [(held, malloc_in_use)]
+        self._history = [*self._history[-3:], (held, malloc_in_use)]
         growths, classes = self._census.take(self._activity)
         self._last_census = perf_counter()
         self._census_cost_s = self._last_census - now
@@ -177,7 +177,8 @@ class Investigation:
         for path, count in window.additions().items():
             if count >= _ENOUGH_ADDITIONS:
                 self._attempts[path] = _MAX_ATTEMPTS
-        self._journal.add("window", meter=self._meter_name, **window.close())
+        waiting = usercode.stack(sys._current_frames().get(self._main_thread))
+        self._journal.add("window", meter=self._meter_name, main_stack=waiting, **window.close())
         now = perf_counter()
         self._examine_at = now + 1.0
         if self._general:

@@ -50,7 +50,17 @@ class Lifetimes:
             self.count(graph, "ops:" + self._counters.site(caller))
 
     def model_created(self, model: object, caller: "FrameType") -> None:
-        if not self.knows(model) and usercode.nearest(caller) is not None:
+        user_frame = usercode.nearest(caller)
+        if not self.knows(model) and user_frame is not None and not _is_inner(caller, user_frame):
             site = self._counters.site(caller)
             self._counters.add("models-built:" + site)
             self.count(model, "models-alive:" + site)
+
+
+def _is_inner(frame: "FrameType | None", user_frame: "FrameType") -> bool:
+    """A Sequential builds a second model inside itself."""
+    while frame is not None and frame is not user_frame:
+        if frame.f_code.co_name == "build":
+            return True
+        frame = frame.f_back
+    return False

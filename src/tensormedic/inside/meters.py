@@ -4,7 +4,7 @@ import os
 import sys
 
 try:
-    import ctypes
+    import ctypes as ctypes
 except ImportError:  # a Python built without libffi
     ctypes = None  # type: ignore[assignment]
 
@@ -46,11 +46,10 @@ def _page_bytes() -> int:
 
 
 def _windows_meter() -> "Callable[[], int | None]":
-    assert sys.platform == "win32"
     names = "peak_set working_set a b c d pagefile peak_pagefile private".split()
     header: "list[tuple[str, Any]]" = [("size", ctypes.c_uint32), ("faults", ctypes.c_uint32)]
     counters = _structure(header + [(name, ctypes.c_size_t) for name in names])
-    query = ctypes.WinDLL("kernel32").K32GetProcessMemoryInfo
+    query = vars(ctypes)["WinDLL"]("kernel32").K32GetProcessMemoryInfo
     query.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint32]
 
     def held_bytes() -> int:
@@ -63,9 +62,7 @@ def _windows_meter() -> "Callable[[], int | None]":
 
 def _peak_meter() -> "Callable[[], int | None]":
     """macOS offers only the peak to the standard library. That is enough to notice growth."""
-    assert sys.platform != "win32"
-    import resource
-
+    resource = __import__("resource")
     unit = 1 if sys.platform == "darwin" else 1024
     return lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 

@@ -131,6 +131,7 @@ class Probe:
             )
         self._journal.add("sample", held=held, **fields)
         self._activity.lifetimes.sweep()
+        self._activity.counters.set("full-collections", gc.get_stats()[-1]["collections"])
         self._activity.counters.write_changes()
         for fault in list(Tap.faults):
             self._fault(fault)

@@ -114,7 +114,7 @@ def shallow_sizer(cls: type) -> "Callable[[Any], int]":
     for base in mro(cls):
         method = class_dict(base).get("__sizeof__")
         if type(method) is _MethodDescriptor:
-            return method
+            return method  # type: ignore[return-value]
     return object.__sizeof__
 
 

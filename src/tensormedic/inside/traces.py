@@ -41,8 +41,7 @@ class Traces:
         site = self._counters.site(entry)
         place = None
         if target is not None and not usercode.owner(target.__code__.co_filename):
-            code = target.__code__
-            place = usercode.absolute(code.co_filename), code.co_firstlineno, code.co_name
+            place = usercode.definition(target.__code__)
         name = target.__qualname__ if target is not None else str(fields.get("_name"))
         key = self._keys.setdefault(place or (name, site), str(len(self._keys)))
 
@@ -126,9 +125,9 @@ def _describe(value: "Any", depth: int) -> "dict[str, object]":
     layout = sizes.layout(value)
     if layout is not None:
         return {"is": "tensor", "shape": layout[0], "dtype": layout[1]}
-    if value is None or cls in (bool, int, float):
+    if value is None or cls is bool or cls is int or cls is float:
         return {"is": "value", "type": type_name, "value": value}
-    if cls in (str, bytes):
+    if cls is str or cls is bytes:
         return {"is": "value", "type": type_name, "identity": hash(value)}
     if depth < _MAX_DEPTH and issubclass(cls, (list, tuple)):
         base: "Any" = list if issubclass(cls, list) else tuple

@@ -6,7 +6,7 @@ from types import ModuleType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import FrameType
+    from types import CodeType, FrameType
     from typing import Any
 
     Place = tuple[str, int, str]  # file, line, function
@@ -21,8 +21,10 @@ _START_FOLDER = os.getcwd()
 _LAUNCHERS = FRAMEWORKS | {"pytest", "coverage", "debugpy", "ipykernel", "IPython", "joblib", "pip"}
 _STACK_DEPTH = 6
 
-_module_namespace = ModuleType.__dict__["__dict__"].__get__
+_module_namespace = vars(ModuleType)["__dict__"].__get__
 _owners: "dict[str, str]" = {}
+_origins: "dict[str, dict[int, Place]]" = {}  # for each file that AutoGraph wrote, by line
+_MAX_GENERATED = 500
 
 
 def owner(filename: str) -> str:
@@ -36,6 +38,8 @@ def owner(filename: str) -> str:
 
 
 def _find_owner(filename: str) -> str:
+    if filename in _origins:
+        return ""
     if filename.startswith("<"):
         return "" if filename == "<stdin>" else "python"
     path = os.path.normcase(absolute(filename))
@@ -46,11 +50,11 @@ def _find_owner(filename: str) -> str:
         return "" if package == _main_package() else package
     if path.startswith(_STANDARD_LIBRARY):
         return "python"
-    generated = _is_generated(os.path.basename(path)) and filename != _main_file()
+    generated = _is_temporary(os.path.basename(path)) and filename != _main_file()
     return "autograph" if generated else ""
 
 
-def _is_generated(name: str) -> bool:
+def _is_temporary(name: str) -> bool:
     """Older AutoGraph leaves the naming of its files to `tempfile`."""
     temporary = name.startswith("tmp") and len(name) == len("tmp12345678.py")
     return temporary or name.startswith("__autograph_generated_file")
@@ -101,8 +105,41 @@ def module_owner(module: object) -> str:
 
 
 def place(frame: "FrameType") -> "Place":
-    code = frame.f_code
-    return absolute(code.co_filename), frame.f_lineno or code.co_firstlineno, code.co_name
+    return _place(frame.f_code, frame.f_lineno or frame.f_code.co_firstlineno)
+
+
+def definition(code: "CodeType") -> "Place":
+    return _place(code, code.co_firstlineno)
+
+
+def _place(code: "CodeType", line: int) -> "Place":
+    origins = _origins.get(code.co_filename)
+    if origins is None:
+        return absolute(code.co_filename), line, code.co_name
+    return origins[max((each for each in origins if each <= line), default=min(origins))]
+
+
+def adopt_generated(source_map: "dict[Any, Any]") -> None:
+    """AutoGraph's rewrite of the user's function is the user's too: py_function runs it."""
+    filename = next(iter(source_map)).filename if source_map else None
+    if filename is None or filename in _origins or len(_origins) >= _MAX_GENERATED:
+        return
+    origins = {
+        generated.lineno: (
+            absolute(found.loc.filename),
+            found.loc.lineno,
+            found.function_name or "",
+        )
+        for generated, found in source_map.items()
+        if not owner(found.loc.filename)
+    }
+    if origins:
+        _origins[filename] = origins
+        _owners[filename] = ""
+
+
+def is_generated(filename: str) -> bool:
+    return filename in _origins
 
 
 def nearest(frame: "FrameType | None") -> "FrameType | None":

@@ -32,11 +32,6 @@ _BOUND_WORDS = ("max", "capacity", "size", "limit")
 class Node:
     """Everything reached under one path. The items of a container share the path `name[*]`."""
 
-    __slots__ = (
-        "bound", "bytes", "children", "crowded", "depth", "in_library", "item", "largest_array", "length", "limits", "models",
-        "native", "parent", "path", "payload", "type", "views", "watched",
-    )  # fmt: skip
-
     def __init__(self, path: str, parent: "Node | None", in_library: bool) -> None:
         self.path = path
         self.parent = parent
@@ -145,7 +140,9 @@ class Walk:
     ) -> None:
         """Sizes a leaf at once, so that the walk never keeps a tensor alive; queues the rest."""
         found = self._anatomy(type(thing))
-        if found.kind > TENSOR:
+        if found.kind == PROXY:
+            self._queue.append((found.unwrap(thing), node, weight, hops))
+        elif found.kind > TENSOR:
             self._queue.append((thing, node, weight, hops))
         elif node is not None and found.kind != IGNORED:
             if found.kind == SCALAR:
@@ -210,7 +207,7 @@ class Walk:
         if found.kind == SCOPE:
             self._visit_scope(thing, node, weight, hops)
         elif found.kind == PROXY:
-            self._offer(object.__getattribute__(thing, "__wrapped__"), node, weight, hops)
+            self._offer(thing, node, weight, hops)
         elif found.kind == CACHE:
             self._visit_cache(thing, node)
         elif found.kind == CONTAINER:
@@ -310,6 +307,12 @@ class Walk:
             edges += found.hidden_parts(thing)
         if found.by_user:
             self._queue.append((type(thing), None, 1.0, 0))
+            # A linked list would have a path as long as itself; keep it under one, with a length.
+            links = [value for _, value in edges if type(value) is type(thing)]
+            if node is not None and links and not node.path.endswith("[*]"):
+                node.length = (node.length or 0) + weight
+                self._queue.extend((link, node, weight, hops) for link in links)
+                edges = [edge for edge in edges if type(edge[1]) is not type(thing)]
         # The standard library's holders (a Queue, a traceback) are as good as the user's own.
         self._follow(edges, node, weight, hops + (found.owner not in ("", "python") or not node))
 
@@ -321,7 +324,6 @@ class Walk:
             if kind == IGNORED or id(value) in self._seen:
                 continue
             child = node
-            # A linked list repeats its last step for ever; keep it under one path.
-            if node is not None and label and kind != SCALAR and not node.path.endswith(label):
+            if node is not None and label and kind != SCALAR:
                 child = self._child(node, label, hops > 0 and label.startswith("._"))
             self._offer(value, child, weight, hops, sys.getrefcount(value) - 1)

@@ -89,7 +89,9 @@ class Window:
         if caller is None or usercode.owner(caller.f_code.co_filename) or self.spent:
             return
         line = self._running.get(get_ident())
-        if line is not None and library != "tensormedic":
+        # In AutoGraph's code every call goes through TensorFlow, whatever it calls.
+        rewritten = usercode.is_generated(caller.f_code.co_filename)
+        if line is not None and library != "tensormedic" and not rewritten:
             line.calls.add(library)
             if library in usercode.FRAMEWORKS and line.shape_samples < _MAX_SHAPE_SAMPLES:
                 line.note_shapes(list(frames.local_variables(frame).values()))
@@ -98,8 +100,7 @@ class Window:
         if self.spent:
             return
         self._move_to(usercode.nearest(frame.f_back))
-        code = frame.f_code
-        function = usercode.absolute(code.co_filename), code.co_firstlineno, code.co_name
+        function = usercode.definition(frame.f_code)
         self._returns[function] = count = self._returns.get(function, 0) + 1
         if count <= _MAX_RETURN_SAMPLES:
             started = perf_counter()
@@ -113,7 +114,9 @@ class Window:
         key = frame.f_code.co_filename, frame.f_lineno
         line = self._lines.get(key)
         if line is None:
-            line = self._lines[key] = _Line(usercode.place(frame))
+            place = usercode.place(frame)
+            twins = [each for each in list(self._lines.values()) if each.place == place]
+            line = self._lines[key] = twins[0] if twins else _Line(place)
         return line
 
     def _move_to(self, frame: "FrameType | None") -> _Line:
@@ -150,16 +153,15 @@ class Window:
 
     def additions(self) -> "dict[str, int]":
         """How often each watched holder was seen to grow."""
-        lines = list(self._lines.values())
+        lines = set(self._lines.values())
         return {path: sum(line.adds.get(path, 0) for line in lines) for path in self._lengths}
 
     def close(self) -> "dict[str, object]":
         self._watched = {}
-        lines = [*self._lines.values(), self._outside]
+        lines = list({*self._lines.values(), self._outside})
         lines.sort(key=lambda line: (not line.adds, len(line.shapes) < 4, -abs(line.net)))
         return {
             "seconds": round(self._last_event - self._first_event, 3),
-            "threads": len(self._running),
             "obstacle": self.obstacle,
             "returns": [[*place, count] for place, count in list(self._returns.items())[:100]],
             "lines": [
@@ -190,7 +192,7 @@ def _shapes(values: "list[Any]", depth: int) -> "list[object]":
     shapes: "list[object]" = []
     for value in values[:16]:
         cls = type(value)
-        if cls in (list, tuple, dict):
+        if cls is list or cls is tuple or cls is dict:
             if depth < _TENSOR_SEARCH_DEPTH:
                 shapes += _shapes(
                     list(islice(value.values() if cls is dict else value, 8)), depth + 1

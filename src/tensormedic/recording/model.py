@@ -82,7 +82,7 @@ class Window:
     time: float
     seconds: float
     meter: str
-    threads: int
+    main_stack: tuple[Place, ...]  # where the main thread was as it closed
     lines: tuple[LineCharge, ...]
     returns: dict[Place, int]
 

@@ -56,7 +56,7 @@ def _census(inside: Inside, record: Record) -> None:
         holder = inside.holders.setdefault(fields["path"], Holder(fields["path"]))
         points = [(record["t"], fields["bytes"], fields["length"])]
         if not holder.size and fields["before"] and inside.census_times:
-            points.insert(0, (inside.census_times[-1], *fields["before"]))
+            points.insert(0, (inside.census_times[-1], fields["before"][0], fields["before"][1]))
         for time, size, length in points:
             holder.size.append(time, size)
             if length is not None:
@@ -87,8 +87,9 @@ def _window(inside: Inside, record: Record) -> None:
         for line in record["lines"]
     )
     returns = {_place(each): each[3] for each in record["returns"]}
+    stack = tuple(map(_place, record["main_stack"]))
     inside.windows.append(
-        Window(record["t"], record["seconds"], record["meter"], record["threads"], lines, returns)
+        Window(record["t"], record["seconds"], record["meter"], stack, lines, returns)
     )
     if record["obstacle"]:
         _note_gap(inside, f"line events ({record['obstacle']})")
@@ -115,7 +116,7 @@ def _buffer(inside: Inside, record: Record) -> None:
 
 def _batched(inside: Inside, record: Record) -> None:
     for buffer in inside.buffers:
-        if buffer.site == record["site"]:
+        if (buffer.site, buffer.stage) == (record["site"], record["stage"]):
             buffer.batch_size = record["size"]
 
 

@@ -54,12 +54,12 @@ class Reader:
                     yield line
 
     def _apply(self, path: Path, record: Record) -> None:
-        record["t"] = float(record["t"])
         if record["kind"] in ("run", "hello") and record["format"] > FORMAT:
             raise UserError(
                 f"{self._folder} is in recording format {record['format']}, and this tensormedic "
                 f"reads up to format {FORMAT}; upgrade tensormedic to open it"
             )
+        record["t"] = float(record["t"])
         if path.name == RUN_FILE:
             self._apply_run(record)
         else:

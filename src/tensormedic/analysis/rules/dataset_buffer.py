@@ -17,7 +17,7 @@ _OVERHEAD_FACTOR, _OVERHEAD_BYTES = 1.3, 300
 
 def check(case: Case) -> list[Claim]:
     latest = {
-        each.site: each
+        (each.site, each.stage): each
         for each in case.inside.buffers
         if each.by_user and each.time < case.growth.end
     }
@@ -93,8 +93,15 @@ def _is_full(case: Case, buffer: Buffer, capacity: int | None, steps_before: flo
         return False
     if capacity is not None:
         return steps_before * (buffer.batch_size or 1) >= capacity
+    epochs = case.inside.counters.get("epochs")
+    if (
+        epochs
+        and epochs.rise(buffer.time, case.growth.start)
+        and not case.sources.mentioning("steps_per_epoch")
+    ):
+        return True  # an epoch was one whole pass
     # A pipeline that is built again and again is not one that is filling.
-    rebuilt = case.inside.counters.get(f"buffers-built:{buffer.site}")
+    rebuilt = case.inside.counters.get(f"buffers-built:{buffer.stage}{buffer.site}")
     return rebuilt is not None and case.keeps_rising([rebuilt])
 
 

@@ -11,21 +11,42 @@ _DATASET_CALLS = ("from_tensor_slices", "from_generator", "map", "batch", "shuff
 
 def check(case: Case) -> list[Claim]:
     charge = line_evidence.culprit(case)
-    if charge is None or charge.place is None or not charge.calls_framework:
+    if charge is None or charge.place is None:
+        return _inside_fit(case)
+    if not charge.calls_framework:
         return []
-    if line_evidence.is_whole_loop(case, charge.place):
-        return []
-    calls = case.sources.calls(charge.place)
-    version = case.inside.versions.get("tensorflow")
-    framework = f"TensorFlow {version}" if version else "Keras"
     finding = Finding(
         ID,
         "problem",
-        f"{framework} keeps memory each time this line calls it",
+        f"{_framework(case)} keeps memory each time this line calls it",
         line_evidence.location(case, charge),
         facts=line_evidence.facts(case, charge),
         evidence=[*line_evidence.evidence(case, charge), "no variable of yours grows by that much"],
-        fix=_fix(case, calls),
+        fix=_fix(case, case.sources.calls(charge.place)),
+    )
+    return [Claim(finding)]
+
+
+def _framework(case: Case) -> str:
+    version = case.inside.versions.get("tensorflow")
+    return f"TensorFlow {version}" if version else "Keras"
+
+
+def _inside_fit(case: Case) -> list[Claim]:
+    place = line_evidence.fit_line(case)
+    if place is None or case.rate_of(case.inside.malloc_in_use) < 0.5 * case.growth.rate:
+        return []
+    finding = Finding(
+        ID,
+        "problem",
+        f"{_framework(case)} keeps memory inside fit",
+        case.sources.location(case.sources.statement_start(place), "inferred"),
+        evidence=[
+            "whatever of your own code ran inside it (loaders, callbacks) gained little",
+            "no variable of yours grows by that much",
+        ],
+        fix="to find the part at fault, run it without validation_data, then without each callback; "
+        "a newer TensorFlow may have the cure",
     )
     return [Claim(finding)]
 

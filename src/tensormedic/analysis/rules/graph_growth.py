@@ -53,7 +53,7 @@ def check(case: Case) -> list[Claim]:
 
 def _fix(case: Case, place: Place) -> str:
     calls = [call.rpartition(".")[2] for call in case.sources.calls(place)]
-    guard = [
+    guard: list[str | list[str]] = [
         "To make any op that is still added fail at its line, put this before the loop:",
         ["sess.graph.finalize()"],
     ]

@@ -10,18 +10,14 @@ ID = "kernel-cache"
 def check(case: Case) -> list[Claim]:
     varied = charges.shape_variety(case.windows)
     charge = line_evidence.culprit(case)
-    if charge is None or charge.place is None or not charge.calls_framework or not varied:
-        return []
-    location = line_evidence.location(case, charge)
-    evidence = line_evidence.evidence(case, charge)
-    if charge.place in varied:
-        source = charge.place
-    elif line_evidence.is_whole_loop(case, charge.place):
+    fit = line_evidence.running_fit(case)
+    if charge is not None and charge.place in varied and charge.calls_framework:
+        source, location = charge.place, line_evidence.location(case, charge)
+        evidence = line_evidence.evidence(case, charge)
+    elif fit is not None and varied and not (charge and charge.even):
         source = max(varied, key=lambda place: varied[place])
-        location = case.sources.location(source, "inferred")
-        evidence = [
-            f"the memory is gained inside {case.sources.location(charge.place)}, which this line feeds"
-        ]
+        location = case.sources.location(fit, "inferred")
+        evidence = [f"the batches come from {case.sources.location(source)}"]
     else:
         return []
     distinct, calls = varied[source]
@@ -30,7 +26,7 @@ def check(case: Case) -> list[Claim]:
         "problem",
         "the input shape keeps changing, and TensorFlow caches compiled kernels for each shape",
         location,
-        facts={"distinct_shapes": distinct, **line_evidence.facts(case, charge)},
+        facts={"distinct_shapes": distinct},
         evidence=[f"{distinct} different shapes in {calls} calls, with no new trace", *evidence],
         fix=fix(
             "resize or pad the inputs to one shape or a few. On the CPU, the cache is usually "

@@ -30,7 +30,7 @@ def check(case: Case) -> list[Claim]:
         ),
     )
     charge = line_evidence.culprit(case)
-    if charge is not None and charge.place and not line_evidence.is_whole_loop(case, charge.place):
+    if charge is not None:
         finding.location = line_evidence.location(case, charge)
         finding.evidence.append(
             "this is the line that takes new pages instead of reusing the holes"

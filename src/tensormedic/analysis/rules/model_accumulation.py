@@ -30,7 +30,7 @@ def check(case: Case) -> list[Claim]:
     finding = Finding(
         ID,
         "problem",
-        f"{words.counted(count, 'model')} were built here, and their memory is not released",
+        f"{words.counted(count, 'model')} were built, and their memory is not released",
         case.sources.location(case.sources.statement_start(place)),
         facts={"models_built": round(count), "models_alive": round(living)},
         evidence=[f"{living:,.0f} of them are still alive"] if living > 2 else [],

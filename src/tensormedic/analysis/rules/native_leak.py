@@ -4,14 +4,14 @@ import builtins
 
 from tensormedic.analysis import line_evidence
 from tensormedic.analysis.case import Case, Claim
-from tensormedic.analysis.charges import Charge
+from tensormedic.analysis.charges import ALLOCATORS, Charge
 from tensormedic.analysis.finding import Finding, fix
+from tensormedic.inside.usercode import FRAMEWORKS
 from tensormedic.recording.model import Place
 
 ID = "native-leak"
 
 _SHARE_BESIDE_OTHERS = 0.25
-_ALLOCATORS = ("malloc", "calloc", "realloc", "strdup", "aligned_alloc")
 # These return Python objects, so memory from them has a holder, even if we did not find it.
 _OBJECT_MAKERS = ("numpy", "random", "copy", "pickle", "json", "collections")
 _OBJECT_METHODS = (
@@ -43,7 +43,7 @@ def check_beside_others(case: Case) -> list[Claim]:
         and each.rate >= _SHARE_BESIDE_OTHERS * max(total, case.growth.rate / 2)
         and _is_native(case, each)
         and each.place is not None
-        and line_evidence.calls_any(case, each.place, _ALLOCATORS)
+        and case.sources.calls_any(each.place, ALLOCATORS)
     ]
 
 
@@ -59,7 +59,7 @@ def _may_be_native(case: Case, place: Place, call: str) -> bool:
     root, method = call.partition(".")[0].partition("(")[0], call.rpartition(".")[2]
     package = case.sources.file(place.file).imports.get(root)
     return (
-        package not in _OBJECT_MAKERS
+        package not in (*_OBJECT_MAKERS, *FRAMEWORKS)
         and method not in _OBJECT_METHODS
         and not hasattr(builtins, call)
     )
@@ -72,7 +72,7 @@ def _claim(case: Case, charge: Charge) -> Claim:
         for call in case.sources.calls(charge.place)
         if _may_be_native(case, charge.place, call)
     ]
-    allocator = next((call for call in calls if call.rpartition(".")[2] in _ALLOCATORS), None)
+    allocator = next((call for call in calls if call.rpartition(".")[2] in ALLOCATORS), None)
     if allocator is not None:
         library = allocator.rpartition(".")[0]
         free = f"{library}.free" if library else "free"

@@ -18,6 +18,7 @@ CACHE_CAVEAT = (
 
 _SMALLEST_SHARE = 0.1
 _SUGGESTED_BYTES = 16 * words.MIB
+_CONTAINER_WORDS = ("list", "dict", "set", "deque", "tuple", "counter")
 _SLICING_CALLS = ("unstack", "split", "slice", "strided_slice")
 
 
@@ -217,6 +218,8 @@ def _fix(holder: Holder, addition: Addition | None, length: int) -> str:
     ):
         call = f"{ast.unparse(addition.node.func)}({ast.unparse(addition.node.args[0])}.copy())"
         return fix("keep a copy of the part that you need, which lets the rest go:", [call])
+    if holder.length and not any(kind in holder.type.lower() for kind in _CONTAINER_WORDS):
+        return f"each {holder.type} refers to another, so one keeps them all; cut the link when it is no longer needed"
     advice = ""
     if holder.views:
         advice = "keep a .copy() of the part that you need. Or "

@@ -107,7 +107,7 @@ def _fix(case: Case, traces: list[Trace], changes: list[Change], finding: Findin
     parts: list[str | list[str]] = []
     for change in changes[:3]:
         name = change.argument
-        parts += {
+        advice: dict[str, list[str | list[str]]] = {
             "shape": [
                 f"let TensorFlow generalise the shape of {name}:",
                 [f"@tf.function({relax}=True)"],
@@ -120,5 +120,6 @@ def _fix(case: Case, traces: list[Trace], changes: list[Change], finding: Findin
             "python-value": [f"pass {name} as a tensor:", [f"tf.constant({name})"]],
             "object": [f"pass the same {name} object each time, or the tensors inside it"],
             "type": [f"pass {name} with one dtype and structure, with tf.cast where needed"],
-        }[change.how]
+        }
+        parts += advice[change.how]
     return fix(*parts) if parts else "pass tensors, and give the function an input_signature"

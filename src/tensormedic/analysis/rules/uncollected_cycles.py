@@ -1,12 +1,15 @@
 """uncollected-cycles: dropped objects refer to each other, and the collector does not get to them."""
 
 import ast
+from itertools import pairwise
 
 from tensormedic.analysis import line_evidence, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, Location, fix
 from tensormedic.analysis.source import last_name
-from tensormedic.recording.model import Garbage, Place
+from tensormedic.analysis.timeline import Stretch
+from tensormedic.analysis.trend import Growth, find_growth
+from tensormedic.recording.model import Garbage, Inside, Place
 
 ID = "uncollected-cycles"
 
@@ -14,8 +17,29 @@ _SMALLEST_BYTES = 8 * 1024
 _PLAUSIBLE_SHARE = 0.2
 
 
+def hidden_growth(inside: Inside, stretch: Stretch) -> Growth | None:
+    """Garbage that piles up between full collections, in memory that the last one freed.
+
+    The process's size shows it only once that memory is used up. If full collections come often,
+    it is a sawtooth instead.
+    """
+    counter = inside.counters.get("full-collections")
+    collections = [time for time, _ in counter.between(stretch.start, stretch.end)] if counter else []
+    if not inside.garbage or len(collections) > 1:
+        return None
+    edges = [stretch.start, *collections, stretch.end]
+    for start, end in sorted(pairwise(edges), key=lambda pair: pair[0] - pair[1]):
+        # The collection is noticed by the sample after it, which is left out with its neighbour.
+        in_use = inside.malloc_in_use.between(start, end)[:-2]
+        offset = inside.held.at(end) - inside.malloc_in_use.at(end - 1)
+        growth = find_growth([(time, value + offset) for time, value in in_use])
+        if growth is not None:
+            return growth
+    return None
+
+
 def check(case: Case) -> list[Claim]:
-    reach = case.growth.start - case.growth.seconds / 3
+    reach = case.growth.start - 2 * case.growth.seconds
     found = [
         each for each in case.inside.garbage if each.time >= reach and _could_explain(case, each)
     ]
@@ -64,11 +88,11 @@ def check(case: Case) -> list[Claim]:
 
 def _could_explain(case: Case, garbage: Garbage) -> bool:
     """Whether such garbage is made often enough to matter."""
-    watched_s = sum(window.seconds for window in case.windows)
-    if garbage.bytes < _SMALLEST_BYTES and case.inside.collector_on or not watched_s:
+    if garbage.bytes < _SMALLEST_BYTES and case.inside.collector_on:
         return False
-    made = sum(window.returns.get(garbage.function, 0) for window in case.windows)
-    per_s = made / watched_s if made else case.steps() / case.growth.seconds
+    windows = [each for each in case.inside.windows if each.seconds and each.time < garbage.time]
+    made = windows[-1].returns.get(garbage.function, 0) if windows else 0
+    per_s = made / windows[-1].seconds if made else case.steps() / case.growth.seconds
     return garbage.bytes * per_s >= _PLAUSIBLE_SHARE * case.growth.rate
 
 

@@ -20,7 +20,7 @@ def claim(case: Case) -> Claim:
         return Claim(finding)
 
     charge = line_evidence.culprit(case)
-    if charge is not None and charge.place and not line_evidence.is_whole_loop(case, charge.place):
+    if charge is not None:
         finding.title = (
             "memory that this line allocates is never freed, and its holder could not be found"
         )

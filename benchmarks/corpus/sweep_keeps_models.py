@@ -1,0 +1,15 @@
+"""Random search over the learning rate."""
+import os
+import time
+
+import numpy as np
+import keras
+
+SECONDS = float(os.environ.get("SECONDS_TO_TRAIN", 15))
+x = np.random.rand(64, 300).astype("float32")
+trials = []
+deadline = time.time() + SECONDS
+while time.time() < deadline:
+    model = keras.Sequential([keras.Input((300,)), keras.layers.Dense(500, "relu"), keras.layers.Dense(1)])
+    model.compile(keras.optimizers.Adam(10 ** -np.random.uniform(2, 4)), "mse")
+    trials.append(model.fit(x, x[:, :1], verbose=0))

@@ -1,0 +1,70 @@
+"""Builds the TensorFlow environments that the version matrix and the corpus run in.
+
+    python3 scripts/build_envs.py tf13 tf23     (no names: all of them)
+
+They go to $TENSORMEDIC_ENVS, by default ~/.cache/tensormedic-envs. Each needs its Python: from
+pyenv or the PATH, else from conda-forge through micromamba or conda. Linux on x86-64 only, since
+the old wheels exist for little else.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+FOLDER = Path(os.environ.get("TENSORMEDIC_ENVS", "~/.cache/tensormedic-envs")).expanduser()
+
+# Old releases do not cap the packages whose later versions break them.
+ENVIRONMENTS = {
+    "tf13": ("3.6", "tensorflow==1.3.0 keras==2.0.8 numpy<1.17 scipy<1.6 protobuf<3.20 h5py<3"),
+    "tf115": ("3.7", "tensorflow==1.15.5 keras==2.3.1 protobuf<3.21 h5py<3"),
+    "tf20": ("3.7", "tensorflow==2.0.0 numpy<1.19 protobuf<3.21 h5py<3"),
+    "tf23": ("3.7", "tensorflow==2.3.0 protobuf<3.21 h5py<3"),
+    "tf210": ("3.10", "tensorflow-cpu==2.10.1 numpy<1.24"),
+    "tf215": ("3.11", "tensorflow-cpu==2.15.1"),
+    "tf222": ("3.11", "tensorflow-cpu==2.22.0"),
+    "tf222py313": ("3.13", "tensorflow-cpu==2.22.0"),
+}
+
+
+def interpreter(name: str) -> Path:
+    return FOLDER / name / "bin" / "python"
+
+
+def find_python(version: str) -> str:
+    pyenv = Path(os.environ.get("PYENV_ROOT", "~/.pyenv")).expanduser()
+    own = FOLDER / f"python{version}"
+    candidates = [*pyenv.glob(f"versions/{version}.*/bin/python"), own / "bin" / "python"]
+    for candidate in [*candidates, f"python{version}"]:
+        found = shutil.which(candidate)
+        # A pyenv shim is on the PATH whether or not it can start that version.
+        if found and not subprocess.run([found, "-V"], capture_output=True, check=False).returncode:
+            return found
+    conda = shutil.which("micromamba") or shutil.which("conda")
+    if conda is None:
+        sys.exit(f"build_envs: install Python {version}, or micromamba to have it fetched")
+    create = [conda, "create", "-y", "-q", "-p", str(own), "-c", "conda-forge"]
+    subprocess.run([*create, f"python={version}"], check=True)
+    return str(own / "bin" / "python")
+
+
+def build(name: str) -> None:
+    version, packages = ENVIRONMENTS[name]
+    stamp = FOLDER / name / "built-from.txt"
+    if stamp.exists() and stamp.read_text() == packages:
+        return
+    print(f"building {name}", flush=True)
+    subprocess.run([find_python(version), "-m", "venv", "--clear", FOLDER / name], check=True)
+    pip = [interpreter(name), "-m", "pip", "install", "-qq"]
+    subprocess.run([*pip, "--upgrade", "pip", "wheel"], check=True)  # for manylinux2014 wheels
+    subprocess.run([*pip, *packages.split()], check=True)
+    stamp.write_text(packages)
+
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or list(ENVIRONMENTS)
+    if unknown := set(names) - set(ENVIRONMENTS):
+        sys.exit(f"build_envs: no such environment: {min(unknown)} ({', '.join(ENVIRONMENTS)})")
+    for each in names:
+        build(each)

@@ -1,0 +1,30 @@
+"""Prints every loss exactly. It leaks on purpose, so that the probe does all that it can."""
+
+import random
+import time
+
+import numpy as np
+import tensorflow as tf
+from common import load_keras
+
+keras = load_keras()
+random.seed(1)
+np.random.seed(1)
+if hasattr(keras.utils, "set_random_seed"):
+    keras.utils.set_random_seed(1)
+elif hasattr(tf, "set_random_seed"):
+    tf.set_random_seed(1)
+else:
+    tf.random.set_seed(1)
+
+layers = keras.layers
+model = keras.models.Sequential(
+    [layers.Dense(8, input_shape=(8,)), layers.Dropout(0.5), layers.Dense(1)]
+)
+model.compile("adam", "mse")
+kept = []
+for step in range(200):
+    kept.append(np.random.rand(5000, 8))
+    x = kept[-1][:4] * random.random()
+    print(float(model.train_on_batch(x, x[:, :1])).hex())
+    time.sleep(0.025)

@@ -1,0 +1,147 @@
+"""Verdicts on real processes that need no TensorFlow: look-alikes, workers and blind spots."""
+
+import textwrap
+
+import pytest
+from harness import MIB, assert_healthy, only_problem
+
+PRELUDE = """
+import collections, ctypes, functools, mmap, multiprocessing, os, random, time
+import numpy as np
+
+def steps(seconds=7):
+    started = time.time()
+    while time.time() - started < seconds:
+        time.sleep(0.02)
+        yield (time.time() - started) / seconds
+"""
+
+
+def diagnose(tool, body, **options):
+    return tool.diagnose(PRELUDE + textwrap.dedent(body), **options)
+
+
+def test_bounded_buffers_stopped_in_mid_fill_are_healthy(tool):
+    report = diagnose(
+        tool,
+        """
+        LIMIT = 2000
+        ring, trimmed = collections.deque(maxlen=2000), []
+        load = functools.lru_cache(maxsize=2000)(lambda key: np.ones(10000))
+        for progress in steps():
+            ring.append(np.ones(10000))
+            load(progress)
+            trimmed.append(np.ones(10000))
+            if len(trimmed) > LIMIT:
+                trimmed.pop(0)
+        """,
+    )
+    assert_healthy(report)
+    bounds = {each["holder"]: each["facts"]["bound_items"] for each in report["findings"]}
+    assert bounds == {"ring": 2000, "load": 2000, "trimmed": 2000}
+
+
+def test_a_bound_that_does_not_fit_is_a_leak(tool):
+    finding = only_problem(
+        diagnose(
+            tool,
+            """
+            ring = collections.deque(maxlen=10 ** 9)
+            for progress in steps():
+                ring.append(np.ones(20000))
+            """,
+        )
+    )
+    assert "does not fit" in finding["title"]
+
+
+def test_page_cache_address_space_floats_a_sawtooth_and_a_one_off_are_healthy(tool):
+    report = diagnose(
+        tool,
+        """
+        np.ones(20 * 10 ** 6, "float32").tofile("table")
+        table = np.memmap("table", "float32", "r")
+        reserved = mmap.mmap(-1, 8 * 2 ** 30, flags=mmap.MAP_PRIVATE)
+        losses, chunks, late = [], [], None
+        for progress in steps():
+            start = int(progress * 0.99 * len(table))
+            losses.append(float(table[start : start + 80000].sum()))
+            chunks = chunks[: len(chunks) % 50] + [np.ones(100000)]
+            if late is None and progress > 0.7:
+                late = np.ones(5 * 10 ** 6)
+        """,
+    )
+    assert_healthy(report)
+    (virtual,) = [each for each in report["findings"] if each["id"] == "virtual-not-resident"]
+    assert virtual["facts"]["virtual_bytes"] > 8192 * MIB > 20 * virtual["facts"]["rss_bytes"]
+    assert report["facts"]["smallest_visible_bytes_per_minute"] > 0
+
+
+def test_a_late_cache_with_no_bound_is_a_leak_with_a_caveat(tool):
+    finding = only_problem(
+        diagnose(
+            tool,
+            """
+            cache = {}
+            for progress in steps(10):
+                if progress > 0.5:
+                    cache[random.random()] = np.ones(30000)
+            """,
+        )
+    )
+    assert finding["holder"] == "cache"
+    assert any("level off if its keys are finite" in line for line in finding["evidence"])
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_each_worker_is_judged_by_itself(tool, method):
+    report = diagnose(
+        tool,
+        f"""
+        def work(leaks):
+            kept = []
+            if leaks:
+                print(os.getpid(), file=open("leaker", "w"), flush=True)
+            for progress in steps():
+                kept.append(np.ones(30000 if leaks else 1))
+
+        if __name__ == "__main__":
+            context = multiprocessing.get_context({method!r})
+            workers = [context.Process(target=work, args=(leaks,)) for leaks in (False, True)]
+            [worker.start() for worker in workers]
+            [worker.join() for worker in workers]
+        """,
+    )
+    finding = only_problem(report)
+    assert finding["holder"] == "work.<locals>.kept"
+    assert finding["location"]["certainty"] == "measured"
+    assert finding["facts"]["pids"] == [int((tool.folder / "leaker").read_text())]
+
+
+def test_growth_with_no_holder_to_find_is_said_to_be_unexplained(tool):
+    finding = only_problem(
+        diagnose(
+            tool,
+            """
+            for progress in steps(9):
+                pixels = np.ones(30000)
+                ctypes.pythonapi.Py_IncRef(ctypes.py_object(pixels))
+            """,
+        )
+    )
+    assert (finding["id"], finding["holder"]) == ("unexplained-growth", None)
+    assert finding["location"]["source"].strip() == "pixels = np.ones(30000)"
+
+
+def test_without_the_probe_the_report_says_so_and_names_no_line(tool):
+    script = tool.write(PRELUDE + "kept = [np.ones(30000) for _ in steps(14)]")
+    assert tool.run("-E", script).status == 0
+    report = tool.report()
+    finding = only_problem(report)
+    assert (finding["id"], finding["location"]) == ("unexplained-growth", None)
+    assert any("outside view only" in gap for gap in report["not_measured"])
+
+
+def test_a_short_run_is_inconclusive(tool):
+    assert diagnose(tool, "kept = [np.ones(30000) for _ in steps(1)]")["verdict"] == "inconclusive"

@@ -1,0 +1,167 @@
+"""While the probe looks closely, the program cannot tell. Each script leaks, to make it look."""
+
+import textwrap
+
+import pytest
+
+pytestmark = pytest.mark.matrix
+
+PRELUDE = """
+import gc, sys, threading, time, weakref
+LEAK = []
+
+def leak():
+    LEAK.append(b"x" * 300000)
+    time.sleep(0.01)
+
+def leaking(seconds=5):
+    deadline = time.time() + seconds
+    while time.time() < deadline:
+        leak()
+        yield
+"""
+
+
+def run(tool, body):
+    outcome = tool.run(tool.write(PRELUDE + textwrap.dedent(body)))
+    assert outcome.status == 0, outcome.stderr
+    assert not tool.records("fault")
+    assert len(tool.records("census")) >= 3
+    assert tool.records("window")
+    return outcome.stdout.strip()
+
+
+def test_no_method_of_the_users_objects_is_run(tool):
+    printed = run(
+        tool,
+        """
+        CALLS = []
+
+        def spy(name):
+            def method(*args):
+                CALLS.append(name)
+                raise RuntimeError(name)
+            return method
+
+        NAMES = "__len__ __getattribute__ __iter__ __getitem__ __repr__ __eq__ __sizeof__ __bool__"
+        HOSTILE = {name: spy(name) for name in NAMES.split()}
+        HOSTILE.update({name: property(spy(name)) for name in ("__class__", "__dict__", "shape")})
+        Meta = type("Meta", (type,), {name: spy(name) for name in ("__eq__", "__getattribute__", "__hash__")})
+        things = [Meta("Hostile", (base,), dict(HOSTILE))() for base in (object, list, dict, set, bytes)]
+
+        def step(first, second, third):
+            LEAK.append(things)
+
+        for _ in leaking():
+            step(*things[:3])
+        print(CALLS)
+        """,
+    )
+    assert printed == "[]"
+
+
+def test_a_deleted_object_is_freed_as_soon_as_without_us(tool):
+    printed = run(
+        tool,
+        """
+        import numpy as np
+
+        def main():
+            late = 0
+            for _ in leaking():
+                big = np.ones(10)
+                watch = weakref.ref(big)
+                time.sleep(0.1)  # where censuses find it
+                del big
+                if watch() is not None:
+                    time.sleep(0.1)  # a walk that is under way may finish
+                    late += watch() is not None
+                LEAK.append(b"x" * 10 ** 6)
+            print(late)
+
+        gc.disable()
+        main()
+        """,
+    )
+    assert printed == "0"
+
+
+def test_locals_and_closure_variables_are_untouched(tool):
+    printed = run(
+        tool,
+        """
+        def main(rate=0.1):
+            settings = locals()
+            count = 0
+
+            def work():
+                nonlocal count
+                for _ in range(done[0], 10 ** 9):
+                    if stop:
+                        return
+                    count += 1
+                    done[0] += 1
+
+            def read():
+                return count
+
+            stop, done = False, [0]
+            worker = threading.Thread(target=work)
+            worker.start()
+            for _ in leaking():
+                LEAK.append(b"x" * 300000)
+                for _ in range(200):
+                    read()
+            stop = True
+            worker.join()
+            print(sorted(settings), count == done[0])
+
+        sys.setswitchinterval(1e-5)
+        main()
+        """,
+    )
+    assert printed == "['rate'] True"
+
+
+def test_another_tracer_keeps_its_slot(tool):
+    printed = run(
+        tool,
+        """
+        def tracer(frame, event, argument):
+            return tracer
+
+        sys.settrace(tracer)
+        print(all([sys.gettrace() is tracer for _ in leaking()]))
+        """,
+    )
+    assert printed == "True"
+    (finding,) = [each for each in tool.report()["findings"] if each["holder"]]
+    assert finding["location"]["source"].strip() == 'LEAK.append(b"x" * 300000)'
+
+
+def test_no_interrupt_is_swallowed_and_the_slot_is_left_empty(tool):
+    printed = run(
+        tool,
+        """
+        import signal
+        raised = caught = 0
+
+        def interrupt(*_):
+            global raised
+            raised += 1
+            raise KeyboardInterrupt
+
+        signal.signal(signal.SIGALRM, interrupt)
+        for _ in leaking():
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.003)
+                deadline = time.time() + 1
+                while time.time() < deadline:
+                    len(LEAK)
+            except KeyboardInterrupt:
+                caught += 1
+        time.sleep(3)
+        print(raised == caught > 50, sys.gettrace())
+        """,
+    )
+    assert printed == "True None"

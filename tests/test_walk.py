@@ -1,0 +1,136 @@
+"""The paths and sizes that a walk gives, on objects in this process."""
+
+import collections
+import functools
+import gc
+import itertools
+import queue
+
+import numpy as np
+import pytest
+
+from tensormedic.inside import cycles
+from tensormedic.inside.meters import unwrap
+from tensormedic.inside.walk import Walk
+
+ITEM = 80000
+
+
+def arrays(count=500):
+    return [np.ones(ITEM // 8) for _ in range(count)]
+
+
+def walk(**variables):
+    walker = Walk()
+    walker.add_variables("", list(variables.items()))
+    walker.finish()
+    return {node.path: node for node in walker.nodes}
+
+
+class Box:
+    def __init__(self, content):
+        self.content = content
+
+
+class Slotted:
+    __slots__ = ("content",)
+
+
+class Registry:
+    everything = arrays()
+
+
+def closure():
+    kept = arrays()
+    return lambda: kept
+
+
+def suspended():
+    kept = arrays()
+    yield kept[0]
+
+
+def started(generator):
+    next(generator)
+    return generator
+
+
+def slotted():
+    thing = Slotted()
+    thing.content = arrays()
+    return thing
+
+
+def filled_queue():
+    made = queue.Queue()
+    for each in arrays():
+        made.put(each)
+    return made
+
+
+def filled_cache(maxsize):
+    cache = functools.lru_cache(maxsize)(lambda key: np.ones(ITEM // 8))
+    for key in range(500):
+        cache(key)
+    return cache
+
+
+@pytest.mark.parametrize(
+    ("make", "path"),
+    [
+        (lambda: Box({"val": Box(arrays())}), "root.content['val'].content"),
+        (slotted, "root.content"),
+        (Registry, "Registry.everything"),
+        (closure, "closure.<locals>.kept"),
+        (lambda: started(suspended()), "suspended.<locals>.kept"),
+        (lambda: collections.deque(arrays()), "root"),
+        (lambda: dict(enumerate(arrays())), "root"),
+        (filled_queue, "root.queue"),
+        (lambda: filled_cache(None), "root"),
+        (lambda: filled_cache(1000), "root"),
+        (lambda: [each[:2] for each in arrays()], "root"),
+        (lambda: [(Box(each), 1.0) for each in arrays()], "root"),
+    ],
+)
+def test_a_holder_gets_its_path_length_and_size(make, path):
+    node = walk(root=make())[path]
+    assert node.length == 500
+    assert node.bytes == pytest.approx(500 * ITEM, rel=0.25)
+
+
+def test_a_buffer_that_many_items_share_counts_once():
+    table = np.ones((5000, 1000))
+    assert walk(rows=list(table))["rows"].bytes == pytest.approx(table.nbytes, rel=0.1)
+    assert walk(same=[table] * 5000)["same"].bytes == pytest.approx(table.nbytes, rel=0.1)
+
+
+def test_items_that_alternate_are_sampled_fairly():
+    mixed = list(itertools.chain.from_iterable((each, 0.5) for each in arrays(480)))
+    assert walk(mixed=mixed)["mixed"].bytes == pytest.approx(480 * ITEM, rel=0.25)
+
+
+def test_keys_that_may_be_data_stay_out_of_paths():
+    paths = walk(users={"someone@example.org": arrays(2)}, keys={"a1b2c3d4e5f6": arrays(2)})
+    assert sorted(paths) == ["keys", "keys[*]", "keys[*][*]", "users", "users[*]", "users[*][*]"]
+
+
+def test_only_an_unreachable_cycle_is_garbage():
+    gc.disable()
+    try:
+        reachable, dropped = Box(None), Box(None)
+        reachable.content, dropped.content = [reachable], [dropped, np.ones(ITEM // 8)]
+        suspects = cycles.Suspects()
+        suspects.offer([reachable, dropped, Box(None)], ("train.py", 1, "step"), None)
+        del dropped
+        (garbage,) = suspects.examine()
+    finally:
+        gc.enable()
+    assert garbage["bytes"] == pytest.approx(ITEM, rel=0.05)
+    assert garbage["links"] == [("Box", "content", False)]
+
+
+def test_a_32_bit_total_is_followed_past_its_wrap():
+    total = 0
+    for truth in range(0, 20 * 2**30, 2**29 + 1):
+        total = unwrap(total, (truth + 2**31) % 2**32 - 2**31)
+        assert total == truth
