@@ -127,6 +127,8 @@ def wait_until(condition):
 @functools.cache
 def tensorflow_version(python):
     listing = subprocess.check_output([python, "-m", "pip", "list", "--format", "json"])
-    versions = {package["name"].replace("_", "-"): package["version"] for package in json.loads(listing)}
+    versions = {
+        package["name"].replace("_", "-"): package["version"] for package in json.loads(listing)
+    }
     version = versions.get("tensorflow") or versions["tensorflow-cpu"]
     return tuple(map(int, version.split(".")[:2]))

@@ -4,7 +4,15 @@ import subprocess
 import textwrap
 
 import pytest
-from harness import MIB, PACKAGE, PROGRAMS, assert_healthy, only_problem, problems, tensorflow_version
+from harness import (
+    MIB,
+    PACKAGE,
+    PROGRAMS,
+    assert_healthy,
+    only_problem,
+    problems,
+    tensorflow_version,
+)
 
 pytestmark = pytest.mark.matrix
 
@@ -75,19 +83,29 @@ def test_graph_growth(tool):
     line = "sess.run(v1.assign(variable, value))"
     source, _, code = diagnose(tool, PROGRAMS / "assign_in_loop.py", "graph-growth", line)
     fixed = edited(source, line, replace=code[0])
-    assert_healthy(tool.diagnose(edited(fixed, "sess.run(v1.global_variables_initializer())", append=code[1])))
+    assert_healthy(
+        tool.diagnose(edited(fixed, "sess.run(v1.global_variables_initializer())", append=code[1]))
+    )
 
 
 def test_model_accumulation(tool):
     line = "model = keras.models.Sequential(layers)"
-    source, finding, code = diagnose(tool, PROGRAMS / "model_per_fold.py", "model-accumulation", line)
+    source, finding, code = diagnose(
+        tool, PROGRAMS / "model_per_fold.py", "model-accumulation", line
+    )
     assert finding["facts"]["models_built"] >= 5
-    assert_healthy(tool.diagnose(edited(source, "for fold in steps():", append=textwrap.indent(code[0], "    "))))
+    assert_healthy(
+        tool.diagnose(
+            edited(source, "for fold in steps():", append=textwrap.indent(code[0], "    "))
+        )
+    )
 
 
 def test_dataset_buffer(tool):
     line = "dataset = dataset.repeat().cache()"
-    source, finding, code = diagnose(tool, PROGRAMS / "cache_after_repeat.py", "dataset-buffer", line)
+    source, finding, code = diagnose(
+        tool, PROGRAMS / "cache_after_repeat.py", "dataset-buffer", line
+    )
     assert finding["facts"]["stage"] == "cache"
     assert_healthy(tool.diagnose(edited(source, line, replace=code[0])))
 
@@ -97,7 +115,9 @@ def test_uncollected_cycles(tool):
     source, finding, code = diagnose(tool, PROGRAMS / "parent_links.py", "uncollected-cycles", line)
     assert finding["facts"]["cycle_bytes"] == pytest.approx(4 * 80000, rel=0.05)
     assert "remove gc.disable()" in finding["fix"]
-    assert_healthy(tool.diagnose(edited(source.replace("gc.disable()", ""), "Node()", append=code[0])))
+    assert_healthy(
+        tool.diagnose(edited(source.replace("gc.disable()", ""), "Node()", append=code[0]))
+    )
 
 
 def test_native_leak(tool):
@@ -105,20 +125,28 @@ def test_native_leak(tool):
     source, finding, code = diagnose(tool, PROGRAMS / "unfreed_buffer.py", "native-leak", line)
     assert finding["facts"]["side"] == "data pipeline"
     assert finding["facts"]["bytes_per_call"] == pytest.approx(200000, rel=0.2)
-    assert_healthy(tool.diagnose(edited(source, "ctypes.memset(address, 1, 200000)", append=code[0])))
+    assert_healthy(
+        tool.diagnose(edited(source, "ctypes.memset(address, 1, 200000)", append=code[0]))
+    )
 
 
 def test_malloc_fragmentation(tool):
-    line = 'packets = [bytearray(b"x") * 120000 for _ in range(2)]'
-    source, finding, code = diagnose(tool, PROGRAMS / "shrunk_buffers.py", "malloc-fragmentation", line)
+    line = 'packets = [bytearray(b"x") * 120000 for _ in range(5)]'
+    source, finding, code = diagnose(
+        tool, PROGRAMS / "shrunk_buffers.py", "malloc-fragmentation", line
+    )
     assert finding["facts"]["free_bytes"] > 10 * MIB
     assert_healthy(tool.diagnose(edited(source, "headers += packets", append=code[0])))
 
 
 def test_kernel_cache(tool, python):
     require(python, (2, 9))
-    source, _, code = diagnose(tool, PROGRAMS / "changing_shapes.py", "kernel-cache", "gradient(image)")
-    assert_healthy(tool.diagnose(edited(source, 'os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"', replace=code[0])))
+    source, _, code = diagnose(
+        tool, PROGRAMS / "changing_shapes.py", "kernel-cache", "gradient(image)"
+    )
+    assert_healthy(
+        tool.diagnose(edited(source, 'os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"', replace=code[0]))
+    )
 
 
 def test_framework_leak_in_seeded_random_ops(tool, python):

@@ -79,7 +79,13 @@ def test_the_demo_diagnoses_its_script_although_that_is_installed_code(tool):
 @pytest.mark.matrix
 def test_an_old_python_is_told_how_to_install_beside_it(python):
     env = {"PYTHONPATH": str(PACKAGE.parent)}
-    done = subprocess.run([python, "-m", "tensormedic", "--version"], env=env, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [python, "-m", "tensormedic", "--version"],
+        env=env,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     is_old = subprocess.call([python, "-c", "import sys; sys.exit(sys.version_info < (3, 10))"])
     assert done.returncode == (2 if is_old else 0)
     assert ("needs Python 3.10" in done.stderr) == bool(is_old)

@@ -145,3 +145,36 @@ def test_without_the_probe_the_report_says_so_and_names_no_line(tool):
 
 def test_a_short_run_is_inconclusive(tool):
     assert diagnose(tool, "kept = [np.ones(30000) for _ in steps(1)]")["verdict"] == "inconclusive"
+
+
+def test_a_list_that_the_code_empties_later_carries_that_caveat(tool):
+    finding = only_problem(
+        diagnose(
+            tool,
+            """
+            for epoch in range(1):
+                outputs = []
+                for progress in steps():
+                    outputs.append(np.ones(30000))
+            """,
+        )
+    )
+    assert finding["facts"]["may_be_emptied_at_line"] == finding["location"]["line"] - 2
+
+
+def test_processes_that_pile_up_are_growth(tool):
+    finding = only_problem(
+        diagnose(
+            tool,
+            """
+            def idle():
+                table = np.ones(10 ** 7)
+                time.sleep(60)
+
+            for progress in steps(10):
+                multiprocessing.Process(target=idle, daemon=True).start()
+                time.sleep(0.4)
+            """,
+        )
+    )
+    assert finding["facts"]["processes"] > 12

@@ -46,8 +46,10 @@ def test_no_method_of_the_users_objects_is_run(tool):
         NAMES = "__len__ __getattribute__ __iter__ __getitem__ __repr__ __eq__ __sizeof__ __bool__"
         HOSTILE = {name: spy(name) for name in NAMES.split()}
         HOSTILE.update({name: property(spy(name)) for name in ("__class__", "__dict__", "shape")})
-        Meta = type("Meta", (type,), {name: spy(name) for name in ("__eq__", "__getattribute__", "__hash__")})
-        things = [Meta("Hostile", (base,), dict(HOSTILE))() for base in (object, list, dict, set, bytes)]
+        META = "__eq__", "__getattribute__", "__hash__"
+        Meta = type("Meta", (type,), {n: spy(n) for n in META})
+        bases = object, list, dict, set, bytes
+        things = [Meta("Hostile", (base,), dict(HOSTILE))() for base in bases]
 
         def step(first, second, third):
             LEAK.append(things)

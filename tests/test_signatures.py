@@ -42,7 +42,10 @@ while time.time() < deadline:
 
 def test_each_kind_of_change_is_named_on_real_tensorflow(tool):
     findings = [each for each in tool.diagnose(RETRACERS)["findings"] if each["id"] == "retracing"]
-    found = {each["holder"]: (each["facts"].get("argument"), each["facts"]["change"]) for each in findings}
+    found = {
+        each["holder"]: (each["facts"].get("argument"), each["facts"]["change"])
+        for each in findings
+    }
     assert found == {
         "by_value": ("rate", "python-value"),
         "by_length": ("parts", "list-length"),
@@ -50,7 +53,9 @@ def test_each_kind_of_change_is_named_on_real_tensorflow(tool):
         "rebuilt": (None, "new-function"),
     }
     offered = {each["holder"]: each["facts"].get("input_signature") for each in findings}
-    assert offered.pop("by_value") == "[tf.TensorSpec([3], tf.float32), tf.TensorSpec([], tf.float32)]"
+    assert (
+        offered.pop("by_value") == "[tf.TensorSpec([3], tf.float32), tf.TensorSpec([], tf.float32)]"
+    )
     assert set(offered.values()) == {None}
 
 
@@ -83,7 +88,15 @@ def nest(kind, *items):
 )
 def test_the_signature_fits_every_trace_or_is_withheld(arguments, signature):
     traces = [
-        Trace(0, "0", "f", "f", None, "@0", [{**a, "name": f"a{i}"} for i, a in enumerate(arguments(n))])
+        Trace(
+            0,
+            "0",
+            "f",
+            "f",
+            None,
+            "@0",
+            [{**a, "name": f"a{i}"} for i, a in enumerate(arguments(n))],
+        )
         for n in (1, 2, 3)
     ]
     assert signatures.input_signature(traces) == signature

@@ -62,13 +62,13 @@ def test_a_terminal_stays_a_terminal_for_bars_pdb_and_ctrl_c(tool):
     script = tool.write(
         """
         import os, pdb, signal, sys, time
-        print("size", os.get_terminal_size(2), sys.stdout.isatty(), file=sys.stderr)
+        sys.stderr.write("%s %s\\n" % (os.get_terminal_size(2), sys.stdout.isatty()))
         answer = 6 * 7
         pdb.set_trace()
         signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             print("training", flush=True)
-            time.sleep(100)
+            time.sleep(30)
         except KeyboardInterrupt:
             time.sleep(0.5)  # a second interrupt would land here
             sys.exit(3)

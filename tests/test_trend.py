@@ -18,7 +18,9 @@ def timeline(shape, span, seed, noise_mib=1.5):
     """`shape` gives MiB for the part of the run that has passed, from 0 to 1."""
     chance = random.Random(seed)
     parts = [index / 300 for index in range(301)]
-    return [(part * span, (300 + shape(part) + chance.uniform(0, noise_mib)) * MIB) for part in parts]
+    return [
+        (part * span, (300 + shape(part) + chance.uniform(0, noise_mib)) * MIB) for part in parts
+    ]
 
 
 @given(spans, seeds, st.floats(20, 5000))
@@ -54,7 +56,9 @@ def test_a_buffer_that_fills_and_stops_is_not(span, seed, full_at, size):
 def test_a_sawtooth_is_not(span, seed, teeth, height):
     # Only teeth that are sampled often enough to show their troughs.
     period = round(300 / teeth)
-    assert not find_growth(timeline(lambda part: height * (round(part * 300) % period) / period, span, seed))
+    assert not find_growth(
+        timeline(lambda part: height * (round(part * 300) % period) / period, span, seed)
+    )
 
 
 @given(spans, seeds, st.floats(0, 1), st.floats(0, 1), st.floats(10, 5000))

@@ -122,7 +122,7 @@ def test_only_an_unreachable_cycle_is_garbage():
         suspects = cycles.Suspects()
         suspects.offer([reachable, dropped, Box(None)], ("train.py", 1, "step"), None)
         del dropped
-        (garbage,) = suspects.examine()
+        (garbage,) = suspects.examine(aged=True)
     finally:
         gc.enable()
     assert garbage["bytes"] == pytest.approx(ITEM, rel=0.05)

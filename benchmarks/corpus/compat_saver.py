@@ -3,7 +3,6 @@ import os
 import tempfile
 import time
 
-import numpy as np
 import tensorflow as tf
 
 SECONDS = float(os.environ.get("SECONDS_TO_TRAIN", 15))

@@ -2,7 +2,6 @@
 import os
 import time
 
-import numpy as np
 import tensorflow as tf
 
 SECONDS = float(os.environ.get("SECONDS_TO_TRAIN", 15))

@@ -12,7 +12,9 @@ kernel = tf.Variable(tf.ones((3, 3, 8, 8)))
 @tf.function(input_signature=[tf.TensorSpec((1, None, None, 8))])
 def gradient(image):
     with tf.GradientTape() as tape:
-        loss = tf.reduce_mean(tf.nn.conv2d(tf.nn.conv2d(image, kernel, 1, "SAME"), kernel, 1, "SAME"))
+        loss = tf.reduce_mean(
+            tf.nn.conv2d(tf.nn.conv2d(image, kernel, 1, "SAME"), kernel, 1, "SAME")
+        )
     return tape.gradient(loss, kernel)
 
 

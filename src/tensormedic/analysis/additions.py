@@ -10,7 +10,19 @@ from tensormedic.analysis.source import File, Sources, last_name
 from tensormedic.recording.model import Holder, Inside, Place
 
 _ADDERS = frozenset(
-    "append appendleft extend extendleft add insert update setdefault put put_nowait write".split()
+    [
+        "append",
+        "appendleft",
+        "extend",
+        "extendleft",
+        "add",
+        "insert",
+        "update",
+        "setdefault",
+        "put",
+        "put_nowait",
+        "write",
+    ]
 )
 _FUNCTION_ADDERS = frozenset(["heappush", "insort", "insort_left", "insort_right", "setattr"])
 # A line that waits inside one of these gets the blame for what other threads do meanwhile.

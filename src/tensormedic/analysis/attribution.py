@@ -64,7 +64,9 @@ def _by_elimination(case: Case, weighed: list[Claim], rest: float) -> list[Claim
     claim.rate = rest
     if _is_allocator_warm_up(case, claim):
         claim.finding.severity = "normal"
-        claim.finding.title = "memory rose in a few jumps, with no cause found, as it does in warm-up"
+        claim.finding.title = (
+            "memory rose in a few jumps, with no cause found, as it does in warm-up"
+        )
         claim.finding.fix = "if a longer run shows the same, it will be reported as a leak"
     holder = claim.finding.holder
     same = [each for each in weighed if holder and each.finding.holder == holder]

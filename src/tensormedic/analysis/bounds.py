@@ -1,10 +1,11 @@
 """Finds how many items a holder can have, so that a buffer caught filling is not called a leak."""
 
 import ast
+from itertools import pairwise
 
 from tensormedic.analysis.additions import Addition
 from tensormedic.analysis.source import File, last_name
-from tensormedic.recording.model import Holder
+from tensormedic.recording.model import Holder, Place
 
 _REMOVERS = frozenset(["pop", "popleft", "popitem", "clear", "remove", "heappop", "heapreplace"])
 
@@ -17,7 +18,7 @@ def bound(holder: Holder, addition: Addition | None) -> int | None:
         return holder.limits["maxsize"]
     if addition is None:
         return None
-    file, name = addition.file, last_name(ast.parse(addition.container, mode="eval").body)
+    file, name = addition.file, _name(addition)
     scope = file.function_of(addition.node) or file.tree
     for node in ast.walk(scope):
         limit = _enforced_limit(node, name, addition)
@@ -102,3 +103,44 @@ def _assigned_to(name: str, file: File) -> list[ast.expr]:
                 pairs = list(zip(target.elts, node.value.elts, strict=False))
             values += [value for each, value in pairs if last_name(each) == name]
     return values
+
+
+def emptied_at(holder: Holder, addition: Addition | None) -> Place | None:
+    """A line that may let go of the holder's items, as at the end of each epoch."""
+    if addition is None:
+        return None
+    file, name = addition.file, _name(addition)
+    function = file.function_of(addition.node)
+    is_local = function is not None and f"{function.name}.<locals>.{name}" == holder.path
+    resets = [
+        n for n in ast.walk(function if function and is_local else file.tree) if _removes(n, name)
+    ]
+    for node in resets:
+        assert isinstance(node, ast.stmt | ast.expr)
+        around = file.function_of(node)
+        is_setup = isinstance(node, ast.Assign) and (
+            len(resets) == 1 or around is None or around.name == "__init__"
+        )
+        if node is not addition.node and (not is_setup or _is_in_loop(node, file)):
+            return file.place(node)
+    if function is not None and is_local:  # the variable ends with each call of its function
+        calls = [
+            n
+            for n in ast.walk(file.tree)
+            if isinstance(n, ast.Call) and last_name(n.func) == function.name
+        ]
+        return next((file.place(call) for call in calls if _is_in_loop(call, file)), None)
+    return None
+
+
+def _is_in_loop(node: ast.AST, file: File) -> bool:
+    """In the body of a loop, and not in its header."""
+    lineage = [node, *file.ancestors(node)]
+    return any(
+        isinstance(outer, ast.For | ast.While) and inner in outer.body
+        for inner, outer in pairwise(lineage)
+    )
+
+
+def _name(addition: Addition) -> str:
+    return last_name(ast.parse(addition.container, mode="eval").body)

@@ -3,11 +3,12 @@
 from tensormedic.analysis import timeline, words
 from tensormedic.analysis.diagnose import diagnose
 from tensormedic.analysis.finding import Report
-from tensormedic.analysis.rules import unexplained_growth
+from tensormedic.analysis.rules import retained_objects, unexplained_growth
 from tensormedic.recording.model import Recording
 
 # How long the same diagnosis must hold. Loading a data set grows just as a leak does, so
-# growth before any training step has to last much longer, as does growth with no cause.
+# growth before any training step has to last much longer, as does growth with no cause, and
+# a list that the end of the epoch may empty.
 _SURE_AFTER_S = 20.0
 _UNSURE_AFTER_S = 10 * words.MINUTE
 _URGENT_S = 2 * words.MINUTE
@@ -33,7 +34,10 @@ class EarlyWarning:
             self._diagnosis, self._since = diagnosis, now
             return None
         is_training = any(timeline.stepping(each.inside) for each in recording.processes)
-        is_explained = causes[0].id != unexplained_growth.ID
+        is_explained = any(
+            each.id != unexplained_growth.ID and retained_objects.EMPTIED_FACT not in each.facts
+            for each in causes
+        )
         seconds_left = report.facts.get("seconds_left")
         wait_s = _SURE_AFTER_S if is_training and is_explained else _UNSURE_AFTER_S
         if isinstance(seconds_left, list) and seconds_left[0] < _URGENT_S:

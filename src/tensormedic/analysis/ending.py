@@ -35,7 +35,8 @@ def fate(recording: Recording) -> Fate:
         return Fate(refusal.title, refusal)
     if ending.signal == "SIGKILL":
         reason = (
-            "the kernel counted no out-of-memory kill, so a person, a scheduler or a watchdog sent it"
+            "the kernel counted no out-of-memory kill, so a person, a scheduler or a "
+            "watchdog sent it"
             if len(recording.oom_kills) == 1
             else "there is no evidence of whether memory was the reason"
         )

@@ -30,7 +30,8 @@ def _inside_gaps(inside: Inside, is_growing: bool) -> list[str]:
     for package, hook in _ESSENTIAL_HOOKS.items():
         if package in inside.versions and hook not in inside.hooks:
             gaps.append(
-                f"the activity of {package} {inside.versions[package]} (its internals are not known)"
+                f"the activity of {package} {inside.versions[package]} (its "
+                "internals are not known)"
             )
     if is_growing and not inside.malloc_in_use:
         gaps.append("malloc's totals, and so fragmentation (the allocator is not glibc's)")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from tensormedic.analysis import attribution, timeline, trend
+from tensormedic.analysis import attribution, crowd, timeline, trend
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.rules import uncollected_cycles
 from tensormedic.analysis.source import Sources
@@ -42,6 +42,12 @@ def judge(recording: Recording, victim: Process | None) -> list[Judgement]:
         )
         if not retired:
             judgements.append(_judge_process(recording, process, last_step, process is victim))
+    watched = [each for each in judgements if each.stretch]
+    if watched and not any(each.leak_rate for each in judgements):
+        first = watched[0]
+        piled = crowd.piling_up(recording, first.stretch) if first.stretch else None
+        if piled is not None:
+            first.growth, first.claims = piled[0], [piled[1]]
     return judgements
 
 
@@ -62,8 +68,12 @@ def _judge_process(
         growth = trend.find_growth(within, sudden=died)
         if growth is not None:
             found.append(Judgement(process, stretch, growth, attribution.attribute(case(growth))))
-        if not found[-1].leak_rate and (hidden := uncollected_cycles.hidden_growth(inside, stretch)):
-            claims = [replace(each, rate=hidden.rate) for each in uncollected_cycles.check(case(hidden))]
+        if not found[-1].leak_rate and (
+            hidden := uncollected_cycles.hidden_growth(inside, stretch)
+        ):
+            claims = [
+                replace(each, rate=hidden.rate) for each in uncollected_cycles.check(case(hidden))
+            ]
             found.append(Judgement(process, stretch, hidden, claims))
         if found[-1].leak_rate:
             return found[-1]

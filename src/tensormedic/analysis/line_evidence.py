@@ -71,7 +71,8 @@ def evidence(case: Case, charge: Charge) -> list[str]:
     total = sum(each.rate for each in case.charges)
     watched_s = sum(window.seconds for window in case.windows)
     found = [
-        f"in {watched_s:.1f} s of watching lines, this one gained {words.size(charge.bytes_per_hit)} "
+        f"in {watched_s:.1f} s of watching lines, this one gained "
+        f"{words.size(charge.bytes_per_hit)} "
         f"each time it ran that nothing freed, {charge.rate / total:.0%} of what all lines gained"
     ]
     where = side(case, charge)

@@ -66,7 +66,7 @@ def outlook(recording: Recording, leaking: list[Judgement]) -> Outlook:
 def _seconds_left(
     recording: Recording, start: float, end: float, rate: float, growths: list[Growth]
 ) -> tuple[float, float] | None:
-    """The limit is met at a peak, so the near end takes the tightest moment seen, carried forward."""
+    """The limit is met at a peak, so the near end carries forward the tightest moment seen."""
     readings = [each for each in recording.headroom.between(0, end) if each[0] >= start]
     readings = readings or recording.headroom.between(0, end)[-1:]
     if not readings:

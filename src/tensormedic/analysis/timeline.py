@@ -9,6 +9,7 @@ SHORTEST_JUDGED_S = 4.0
 _SHORTEST_OUTSIDE_ONLY_S = 12.0
 _SHORT_EPILOGUE = 0.2
 _NEW_PHASE_S = 3.0
+_TEARDOWN_SHARE = 0.03
 # Counters by how well they stand for "a step", with how far each moves for one.
 _STEP_KINDS = (("fit", 1), ("train_on_batch", 1), ("batch-hook", 2), ("", 1))
 
@@ -75,7 +76,8 @@ def stretches(process: Process, job_end: float | None) -> list[Stretch]:
     inside = process.inside
     start, end = points[0][0], points[-1][0]
     if inside is None:
-        whole = Stretch(start, min(end, job_end) if job_end and job_end > start else end - 0.5)
+        last_step = job_end if job_end and job_end > (start + end) / 2 else end
+        whole = Stretch(start, _before_teardown(points, Stretch(start, min(end, last_step))))
         return [whole] if whole.seconds >= _SHORTEST_OUTSIDE_ONLY_S else []
     start, end = max(start, _imports_done(inside)), min(end, inside.exited or end)
     steps = stepping(inside)
@@ -86,25 +88,29 @@ def stretches(process: Process, job_end: float | None) -> list[Stretch]:
         loop_end = _last_step(_main_loop(inside))
         if steps.end - loop_end <= max(_NEW_PHASE_S, _SHORT_EPILOGUE * steps.seconds):
             ends.append(loop_end)
-    last_step = min(end, steps.end if steps else job_end or 0)
+    last_step = steps.end if steps else 0.0
+    if steps is None and job_end is not None:  # a worker's last step is the job's
+        last_step = _before_teardown(points, Stretch(start, min(end, job_end)))
     # Nor does saving, or a teardown that stalls, unless it is most of the run.
     if last_step >= (start + end) / 2:
         ends.append(last_step)
     else:
         ends = []
     after_s = end - max(ends, default=start)
-    if inside.exited is None and after_s >= _NEW_PHASE_S / 2:  # cut off, or still running
-        ends.append(end)
-    elif after_s > max(_NEW_PHASE_S, _SHORT_EPILOGUE * (end - start)):
-        ends.append(_before_teardown(points, end))
+    was_cut_off = inside.exited is None  # or is still running
+    if after_s >= (
+        _NEW_PHASE_S / 2 if was_cut_off else max(_NEW_PHASE_S, _SHORT_EPILOGUE * (end - start))
+    ):
+        ends.append(_before_teardown(points, Stretch(start, end)))
     found = [Stretch(start, each) for each in dict.fromkeys(ends)]
     return [each for each in found if each.seconds >= SHORTEST_JUDGED_S]
 
 
-def _before_teardown(points: list[tuple[float, float]], end: float) -> float:
-    """A `main` that returns frees what it leaked, a moment before the interpreter exits."""
-    last = [(value, time) for time, value in points if end - _NEW_PHASE_S / 2 <= time <= end]
-    return max(last)[1] if last else end
+def _before_teardown(points: list[tuple[float, float]], whole: Stretch) -> float:
+    """A `main` that returns frees what it leaked, a moment before the process ends."""
+    earliest = whole.end - max(_NEW_PHASE_S / 2, _TEARDOWN_SHARE * whole.seconds)
+    last = [(value, time) for time, value in points if earliest <= time <= whole.end]
+    return max(last)[1] if last else whole.end
 
 
 def _imports_done(inside: Inside) -> float:

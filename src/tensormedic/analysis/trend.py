@@ -21,6 +21,7 @@ _SMALLEST_THIRD = 0.3  # of the middle-sized third
 _LARGEST_THIRD = 2.2
 _TOOTH_SLACK = 1.5
 _MILESTONES = 20
+_SMALLEST_MILESTONE = MIB / 2  # less than this is noise
 _STALL_GAPS = 3
 _SHORTEST_STALL_S = 1.2
 _BLOCKS = 12
@@ -70,11 +71,13 @@ def find_growth(points: Points, sudden: bool = False) -> Growth | None:
     if len(points) < 6:
         return None
     floor = _Floor(points)
-    start, end = points[0][0], _last_finished_tooth(points, floor)
-    span = end - start
+    level_until = _last_finished_tooth(points, floor)
+    # The floor at the very last readings is only those readings, noise and all.
+    end = min(level_until, points[-2 - len(points) // 60][0])
+    span = end - points[0][0]
     for length in _window_lengths(span, sudden):
         growth = _steady_growth(floor, end - length, end, min(length, span / 2))
-        if growth is not None and not _has_stalled(floor, growth):
+        if growth is not None and not _has_stalled(floor, growth, level_until):
             return growth
     return None
 
@@ -114,15 +117,16 @@ def _steady_growth(floor: _Floor, start: float, end: float, judged_s: float) -> 
     )
 
 
-def _has_stalled(floor: _Floor, growth: Growth) -> bool:
+def _has_stalled(floor: _Floor, growth: Growth, now: float) -> bool:
     """Whether the floor has now been level for much longer than it ever paused while rising."""
-    step = growth.bytes / _MILESTONES
-    reached = [growth.end]
-    for milestone in range(1, _MILESTONES):
+    milestones = min(_MILESTONES, int(growth.bytes / _SMALLEST_MILESTONE))
+    step = growth.bytes / milestones
+    reached = [now]
+    for milestone in range(1, milestones):
         reached.append(max(growth.start, floor.time_of(growth.last_bytes - milestone * step)))
     level_s, *pauses = (later - earlier for later, earlier in pairwise(reached))
     return level_s > max(
-        _SHORTEST_STALL_S, _STALL_GAPS * max(pauses), 2 * growth.seconds / _MILESTONES
+        _SHORTEST_STALL_S, _STALL_GAPS * max(pauses), 2 * growth.seconds / milestones
     )
 
 
@@ -138,7 +142,7 @@ def _last_finished_tooth(points: Points, floor: _Floor) -> float:
             end - time <= _TOOTH_SLACK * (time - began)
             and floor.values[-1] - level <= _TOOTH_SLACK * height
         )
-        if height and is_alike and floor.values[-1] - level >= MIB:
+        if is_alike and floor.values[-1] - level >= SMALLEST_GROWTH:
             return time
         began, height = time, 0.0
     return end

@@ -48,7 +48,7 @@ def _execute(options: argparse.Namespace) -> int:
 
 
 def supervise(command: list[str], output: str | None) -> int:
-    """Returns the program's status. Once it has started, no fault of ours may end it or hide that."""
+    """Returns the program's status, which no fault of ours may change once it has started."""
     folder = _claim_folder(output, target.short_name(command))
     run_writer = writer.RunWriter(folder) if folder else None
     if run_writer:
@@ -61,6 +61,8 @@ def supervise(command: list[str], output: str | None) -> int:
         if folder:
             writer.discard_unused(folder)
         raise
+    if sys.stderr is None:  # closed; our words must not go to the program's stdout instead
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     if run_writer:
         try:
             _watch_and_report(program, run_writer)

@@ -39,7 +39,8 @@ def resolve(words: list[str], module: list[str] | None) -> list[str]:
     if shutil.which(first) is None:
         if os.path.isfile(first):
             raise UserError(
-                f"{first} is not executable; put its interpreter first: tensormedic run -- python {first}"
+                f"{first} is not executable; put its interpreter first: tensormedic run "
+                f"-- python {first}"
             )
         raise UserError(f"no such script, interpreter or command: {first}")
     if _is_python(first) and len(words) > 1 and words[1].endswith(".py"):

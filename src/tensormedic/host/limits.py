@@ -51,7 +51,7 @@ def _table(path: Path) -> dict[str, int]:
 
 
 class Limits:
-    """Reads the cgroup of a process, and its ancestors. Without cgroups, the machine is the limit."""
+    """Reads a process's cgroup and its ancestors. Without any, the machine is the limit."""
 
     def __init__(self, pid: int, root: Path = Path("/")) -> None:
         self._root = root

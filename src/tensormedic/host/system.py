@@ -38,7 +38,9 @@ def read_waiting(descriptor: int, timeout_s: float) -> bytes:
 
 
 def open_stderr_channel() -> tuple[int, int] | None:
-    """The ends to read and to write; a terminal if ours is one. None if stderr is best left alone."""
+    """The ends to read and to write; a terminal if ours is one. None to leave stderr alone."""
+    if sys.stderr is None:  # closed
+        return None
     if not os.isatty(_STDERR):
         return os.pipe()
     if sys.platform == "win32":

@@ -51,23 +51,24 @@ class Suspects:
             if plain and count <= 2 and _is_on_cycle(value, frame):
                 self._suspects.append((function, [value].pop, True))
 
-    def examine(self) -> "list[dict[str, object]]":
-        """Describes each suspect that has become garbage, and forgets them all."""
+    def examine(self, aged: bool) -> "list[dict[str, object]]":
+        """Describes the suspects that are garbage now. Once they have aged, they are forgotten."""
         found: "list[dict[str, object]]" = []
         judged: "set[int]" = set()
-        examined = 0
-        while self._suspects:
-            function, fetch, held = self._suspects.pop(0)  # the oldest has had longest to die
-            members = [fetch()]
-            if members[0] is None or id(members[0]) in judged or examined >= _MAX_EXAMINED:
+        budget = _MAX_EXAMINED if aged else _MAX_EXAMINED // 3
+        for function, fetch, held in self._suspects:  # the oldest has had longest to die
+            members = [fetch() if budget and (aged or not held) else None]
+            if members[0] is None or id(members[0]) in judged:
                 continue
-            examined += 1
+            budget -= 1
             judged.add(id(members[0]))
             garbage = _garbage(members)
             if garbage:
                 judged.update(map(id, garbage))
-                found.append(dict(_describe(garbage), function=function, held=held))
-        self._offered.clear()
+                found.append(dict(_describe(garbage), function=function, held=held, aged=aged))
+        if aged:
+            self._suspects.clear()
+            self._offered.clear()
         return found
 
 
@@ -133,12 +134,12 @@ def _garbage(members: "list[Any]") -> "list[Any]":
 
 def _describe(garbage: "list[Any]") -> "dict[str, object]":
     identities = set(map(id, garbage))
-    anatomies: "dict[type, anatomy.Anatomy]" = {}
+    anatomies: "dict[int, anatomy.Anatomy]" = {}
     total = 0
     links: "set[tuple[str, str, bool]]" = set()
     for member in garbage:
         cls = type(member)
-        found = anatomies.get(cls) or anatomies.setdefault(cls, anatomy.Anatomy(cls))
+        found = anatomies.get(id(cls)) or anatomies.setdefault(id(cls), anatomy.Anatomy(cls))
         if found.kind == anatomy.TENSOR:
             total += sizes.eager_tensor_bytes(member) or 0
         elif found.kind == anatomy.ARRAY:

@@ -28,6 +28,7 @@ _KERAS_MODELS = (
     "keras.models.model",
 )
 _KERAS_TRAINER = ("keras.backend.tensorflow.trainer",)
+_CONVERSION = ("autograph.impl.conversion",)
 _TRANSPILER = ("autograph.pyct.transpiler",)
 _KERAS_CALLBACKS = ("keras.callbacks", "keras.callbacks.callbacks", "keras.callbacks.callback_list")
 _FUNCTIONS = ("eager.def_function", "eager.polymorphic_function.polymorphic_function")
@@ -44,7 +45,7 @@ _HOOKS = [
     (("ops.script_ops",), "FuncRegistry", "__call__", "python_op_ran"),
     (_TRANSPILER, "_PythonFnFactory", "instantiate", "code_converted"),
     (_TRANSPILER, "_TransformedFnFactory", "instantiate", "code_converted"),
-    (("autograph.impl.conversion",), "_ConvertedEntityFactoryInfo", "get_factory", "code_converted"),
+    (_CONVERSION, "_ConvertedEntityFactoryInfo", "get_factory", "code_converted"),
     (_DATASETS, "DatasetV2", "__init__", "dataset_created"),
     (_DATASETS, "DatasetV2._GeneratorState", "get_iterator", "hide_out"),
     (_DATASETS, "Dataset._GeneratorState", "get_iterator", "hide_out"),

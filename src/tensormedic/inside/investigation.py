@@ -67,7 +67,7 @@ class Investigation:
             return
         if self._examine_at is not None and now >= self._examine_at:
             self._examine_at = None
-            self._journal.add("garbage", found=self._suspects.examine())
+            self._journal.add("garbage", found=self._suspects.examine(aged=True))
         floor = min(self._recent)
         if floor < self._level - _NOISE:
             self._level = floor
@@ -167,9 +167,15 @@ class Investigation:
             enough = located and elapsed >= _MIN_WINDOW_S / 3
         longest = min(_MAX_WINDOW_S, max(1.5 * _MIN_WINDOW_S, self._age() / 25))
         if enough or window.spent or elapsed >= longest:
-            self.close_window()
+            self._close_window()
 
-    def close_window(self) -> None:
+    def abandon_window(self) -> None:
+        """At exit, and in a forked child."""
+        if self.window is not None:
+            self._general = False
+            self._close_window()
+
+    def _close_window(self) -> None:
         window, self.window = self.window, None
         if window is None:
             return
@@ -179,6 +185,8 @@ class Investigation:
                 self._attempts[path] = _MAX_ATTEMPTS
         waiting = usercode.stack(sys._current_frames().get(self._main_thread))
         self._journal.add("window", meter=self._meter_name, main_stack=waiting, **window.close())
+        if self._general:
+            self._journal.add("garbage", found=self._suspects.examine(aged=False))
         now = perf_counter()
         self._examine_at = now + 1.0
         if self._general:

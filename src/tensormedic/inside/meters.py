@@ -12,9 +12,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-_MALLINFO_FIELDS = (
-    "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost".split()
-)
+_MALLINFO_FIELDS = [
+    "arena",
+    "ordblks",
+    "smblks",
+    "hblks",
+    "hblkhd",
+    "usmblks",
+    "fsmblks",
+    "uordblks",
+    "fordblks",
+    "keepcost",
+]
 _HELD_FIELDS = (b"RssAnon:", b"RssShmem:", b"VmSwap:")
 
 
@@ -46,7 +55,7 @@ def _page_bytes() -> int:
 
 
 def _windows_meter() -> "Callable[[], int | None]":
-    names = "peak_set working_set a b c d pagefile peak_pagefile private".split()
+    names = ["peak_set", "working_set", "a", "b", "c", "d", "pagefile", "peak_pagefile", "private"]
     header: "list[tuple[str, Any]]" = [("size", ctypes.c_uint32), ("faults", ctypes.c_uint32)]
     counters = _structure(header + [(name, ctypes.c_size_t) for name in names])
     query = vars(ctypes)["WinDLL"]("kernel32").K32GetProcessMemoryInfo
@@ -83,6 +92,8 @@ class Malloc:
     def __init__(self) -> None:
         self.available = False
         self._totals = (0, 0)
+        self._wraps = False
+        self._query: "Any" = None
         if ctypes is None or not sys.platform.startswith("linux"):
             return
         try:

@@ -33,21 +33,25 @@ _start_thread, _new_lock, _get_ident = (
 class Probe:
     """Samples one process. A forked child gets a new one."""
 
-    def __init__(self, folder: str, installed: "hooks.Hooks | None") -> None:
+    def __init__(self, folder: str, parent: "Probe | None") -> None:
         self.pid = os.getpid()
         self._journal = wire.Journal(folder)
         self._activity = hooks.Activity(self._journal)
-        self.hooks = installed or hooks.Hooks(self._activity)
+        self.hooks: "hooks.Hooks" = parent.hooks if parent else hooks.Hooks(self._activity)
         self.hooks.activity = self._activity
         self._modules = usercode.Modules()
         self._main_thread = _get_ident()
-        self._held_bytes, self._malloc = meters.held_meter(), meters.Malloc()
+        # Inherited, because loading a library just after a fork can deadlock.
+        self.meters: "tuple[Callable[[], int | None], meters.Malloc]" = (
+            parent.meters if parent else (meters.held_meter(), meters.Malloc())
+        )
+        self._held_bytes, self._malloc = self.meters
         self.investigation = Investigation(
             self._journal,
             self._activity,
             self._modules,
             self._main_thread,
-            (self._held_bytes, self._malloc),
+            self.meters,
         )
         self._started = perf_counter()
         self._next_malloc_read = 0.0
@@ -60,7 +64,7 @@ class Probe:
             format=wire.FORMAT,
             pid=self.pid,
             parent=os.getppid(),
-            forked=installed is not None,
+            forked=parent is not None,
             python=sys.version.split()[0],
             has_malloc_totals=self._malloc.available,
         )
@@ -96,7 +100,7 @@ class Probe:
                 self._guarded(self._sample)
                 self._guarded(self._journal.flush)
                 sampled = True
-        self._guarded(self.investigation.close_window)
+        self._guarded(self.investigation.abandon_window)
         if sampled:  # a process that lived for an instant leaves no file
             self._guarded(self._activity.counters.write_changes)
             self._guarded(self._journal.flush)
@@ -172,15 +176,15 @@ class _Lifecycle:
         self._probe.stop()
 
     def _fork(self) -> int:
-        pid = self._plain_fork()
+        pid: int = self._plain_fork()
         if pid == 0:
             self._restart()
         return pid
 
     def _restart(self) -> None:
         try:
-            self._probe.investigation.close_window()
-            self._probe = Probe(self._folder, self._probe.hooks)
+            self._probe.investigation.abandon_window()
+            self._probe = Probe(self._folder, self._probe)
             self._probe.start()
         except Exception:  # the child is then seen from outside only
             return

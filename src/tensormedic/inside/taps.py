@@ -3,7 +3,7 @@
 import sys
 from types import FunctionType
 
-from . import usercode
+from . import sizes, usercode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Tap:
 
 def install(cls: type, name: str, listener: "Listener") -> bool:
     """Taps a method if the class itself defines it."""
-    method = vars(cls).get(name)
+    method = sizes.class_dict(cls).get(name)
     if type(method) is not FunctionType:
         return False
     type.__setattr__(cls, name, Tap(method, listener))
@@ -60,7 +60,7 @@ def install(cls: type, name: str, listener: "Listener") -> bool:
 
 
 def remove(cls: type, name: str) -> None:
-    tap = vars(cls).get(name)
+    tap = sizes.class_dict(cls).get(name)
     if type(tap) is Tap:
         type.__setattr__(cls, name, tap._method)
 

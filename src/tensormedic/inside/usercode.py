@@ -14,8 +14,15 @@ if TYPE_CHECKING:
 FRAMEWORKS = frozenset(["tensorflow", "tensorflow_core", "keras", "tf_keras"])
 
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
-_STANDARD_LIBRARY = os.path.normcase(os.path.dirname(os.path.abspath(os.__file__))) + os.sep
-_OURS = os.path.normcase(os.path.dirname(os.path.abspath(__file__))) + os.sep
+_HERE = os.path.dirname(os.path.abspath(__file__))
+_OURS = tuple(
+    os.path.normcase(os.path.join(os.path.dirname(_HERE), name, "")) for name in ("inside", "_boot")
+)
+# An old virtualenv links to a few of the standard modules, and finds the rest in place.
+_STANDARD_LIBRARY = tuple(
+    os.path.normcase(os.path.join(os.path.dirname(resolve(os.__file__)), ""))
+    for resolve in (os.path.abspath, os.path.realpath)
+)
 _START_FOLDER = os.getcwd()
 # Started with -m, these run the user's code without being it.
 _LAUNCHERS = FRAMEWORKS | {"pytest", "coverage", "debugpy", "ipykernel", "IPython", "joblib", "pip"}

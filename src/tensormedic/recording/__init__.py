@@ -1,4 +1,4 @@
-"""The recording folder: writing it, and reading it back. Private; docs/recording.md is the format."""
+"""Writes and reads the recording folder. Private; docs/recording.md gives the format."""
 
 RUN_FILE = "run.jsonl"
 STDERR_FILE = "stderr.log"

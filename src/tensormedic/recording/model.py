@@ -123,6 +123,7 @@ class Garbage:
     objects: int
     bytes: int
     held_by_probe: bool
+    aged: bool  # it had a second in which to be collected
     links: list[tuple[str, str, bool]]  # class, attribute, and whether it points straight at one
 
 

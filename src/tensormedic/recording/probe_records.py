@@ -129,6 +129,7 @@ def _garbage(inside: Inside, record: Record) -> None:
             objects=found["objects"],
             bytes=found["bytes"],
             held_by_probe=found["held"],
+            aged=found["aged"],
             links=[(cls, name, direct) for cls, name, direct in found["links"]],
         )
         for found in record["found"]

@@ -64,9 +64,11 @@ def is_out_of_space(error: OSError) -> bool:
 
 
 def discard_unused(folder: str) -> None:
-    """Undoes a claim when the program could not be started, so that the same call can be retried."""
+    """Undoes a claim when the program could not be started, so that the call can be retried."""
     try:
         os.remove(os.path.join(folder, RUN_FILE))
         os.rmdir(folder)
-    except OSError:  # the folder holds files of the user's
+        if os.path.dirname(folder) == DEFAULT_PARENT:
+            os.rmdir(DEFAULT_PARENT)
+    except OSError:  # the folder holds other files
         return

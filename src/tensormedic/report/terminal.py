@@ -49,7 +49,8 @@ def show_early_warning(report: Report, stream: TextIO) -> None:
             lines += _finding(finding, width)
     lines.append(
         Text(
-            f"training goes on; for the latest: tensormedic report {printable(report.recordings[0])}"
+            "training goes on; for the latest: tensormedic report "
+            f"{printable(report.recordings[0])}"
         )
     )
     _print(console, [*lines, Text()])

@@ -1,4 +1,4 @@
-"""Starts the program so that it behaves as it would without us. Imports little: start-up waits on it."""
+"""Starts the program as it would start without us. Imports little, since start-up waits on it."""
 
 import os
 import subprocess

@@ -23,6 +23,9 @@ class Log:
     """Keeps the first part of the output and at least as much of its end."""
 
     def __init__(self, folder: str) -> None:
+        from tensormedic.recording import redact  # not before signals are caught: `re` is slow
+
+        self._redact = redact.output
         self._first, self._earlier, self._end = (
             os.path.join(folder, name) for name in (STDERR_FILE, *STDERR_LATER_FILES)
         )
@@ -30,14 +33,12 @@ class Log:
         self._written = 0
 
     def append(self, chunk: bytes) -> None:
-        from tensormedic.recording import redact  # not before signals are caught: `re` is slow
-
         if self._written >= _FILE_BYTES:
             if self._path == self._end:
                 os.replace(self._end, self._earlier)
             self._path, self._written = self._end, 0
         # Latin-1 maps every byte to itself, so any encoding passes through.
-        AppendOnlyFile(self._path).append(redact.output(chunk.decode("latin-1")).encode("latin-1"))
+        AppendOnlyFile(self._path).append(self._redact(chunk.decode("latin-1")).encode("latin-1"))
         self._written += len(chunk)
 
 

@@ -45,7 +45,8 @@ def _inside_fit(case: Case) -> list[Claim]:
             "whatever of your own code ran inside it (loaders, callbacks) gained little",
             "no variable of yours grows by that much",
         ],
-        fix="to find the part at fault, run it without validation_data, then without each callback; "
+        fix="to find the part at fault, run it without validation_data, then without "
+        "each callback; "
         "a newer TensorFlow may have the cure",
     )
     return [Claim(finding)]
@@ -64,7 +65,8 @@ def _fix(case: Case, calls: list[str]) -> str:
     for method, single in (("fit", "train_on_batch"), ("evaluate", "test_on_batch")):
         if method in methods:
             return fix(
-                f"{method} builds a new input pipeline on every call. Call it once, or in a loop write:",
+                f"{method} builds a new input pipeline on every call. Call it once, or "
+                "in a loop write:",
                 [f"{methods[method]}.{single}(x, y)"],
             )
     if not methods.keys().isdisjoint(_DATASET_CALLS):

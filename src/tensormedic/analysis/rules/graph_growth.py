@@ -31,11 +31,13 @@ def check(case: Case) -> list[Claim]:
     finding = Finding(
         ID,
         "problem",
-        f"the graph gains {words.counted(per_minute, 'op')} a minute while it trains, and never drops one",
+        f"the graph gains {words.counted(per_minute, 'op')} a minute while it trains, and "
+        "never drops one",
         case.sources.location(place),
         facts={"ops": round(total), "ops_per_minute": round(per_minute)},
         evidence=[
-            f"this line added {words.counted(by_line[place], 'op')} in {words.duration(case.growth.seconds)}; "
+            f"this line added {words.counted(by_line[place], 'op')} in "
+            f"{words.duration(case.growth.seconds)}; "
             f"the graph now has {total:,.0f}",
             "a NumPy array that is passed to an op is stored in the graph as a constant",
         ],

@@ -44,7 +44,8 @@ def finding(recording: Recording, process: Process) -> Finding:
         facts={"pid": process.pid, "rss_bytes": peak},
         evidence=[
             f"the kernel's count of out-of-memory kills rose as process {process.pid} died",
-            f"the most that it was seen to hold is {words.size(peak)}; a last allocation can fall between samples",
+            f"the most that it was seen to hold is {words.size(peak)}; a last allocation can fall "
+            "between samples",
         ],
         fix="it needs more at once than there is: load data in batches, keep images as uint8, "
         "shrink shuffle buffers and worker counts, or raise the job's memory limit",

@@ -24,7 +24,8 @@ def check(case: Case) -> list[Claim]:
             f"grow by {words.rate(free)}, to {words.size(free_bytes)}"
         ],
         fix=fix(
-            "hand the holes back to the system in the loop, every so many steps (with `import ctypes`):",
+            "hand the holes back to the system in the loop, every so many steps (with "
+            "`import ctypes`):",
             ['ctypes.CDLL("libc.so.6").malloc_trim(0)'],
             "Or start the job with tcmalloc or jemalloc in LD_PRELOAD.",
         ),

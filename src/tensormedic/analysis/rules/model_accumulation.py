@@ -57,7 +57,8 @@ def check(case: Case) -> list[Claim]:
         finding.evidence.append(f"{keeper.path} keeps them; they are built at {finding.location}")
         finding.location = location or finding.location
         finding.fix = fix(
-            f"keep each model's score or saved weights in {keeper.path}, not the model or its History. "
+            f"keep each model's score or saved weights in {keeper.path}, not the model "
+            "or its History. "
             "Then, before building the next one (with `import gc`):",
             release,
         )

@@ -81,7 +81,8 @@ def _claim(case: Case, charge: Charge) -> Claim:
         )
     else:
         advice = (
-            f"look for the close, free or release call that goes with {calls[0]}, or make its object "
+            f"look for the close, free or release call that goes with {calls[0]}, or "
+            "make its object "
             "once and reuse it. If the library itself leaks, call it in worker processes that are "
             "replaced: multiprocessing.Pool(maxtasksperchild=100)"
         )

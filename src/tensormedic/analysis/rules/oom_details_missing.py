@@ -1,4 +1,4 @@
-"""oom-details-missing: TensorFlow's allocator failed, and the figures that say why are not at hand."""
+"""oom-details-missing: TensorFlow's allocator failed, and no figures say why."""
 
 import re
 

@@ -11,6 +11,7 @@ from tensormedic.analysis.rules import model_accumulation
 from tensormedic.recording.model import Holder
 
 ID = "retained-objects"
+EMPTIED_FACT = "may_be_emptied_at_line"
 CACHE_CAVEAT = (
     "it is a cache with no known bound: it would level off if its keys are finite, "
     "so it is harmless only if all of them fit in memory"
@@ -47,8 +48,10 @@ def check_pinning(case: Case) -> list[Claim]:
                 else "slices, which share the whole tensor's buffer"
             )
             claim.finding.evidence.append(
-                f"Python shows only {words.size(each.rate / each.items_per_s)} for each item, but it "
-                f"holds {pin}; their memory cannot be sized, and nothing else grows with the process"
+                f"Python shows only {words.size(each.rate / each.items_per_s)} for "
+                "each item, but it "
+                f"holds {pin}; their memory cannot be sized, and nothing else grows "
+                "with the process"
             )
             claim.rate, claim.only_numbers = None, False
             return [claim]
@@ -90,7 +93,8 @@ def check_preallocated(case: Case) -> list[Claim]:
         ["the system gives an array its memory only as each page is first written"],
         None
         if fits
-        else "make the array smaller, store it as uint8 or float16, or back it with a file through np.memmap",
+        else "make the array smaller, store it as uint8 or float16, or back it with a file "
+        "through np.memmap",
     )
     return [Claim(finding)]
 
@@ -169,10 +173,20 @@ def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
             )
         else:
             finding.title = f"{holder.path} stops only at {full}, which does not fit"
-            finding.fix = f"lower its bound to {_suggested_length(item_bytes * 16 / 1024):,} or so, or store smaller items (uint8 frames, not float32)"
+            finding.fix = (
+                f"lower its bound to {_suggested_length(item_bytes * 16 / 1024):,} or so, or "
+                "store smaller items (uint8 frames, not float32)"
+            )
     else:
         if additions.is_cache(holder, addition):
             finding.evidence.append(CACHE_CAVEAT)
+        emptied = bounds.emptied_at(holder, addition)
+        if emptied is not None:
+            finding.facts[EMPTIED_FACT] = emptied.line
+            finding.evidence.append(
+                f"{case.sources.location(emptied)} may let go of it, but that was not seen to stop "
+                "the growth; it is harmless if that line runs before memory is out"
+            )
         finding.fix = _fix(holder, addition, _suggested_length(item_bytes))
     only_numbers = holder.item in ("float", "int", "float32 array ()", "float64 array ()")
     return Claim(finding, rate, only_numbers=only_numbers)
@@ -219,7 +233,10 @@ def _fix(holder: Holder, addition: Addition | None, length: int) -> str:
         call = f"{ast.unparse(addition.node.func)}({ast.unparse(addition.node.args[0])}.copy())"
         return fix("keep a copy of the part that you need, which lets the rest go:", [call])
     if holder.length and not any(kind in holder.type.lower() for kind in _CONTAINER_WORDS):
-        return f"each {holder.type} refers to another, so one keeps them all; cut the link when it is no longer needed"
+        return (
+            f"each {holder.type} refers to another, so one keeps them all; cut the link when it "
+            "is no longer needed"
+        )
     advice = ""
     if holder.views:
         advice = "keep a .copy() of the part that you need. Or "

@@ -11,7 +11,7 @@ ID = "retracing"
 
 
 def check(case: Case) -> list[Claim]:
-    """One claim for each call site, since a function that Keras wraps is traced at several depths."""
+    """One claim for each call site, since Keras traces its functions at several depths."""
     claims: dict[str, Claim] = {}
     counters = case.inside.family("traces")
     for key in sorted(counters, key=lambda each: -case.rise(counters[each])):
@@ -67,7 +67,8 @@ def _claim(case: Case, traces: list[Trace], is_new_each_time: bool) -> Claim:
     elif is_new_each_time:
         function = name if name.isidentifier() else "step"
         finding.fix = fix(
-            "make the tf.function once, outside the loop, and pass what changes as tensor arguments:",
+            "make the tf.function once, outside the loop, and pass what changes as "
+            "tensor arguments:",
             [f"{function} = tf.function({function})"],
         )
     else:

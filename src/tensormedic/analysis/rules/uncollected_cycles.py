@@ -1,4 +1,4 @@
-"""uncollected-cycles: dropped objects refer to each other, and the collector does not get to them."""
+"""uncollected-cycles: dropped objects refer to each other, and the collector misses them."""
 
 import ast
 from itertools import pairwise
@@ -8,8 +8,8 @@ from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, Location, fix
 from tensormedic.analysis.source import last_name
 from tensormedic.analysis.timeline import Stretch
-from tensormedic.analysis.trend import Growth, find_growth
-from tensormedic.recording.model import Garbage, Inside, Place
+from tensormedic.analysis.trend import SURE_GROWTH, Growth, find_growth
+from tensormedic.recording.model import Garbage, Inside, Place, Series
 
 ID = "uncollected-cycles"
 
@@ -24,7 +24,9 @@ def hidden_growth(inside: Inside, stretch: Stretch) -> Growth | None:
     it is a sawtooth instead.
     """
     counter = inside.counters.get("full-collections")
-    collections = [time for time, _ in counter.between(stretch.start, stretch.end)] if counter else []
+    collections = (
+        [time for time, _ in counter.between(stretch.start, stretch.end)] if counter else []
+    )
     if not inside.garbage or len(collections) > 1:
         return None
     edges = [stretch.start, *collections, stretch.end]
@@ -56,7 +58,8 @@ def check(case: Case) -> list[Claim]:
         link[1] if link else allocation or case.sources.location(garbage.function, "inferred"),
         facts={"cycle_bytes": garbage.bytes, "collector_on": case.inside.collector_on},
         evidence=[
-            f"a group of {words.counted(garbage.objects, 'object')} holding {words.size(garbage.bytes)} was "
+            f"a group of {words.counted(garbage.objects, 'object')} holding "
+            f"{words.size(garbage.bytes)} was "
             "found alive with nothing outside it referring to it"
         ],
     )
@@ -90,10 +93,22 @@ def _could_explain(case: Case, garbage: Garbage) -> bool:
     """Whether such garbage is made often enough to matter."""
     if garbage.bytes < _SMALLEST_BYTES and case.inside.collector_on:
         return False
-    windows = [each for each in case.inside.windows if each.seconds and each.time < garbage.time]
+    if not garbage.aged and not _collection_gave_back(case.inside):
+        return False  # most cycles die young, and are harmless
+    windows = [each for each in case.inside.windows if each.seconds and each.time <= garbage.time]
     made = windows[-1].returns.get(garbage.function, 0) if windows else 0
     per_s = made / windows[-1].seconds if made else case.steps() / case.growth.seconds
     return garbage.bytes * per_s >= _PLAUSIBLE_SHARE * case.growth.rate
+
+
+def _collection_gave_back(inside: Inside) -> bool:
+    """Whether the floor of the bytes in use fell at a full collection."""
+    for time in inside.counters.get("full-collections", Series()).times:
+        before = [value for _, value in inside.malloc_in_use.between(time - 2.5, time - 0.5)]
+        after = [value for _, value in inside.malloc_in_use.between(time - 0.5, time + 1)]
+        if before and after and min(before) - min(after) >= SURE_GROWTH:
+            return True
+    return False
 
 
 def _back_reference(case: Case, garbage: Garbage) -> tuple[str, Location] | None:

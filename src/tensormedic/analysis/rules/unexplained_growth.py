@@ -16,7 +16,10 @@ def claim(case: Case) -> Claim:
         finding.evidence.append(
             "the probe did not run in this process, so it was seen from outside only"
         )
-        finding.fix = "if it is Python 3.6 or later, start it without -I, -E or -S, and let PYTHONPATH reach it"
+        finding.fix = (
+            "if it is Python 3.6 or later, start it without -I, -E or -S, and let "
+            "PYTHONPATH reach it"
+        )
         return Claim(finding)
 
     charge = line_evidence.culprit(case)

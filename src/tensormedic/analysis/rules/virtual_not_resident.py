@@ -15,7 +15,8 @@ def check(virtual_bytes: int, resident_bytes: int) -> Finding | None:
     return Finding(
         ID,
         "normal",
-        f"{words.size(virtual_bytes)} of VIRT is address space; the process uses {words.size(resident_bytes)}",
+        f"{words.size(virtual_bytes)} of VIRT is address space; the process uses "
+        f"{words.size(resident_bytes)}",
         facts={"virtual_bytes": virtual_bytes, "rss_bytes": resident_bytes},
         evidence=[
             "libraries, thread stacks, malloc's arenas and CUDA reserve addresses that take no RAM "

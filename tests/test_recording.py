@@ -1,0 +1,115 @@
+"""Recordings: released ones keep opening, cut ones stay true, and secrets stay out."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import only_problem
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tensormedic.analysis.diagnose import diagnose
+from tensormedic.inside.wire import AppendOnlyFile, encode
+from tensormedic.recording import redact
+from tensormedic.recording.reader import Reader, read
+
+# Made by the release that introduced each format. Never edit them.
+FORMAT_1 = Path(__file__).parent / "recordings" / "format-1"
+
+
+def test_a_format_1_recording_opens_whole(tool):
+    tool.recording = FORMAT_1
+    report = tool.report()
+    found = [(each["id"], each["holder"], each["location"]["line"]) for each in report["findings"]]
+    assert sorted(found) == [("retained-objects", "previews", 39), ("retracing", "train_step", 37)]
+    assert read(str(FORMAT_1)).damaged_records == 0
+
+
+@given(st.floats(0, 1), st.floats(0, 1))
+def test_a_recording_cut_anywhere_opens_and_blames_nothing_else(supervisor_part, probe_part):
+    with tempfile.TemporaryDirectory() as folder:
+        for path in FORMAT_1.glob("*.jsonl"):
+            data = path.read_bytes()
+            part = supervisor_part if path.name == "run.jsonl" else probe_part
+            Path(folder, path.name).write_bytes(data[: int(part * len(data))])
+        recording = read(folder)
+    assert recording.damaged_records == 0
+    blamed = {each.holder for each in diagnose([recording]).findings if each.location}
+    assert blamed <= {"previews", "train_step"}
+
+
+def test_a_live_reader_picks_up_a_line_that_was_half_written(tmp_path):
+    data = (FORMAT_1 / "run.jsonl").read_bytes()
+    reader = Reader(str(tmp_path))
+    for length in (len(data) // 2, len(data) - 5):
+        (tmp_path / "run.jsonl").write_bytes(data[:length])
+        assert reader.refresh().ending is None
+    (tmp_path / "run.jsonl").write_bytes(data)
+    recording = reader.refresh()
+    assert (recording.ending.status, recording.damaged_records) == (0, 0)
+
+
+def test_damaged_lines_are_counted_and_the_rest_is_used(tool):
+    tool.recording = shutil.copytree(FORMAT_1, tool.folder / "damaged")
+    junk = b'\x00\xff\n[1]\n{"kind":"memory","t":1}\n{"kind":"from the future","t":1}\n'
+    AppendOnlyFile(str(tool.recording / "run.jsonl")).append(junk)
+    report = tool.report()
+    assert report["verdict"] == "leak"
+    assert "3 records that could not be read" in report["not_measured"]
+
+
+def test_the_worst_of_several_recordings_speaks_for_the_job(tool):
+    tool.run("-c", "pass")
+    text = tool.call("report", tool.recording, FORMAT_1).stdout
+    assert text.startswith("leak: in")
+    assert text.count("recording: ") == 2
+
+
+@given(
+    st.recursive(
+        st.none() | st.booleans() | st.integers() | st.text(),
+        lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+        max_leaves=8,
+    )
+)
+def test_the_probe_writes_valid_json(value):
+    assert json.loads(encode(value).encode("ascii")) == value
+
+
+def test_secrets_stay_out_and_the_users_text_stays_text(tool):
+    script = tool.write(
+        """
+        import sys, time
+        API_KEY = "hunter2"
+        print("password=hunter2", file=sys.stderr)
+        kept = []
+        for step in range(300):
+            kept.append(b"x" * 200000)  # \x1b[2J [bold]данные[/]
+            time.sleep(0.02)
+        """,
+        "моя папка/train.py",
+    )
+    arguments = ["--hf-token", "hunter2", "--db=postgres://me:hunter2@db/x"]
+    outcome = tool.run(script, *arguments, env={"AWS_SECRET": "hunter2"})
+    assert "password=hunter2" in outcome.stderr
+    assert all(b"hunter2" not in path.read_bytes() for path in tool.recording.iterdir())
+    assert only_problem(tool.report())["location"]["file"] == str(script)
+    assert "# \\x1b[2J [bold]данные[/]" in outcome.stderr
+    narrow = tool.call("report", tool.recording, env={"PYTHONIOENCODING": "ascii"})
+    assert "[bold]\\u0434" in narrow.stdout
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "tokenizer = 'bert-base'",
+        "max_tokens = 5",
+        "tokens = batch['token_ids']",
+        "f(token, 'a')",
+        "x = d['token'], d['b']",
+    ],
+)
+def test_ordinary_code_is_not_redacted(line):
+    assert redact.source(line) == line
