@@ -26,6 +26,7 @@ ENVIRONMENTS = {
     "tf222": ("3.11", "tensorflow-cpu==2.22.0"),
     "tf222py313": ("3.13", "tensorflow-cpu==2.22.0"),
 }
+LAST_PIP = {"3.6": "pip==21.3.1 wheel==0.37.1", "3.7": "pip==24.0 wheel==0.42.0"}
 
 
 def interpreter(name: str) -> Path:
@@ -57,7 +58,8 @@ def build(name: str) -> None:
     print(f"building {name}", flush=True)
     subprocess.run([find_python(version), "-m", "venv", "--clear", FOLDER / name], check=True)
     pip = [interpreter(name), "-m", "pip", "install", "-qq"]
-    subprocess.run([*pip, "--upgrade", "pip", "wheel"], check=True)  # for manylinux2014 wheels
+    if version in LAST_PIP:  # the bundled one is too old for TensorFlow's wheels
+        subprocess.run([*pip, *LAST_PIP[version].split()], check=True)
     subprocess.run([*pip, *packages.split()], check=True)
     stamp.write_text(packages)
 
