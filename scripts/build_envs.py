@@ -26,6 +26,13 @@ ENVIRONMENTS = {
     "tf222": ("3.11", "tensorflow-cpu==2.22.0"),
     "tf222py313": ("3.13", "tensorflow-cpu==2.22.0"),
 }
+# Their twins for the simulated driver. The only build of 2.3 has CUDA already.
+ENVIRONMENTS |= {
+    f"{name}gpu": (python, pins.replace("tensorflow==", "tensorflow-gpu==").replace("-cpu==", "=="))
+    for name, (python, pins) in ENVIRONMENTS.items()
+    if name not in ("tf23", "tf222py313")
+}
+CUDA_BUILDS = [name for name in ENVIRONMENTS if name.endswith("gpu") or name == "tf23"]
 LAST_PIP = {"3.6": "pip==21.3.1 wheel==0.37.1", "3.7": "pip==24.0 wheel==0.42.0"}
 
 

@@ -1,8 +1,11 @@
+import functools
+import shutil
 import sys
 
 import pytest
-from build_envs import ENVIRONMENTS, interpreter
-from harness import Tool
+import simulator
+from build_envs import CUDA_BUILDS, ENVIRONMENTS, interpreter
+from harness import PROGRAMS, Tool
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -15,14 +18,24 @@ def pytest_addoption(parser):
         action="append",
         default=[],
         choices=list(ENVIRONMENTS),
-        help="run the matrix tests in this environment of scripts/build_envs.py, not in our own",
+        help="run the matrix and gpu tests in this environment of scripts/build_envs.py",
     )
 
 
 def pytest_generate_tests(metafunc):
     names = metafunc.config.getoption("env")
-    if names and metafunc.definition.get_closest_marker("matrix"):
-        metafunc.parametrize("python", [str(interpreter(name)) for name in names], ids=names)
+    if metafunc.definition.get_closest_marker("gpu"):
+        names = [name for name in names if name in CUDA_BUILDS]
+    elif not (names and metafunc.definition.get_closest_marker("matrix")):
+        return
+    metafunc.parametrize("python", [str(interpreter(name)) for name in names], ids=names)
+
+
+def pytest_collection_modifyitems(config, items):
+    """The GPU tests need a CUDA build of TensorFlow, which only --env can name."""
+    if not set(config.getoption("env")) & set(CUDA_BUILDS):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("gpu")])
+        items[:] = [item for item in items if not item.get_closest_marker("gpu")]
 
 
 @pytest.fixture
@@ -36,3 +49,28 @@ def tool(tmp_path, python):
     tool = Tool(tmp_path, python)
     yield tool
     tool.stop_all()
+
+
+@pytest.fixture(scope="session")
+def driver_for(tmp_path_factory):
+    if shutil.which("cc") is None:
+        pytest.skip("the simulated driver needs a C compiler")
+
+    @functools.cache
+    def build(python):
+        folder = tmp_path_factory.mktemp("driver")
+        simulator.build(folder, python)
+        return folder
+
+    return build
+
+
+@pytest.fixture
+def machine(tool, python, driver_for):
+    """Everything that `tool` starts sees its cards."""
+    machine = simulator.Machine(driver_for(python), tool.folder)
+    tool.env = machine.env
+    for name in ("common.py", "on_gpu.py"):
+        shutil.copy(PROGRAMS / name, tool.folder)
+    yield machine
+    machine.stop_all()

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import jsonschema
+import pytest
 
 import tensormedic
 
@@ -22,6 +24,9 @@ COMMAND = [sys.executable, "-m", "tensormedic"]
 SCHEMA = json.loads((PACKAGE / "report" / "schema.json").read_text())
 MIB = 2**20
 PATIENCE_S = 180
+# The machine's own settings must not decide a test.
+_INHERITED = {k: v for k, v in os.environ.items() if not k.startswith(("TF_", "CUDA_"))}
+_INHERITED["SECONDS_TO_TRAIN"] = "9"
 
 
 @dataclass
@@ -29,6 +34,7 @@ class Outcome:
     status: int
     stdout: str
     stderr: str
+    pid: int
 
 
 class Tool:
@@ -36,6 +42,7 @@ class Tool:
         self.folder = folder
         self.python = python
         self.recording = None
+        self.env = {}
         self._started = []
 
     def write(self, source, name="train.py"):
@@ -49,7 +56,7 @@ class Tool:
         process = subprocess.Popen(
             [*prefix, *COMMAND, *map(str, arguments)],
             cwd=self.folder,
-            env={**os.environ, "SECONDS_TO_TRAIN": "9", **(env or {})},
+            env={**_INHERITED, **self.env, **(env or {})},
             start_new_session=True,
             encoding="utf-8",
             errors="replace",
@@ -61,14 +68,29 @@ class Tool:
     def call(self, *arguments, stdin="", **options):
         process = self.start(*arguments, **options)
         stdout, stderr = process.communicate(stdin, timeout=PATIENCE_S)
-        return Outcome(process.returncode, stdout, stderr)
+        return Outcome(process.returncode, stdout, stderr, process.pid)
 
-    def run_arguments(self, *program):
+    def run_bare(self, source, env=None):
+        """Without the command, and with the package importable as if it were installed."""
+        process = subprocess.Popen(
+            [self.python, self.write(source)],
+            cwd=self.folder,
+            env={**_INHERITED, "PYTHONPATH": str(PACKAGE.parent), **self.env, **(env or {})},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            encoding="utf-8",
+        )
+        self._started.append(process)
+        stdout, stderr = process.communicate(timeout=PATIENCE_S)
+        return Outcome(process.returncode, stdout, stderr, process.pid)
+
+    def run_arguments(self, *program, flags=()):
         self.recording = self.folder / f"recording-{len(self._started)}"
-        return ["run", "--output", self.recording, "--", self.python, *program]
+        return ["run", "--output", self.recording, *flags, "--", self.python, *program]
 
-    def run(self, *program, **options):
-        return self.call(*self.run_arguments(*program), **options)
+    def run(self, *program, flags=(), **options):
+        return self.call(*self.run_arguments(*program, flags=flags), **options)
 
     def report(self):
         outcome = self.call("report", self.recording, "--json")
@@ -77,9 +99,9 @@ class Tool:
         jsonschema.validate(report, SCHEMA)
         return report
 
-    def diagnose(self, source, **options):
+    def diagnose(self, source, status=0, **options):
         outcome = self.run(self.write(source), **options)
-        assert outcome.status == 0, outcome.stderr
+        assert outcome.status == status, outcome.stderr
         report = self.report()
         assert not [gap for gap in report["not_measured"] if "the probe met" in gap]
         return report
@@ -105,6 +127,12 @@ def problems(report):
     return [finding for finding in report["findings"] if finding["severity"] == "problem"]
 
 
+def finding_of(report, id):
+    found = [finding for finding in report["findings"] if finding["id"] == id]
+    assert len(found) == 1, report
+    return found[0]
+
+
 def only_problem(report):
     assert report["verdict"] == "leak", report
     assert len(problems(report)) == 1, report
@@ -126,9 +154,14 @@ def wait_until(condition):
 
 @functools.cache
 def tensorflow_version(python):
-    listing = subprocess.check_output([python, "-m", "pip", "list", "--format", "json"])
-    versions = {
-        package["name"].replace("_", "-"): package["version"] for package in json.loads(listing)
-    }
-    version = versions.get("tensorflow") or versions["tensorflow-cpu"]
-    return tuple(map(int, version.split(".")[:2]))
+    (found,) = [
+        match
+        for path in Path(python).parents[1].glob("lib/*/site-packages/tensorflow*.dist-info")
+        if (match := re.match(r"tensorflow(?:_cpu|_gpu)?-(\d+)\.(\d+)", path.name))
+    ]
+    return int(found[1]), int(found[2])
+
+
+def require(python, oldest, newest=(99,)):
+    if not oldest <= tensorflow_version(python) <= newest:
+        pytest.skip("not for this TensorFlow")

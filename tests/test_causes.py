@@ -11,7 +11,7 @@ from harness import (
     assert_healthy,
     only_problem,
     problems,
-    tensorflow_version,
+    require,
 )
 
 pytestmark = pytest.mark.matrix
@@ -52,11 +52,6 @@ def diagnose(tool, path, cause, line):
     return source, finding, code_blocks(finding)
 
 
-def require(python, oldest, newest=(99,)):
-    if not oldest <= tensorflow_version(python) <= newest:
-        pytest.skip("this TensorFlow does not have that fault")
-
-
 def test_retained_objects(tool):
     line = "seen.append(batch)"
     source, finding, code = diagnose(tool, DEMOS / "pipeline.py", "retained-objects", line)
@@ -89,16 +84,13 @@ def test_graph_growth(tool):
 
 
 def test_model_accumulation(tool):
-    line = "model = keras.models.Sequential(layers)"
-    source, finding, code = diagnose(
-        tool, PROGRAMS / "model_per_fold.py", "model-accumulation", line
-    )
+    line = "results.append((score, model))"
+    path = PROGRAMS / "model_per_fold.py"
+    source, finding, code = diagnose(tool, path, "model-accumulation", line)
+    assert finding["holder"] == "results"
     assert finding["facts"]["models_built"] >= 5
-    assert_healthy(
-        tool.diagnose(
-            edited(source, "for fold in steps():", append=textwrap.indent(code[0], "    "))
-        )
-    )
+    fixed = edited(source, line, replace=f"results.append(score)\n{code[0]}")
+    assert_healthy(tool.diagnose(fixed))
 
 
 def test_dataset_buffer(tool):

@@ -178,3 +178,32 @@ def test_processes_that_pile_up_are_growth(tool):
         )
     )
     assert finding["facts"]["processes"] > 12
+
+
+def test_a_generator_that_only_a_for_loop_refers_to_is_searched_and_let_go(tool):
+    outcome = tool.run(
+        tool.write(
+            """
+            import time, weakref
+
+            class Witness:
+                pass
+
+            def batches():
+                witness, seen = Witness(), []
+                while True:
+                    seen.append(b"x" * 100000)
+                    yield weakref.ref(witness)
+
+            deadline = time.time() + 12
+            for witness in batches():
+                time.sleep(0.02)
+                if time.time() > deadline:
+                    break
+            time.sleep(1)
+            print(witness())
+            """
+        )
+    )
+    assert only_problem(tool.report())["holder"] == "batches.<locals>.seen"
+    assert outcome.stdout == "None\n"

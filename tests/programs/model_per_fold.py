@@ -1,6 +1,5 @@
 import gc  # noqa: F401 (for the fix)
 
-import numpy as np
 import tensorflow as tf
 from common import steps
 
@@ -9,10 +8,10 @@ try:
 except ImportError:
     from tensorflow import keras
 
-x = np.random.rand(32, 200).astype("float32")
-for fold in steps():
-    layers = [keras.layers.Dense(400, input_shape=(200,)), keras.layers.Dense(1)]
+results = []
+for fold in steps(pause=0.1):
+    layers = [keras.layers.Dense(800, input_shape=(400,)), keras.layers.Dense(1)]
     model = keras.models.Sequential(layers)
-    model.compile("adam", "mse")
-    model.train_on_batch(x, x[:, :1])
+    score = float(model.get_weights()[0].sum())
+    results.append((score, model))
 print(tf.__version__)

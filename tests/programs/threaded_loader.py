@@ -20,6 +20,9 @@ class Loader(keras.utils.Sequence):
     def __len__(self):
         return 30
 
+    def on_epoch_end(self):
+        """Keras 2.0.8 requires it."""
+
     def __getitem__(self, index):
         time.sleep(0.04)
         address = libc.malloc(150000)

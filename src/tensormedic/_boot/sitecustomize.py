@@ -14,7 +14,7 @@ _PACKAGE = "_tensormedic_inside"
 def _start_probe():
     # type: () -> None
     folder = os.environ.get("TENSORMEDIC_RECORDING")
-    if not folder or sys.version_info < (3, 6) or _PACKAGE in sys.modules:
+    if folder is None or sys.version_info < (3, 6) or _PACKAGE in sys.modules:
         return
     package = type(sys)(_PACKAGE)
     package.__path__ = [os.path.join(os.path.dirname(_HERE), "inside")]

@@ -15,10 +15,10 @@ _WARM_UP_SHARE = 0.2
 def attribute(case: Case) -> list[Claim]:
     """Claims with their rates set. None at all means that the growth is too slight to believe."""
     total = case.growth.rate
-    weighed = [claim for rule in rules.WEIGHED for claim in rule(case)]
+    weighed = [claim for rule in _heard(case, rules.WEIGHED) for claim in rule(case)]
     explained = sum(claim.rate or 0.0 for claim in weighed)
     rest = max(0.0, total - explained)
-    counted = [claim for rule in rules.COUNTED for claim in rule(case)]
+    counted = [claim for rule in _heard(case, rules.COUNTED) for claim in rule(case)]
 
     if counted and rest >= _MINOR_SHARE * total:
         _share_out(case, counted, rest)
@@ -36,6 +36,10 @@ def attribute(case: Case) -> list[Claim]:
     if not any(claim.finding.severity == "problem" for claim in claims):
         claims = [claim for claim in claims if claim.is_harmless]
     return sorted(claims, key=lambda claim: -(claim.rate or 0.0))
+
+
+def _heard(case: Case, listed: list[rules.Rule]) -> list[rules.Rule]:
+    return [rule for rule in listed if not (case.on_gpu and rule in rules.HOST_ONLY)]
 
 
 def _is_believable(case: Case, rate: float) -> bool:
@@ -59,9 +63,9 @@ def _share_out(case: Case, claims: list[Claim], rest: float) -> None:
 
 
 def _by_elimination(case: Case, weighed: list[Claim], rest: float) -> list[Claim]:
-    answers = (claim for rule in rules.BY_ELIMINATION for claim in rule(case))
+    answers = (claim for rule in _heard(case, rules.BY_ELIMINATION) for claim in rule(case))
     claim = next(answers, None) or unexplained_growth.claim(case)
-    claim.rate = rest
+    claim.rate, claim.by_elimination = rest, True
     if _is_allocator_warm_up(case, claim):
         claim.finding.severity = "normal"
         claim.finding.title = (

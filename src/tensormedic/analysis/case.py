@@ -1,6 +1,5 @@
 """One growing process, with the questions that the rules ask about it."""
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise, takewhile
@@ -25,6 +24,7 @@ class Claim:
     rate: float | None = None
     lines: set[Place] = field(default_factory=set)  # where its memory would be charged
     only_numbers: bool = False
+    by_elimination: bool = False
 
     @property
     def is_harmless(self) -> bool:
@@ -41,19 +41,24 @@ class GrowingHolder:
 
 class Case:
     def __init__(
-        self, inside: Inside, growth: Growth, sources: Sources, headroom: float | None
+        self,
+        inside: Inside,
+        growth: Growth,
+        sources: Sources,
+        headroom: float | None,
+        on_gpu: bool = False,
     ) -> None:
         self.inside = inside
         self.growth = growth
         self.sources = sources
         self._headroom = headroom
+        self.on_gpu = on_gpu
 
     def fits(self, further_bytes: float) -> bool:
         return self._headroom is None or further_bytes <= _USABLE_ROOM * self._headroom
 
     def version(self, package: str = "tensorflow") -> tuple[int, ...]:
-        """Major and minor; empty if the package was not imported."""
-        return tuple(map(int, re.findall(r"\d+", self.inside.versions.get(package, ""))[:2]))
+        return self.inside.version(package)
 
     def rise(self, counter: Series) -> float:
         return counter.rise(self.growth.start, self.growth.end)
@@ -85,7 +90,8 @@ class Case:
     def windows(self) -> list[Window]:
         """The latest windows that saw this growth; warm-up's would mislead."""
         reach = self.growth.start - self.growth.seconds / 3
-        seen = [each for each in self.inside.windows if each.time - each.seconds >= reach]
+        metered = [each for each in self.inside.windows if (each.meter == "gpu") == self.on_gpu]
+        seen = [each for each in metered if each.time - each.seconds >= reach]
         return [each for each in seen if each.time - each.seconds <= self.growth.end][-5:]
 
     @cached_property

@@ -1,10 +1,12 @@
 """How the run ended, and whether memory was the reason."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tensormedic.analysis import outlook
 from tensormedic.analysis.finding import Finding
-from tensormedic.analysis.rules import host_alloc_failed, host_oom_kill, oom_details_missing
+from tensormedic.analysis.gpu import autopsy, crash
+from tensormedic.analysis.gpu.crash import Crash
+from tensormedic.analysis.rules import host_alloc_failed, host_oom_kill
 from tensormedic.recording.model import Process, Recording
 
 
@@ -13,9 +15,21 @@ class Fate:
     sentence: str | None = None
     out_of_memory: Finding | None = None
     victim: Process | None = None
+    crash: Crash | None = None  # it may have been survived
+
+    @property
+    def ran_out(self) -> bool:
+        return self.out_of_memory is not None or (self.crash is not None and self.crash.is_fatal)
 
 
 def fate(recording: Recording) -> Fate:
+    found, failed = _apart_from_the_allocator(recording), crash.find(recording)
+    if failed is not None and failed.is_fatal and found.victim is None:
+        return Fate(autopsy.sentence(failed), crash=failed)
+    return replace(found, crash=failed)
+
+
+def _apart_from_the_allocator(recording: Recording) -> Fate:
     victim, ending = host_oom_kill.victim(recording), recording.ending
     if victim is not None:
         at_limit = f" at {outlook.limit_name(recording.limit)}" if recording.limit else ""
@@ -28,11 +42,10 @@ def fate(recording: Recording) -> Fate:
         )
     if ending.status == 0:
         return Fate()
-    # Only the last traceback is the one that ended the program.
-    last_words = recording.stderr_tail.rpartition("Traceback (most recent call last)")[2]
-    refusal = host_alloc_failed.check(last_words) or oom_details_missing.check(last_words)
+    refusal = host_alloc_failed.check(crash.last_words(recording))
+    refusal = refusal or autopsy.no_room_to_start(recording)
     if refusal is not None:
-        return Fate(refusal.title, refusal)
+        return Fate(f"the program died: {refusal.title}", refusal)
     if ending.signal == "SIGKILL":
         reason = (
             "the kernel counted no out-of-memory kill, so a person, a scheduler or a "

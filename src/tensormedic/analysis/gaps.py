@@ -1,6 +1,7 @@
 """What could not be measured, so that "no leak found" never stands in for "could not look"."""
 
 from tensormedic.analysis import words
+from tensormedic.analysis.gpu import usage
 from tensormedic.analysis.judge import Judgement
 from tensormedic.recording.model import Inside, Recording
 
@@ -12,7 +13,7 @@ _ESSENTIAL_HOOKS = {"tensorflow": "graph_created", "keras": "model_created"}
 
 
 def not_measured(recording: Recording, judgements: list[Judgement]) -> list[str]:
-    gaps = ["GPU memory (only host memory is recorded)"]
+    gaps = _gpu_gaps(recording)
     if any(each.process.inside for each in judgements):
         for each in judgements:
             gaps += (
@@ -23,6 +24,28 @@ def not_measured(recording: Recording, judgements: list[Judgement]) -> list[str]
     if recording.damaged_records:
         gaps.append(f"{words.counted(recording.damaged_records, 'record')} that could not be read")
     return list(dict.fromkeys(gaps))
+
+
+def _gpu_gaps(recording: Recording) -> list[str]:
+    uses = [use for each in recording.processes for use in usage.uses(recording, each)]
+    if not uses:
+        return [f"GPU memory ({recording.no_cards})"] if recording.no_cards else []
+    gaps = []
+    if all(each.peak_bytes is None for each in uses):
+        gaps.append(
+            "GPU memory in use (TensorFlow tells it only from 2.4, and only when eager); growth "
+            "there shows only as held tensors, traces or ops"
+        )
+    if any(each.is_from_totals for each in uses):
+        gaps.append(
+            "GPU memory by process (the driver does not tell it here); what the job reserved is "
+            "taken from the rise of the card's total"
+        )
+    elif all(each.reserved_bytes is None for each in uses):
+        gaps.append(
+            f"GPU memory reserved ({recording.no_cards or 'the driver does not tell it here'})"
+        )
+    return gaps
 
 
 def _inside_gaps(inside: Inside, is_growing: bool) -> list[str]:

@@ -20,6 +20,7 @@ class Judgement:
     stretch: Stretch | None  # None if it was not watched for long enough
     growth: Growth | None = None
     claims: list[Claim] = field(default_factory=list)
+    on_gpu: bool = False
 
     @property
     def leak_rate(self) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tensormedic.analysis import timeline, words
 from tensormedic.analysis.judge import Judgement
 from tensormedic.analysis.trend import Growth
-from tensormedic.recording.model import Limit, Recording
+from tensormedic.recording.model import Inside, Limit, Recording
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,11 @@ class Outlook:
     last_bytes: float
     limit: Limit | None
     seconds_left: tuple[float, float] | None
+    on_gpu: bool
 
     def facts(self) -> dict[str, object]:
         return {
+            "growth_memory": "gpu" if self.on_gpu else "host",
             "growth_bytes_per_minute": round(self.per_second * words.MINUTE),
             "growth_bytes_per_step": self.per_step and round(self.per_step),
             "growth_bytes_per_epoch": self.per_epoch and round(self.per_epoch),
@@ -32,7 +34,10 @@ class Outlook:
         paces = [(self.per_step, "a step"), (self.per_epoch, "an epoch")]
         details = [f"{words.size(size)} {unit}" for size, unit in paces if size]
         details.append(f"{words.size(self.first_bytes)} to {words.size(self.last_bytes)}")
-        return f"host memory grows {words.rate(self.per_second)} ({', '.join(details)})"
+        return (
+            f"{'GPU' if self.on_gpu else 'host'} memory grows "
+            f"{words.rate(self.per_second)} ({', '.join(details)})"
+        )
 
     def limit_phrase(self) -> str | None:
         if self.limit is None or self.seconds_left is None:
@@ -42,6 +47,8 @@ class Outlook:
 
 def limit_name(limit: Limit) -> str:
     size = words.size(limit.bytes)
+    if limit.source == "gpu":
+        return f"the end of TensorFlow's {size} pool"
     return f"the {size} cgroup limit" if limit.source == "cgroup" else f"the machine's {size} limit"
 
 
@@ -52,27 +59,45 @@ def outlook(recording: Recording, leaking: list[Judgement]) -> Outlook:
     insides = [each.inside for each in recording.processes]
     steps = max(timeline.steps_between(each, main.start, main.end) for each in insides)
     epochs = max(timeline.epochs_between(each, main.start, main.end) for each in insides)
+    judged = max(leaking, key=lambda each: each.leak_rate)
+    limit, rooms = recording.limit, _rooms(recording, main, rate)
+    if judged.on_gpu and judged.process.inside is not None:
+        limit, rooms = _pool_rooms(judged.process.inside, main)
+    # Each process has a pool of its own, while all share the host's limit.
+    pace = judged.leak_rate if judged.on_gpu else rate
+    whole = sum(growth.rate for growth, _ in growths)
+    fastest = pace * sum(growth.fastest for growth, _ in growths) / whole
+    slowest = pace * sum(growth.slowest for growth, _ in growths) / whole
     return Outlook(
         per_second=rate,
         per_step=rate * main.seconds / steps if steps else None,
         per_epoch=rate * main.seconds / epochs if epochs else None,
         first_bytes=sum(growth.first_bytes for growth, _ in growths),
         last_bytes=sum(growth.last_bytes for growth, _ in growths),
-        limit=recording.limit,
-        seconds_left=_seconds_left(recording, main.start, main.end, rate, [g for g, _ in growths]),
+        limit=limit,
+        seconds_left=rooms and (rooms[0] / fastest, rooms[1] / slowest),
+        on_gpu=judged.on_gpu,
     )
 
 
-def _seconds_left(
-    recording: Recording, start: float, end: float, rate: float, growths: list[Growth]
-) -> tuple[float, float] | None:
+def _rooms(recording: Recording, growth: Growth, rate: float) -> tuple[float, float] | None:
     """The limit is met at a peak, so the near end carries forward the tightest moment seen."""
-    readings = [each for each in recording.headroom.between(0, end) if each[0] >= start]
-    readings = readings or recording.headroom.between(0, end)[-1:]
-    if not readings:
-        return None
-    rooms = [max(0.0, room - rate * (end - time)) for time, room in readings]
-    whole = sum(growth.rate for growth in growths)
-    fastest = rate * sum(growth.fastest for growth in growths) / whole
-    slowest = rate * sum(growth.slowest for growth in growths) / whole
-    return min(rooms) / fastest, max(rooms[-1], min(rooms)) / slowest
+    earlier = recording.headroom.between(0, growth.end)
+    readings = [each for each in earlier if each[0] >= growth.start] or earlier[-1:]
+    rooms = [max(0.0, room - rate * (growth.end - time)) for time, room in readings]
+    return (min(rooms), rooms[-1]) if rooms else None
+
+
+def _pool_rooms(inside: Inside, growth: Growth) -> tuple[Limit, tuple[float, float]]:
+    """Of the pool that fills fastest, scaled up as if all the growth went into it."""
+    start, end = growth.start, growth.end
+    pool = max(inside.pools, key=lambda each: each.in_use.rise(start, end))
+    rises = [max(0.0, each.in_use.rise(start, end)) for each in inside.pools]
+    scale = sum(rises) / max(rises) if max(rises) else 1.0
+    floor = min(growth.last_bytes, pool.in_use.at(end, growth.last_bytes))
+    # A peak that stands still may be cuDNN's trials at the start, which give way when room is
+    # short.
+    is_peak_live = pool.peak.rise((start + end) / 2, end) > 0
+    highs = [pool.peak.at(end)] if is_peak_live else [v for _, v in pool.in_use.between(start, end)]
+    near, far = (max(0.0, pool.limit_bytes - used) for used in (max([floor, *highs]), floor))
+    return Limit(pool.limit_bytes, "gpu"), (near * scale, far * scale)

@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 from tensormedic import __version__
 from tensormedic._errors import UserError
-from tensormedic.cli import target
+from tensormedic.cli import gpu_flags, target
 from tensormedic.host import system
 from tensormedic.recording import redact, writer
-from tensormedic.supervisor.launch import Program
+from tensormedic.supervisor.launch import Program, Settings
 
 _USAGE = """\
 tensormedic run [options] train.py [ARGS...]
@@ -28,6 +28,7 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         "A script or module is started with the `python` on your PATH.",
     )
     add_output_option(parser)
+    gpu_flags.add_options(parser)
     parser.add_argument(
         "-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as python -m does"
     )
@@ -44,10 +45,11 @@ def add_output_option(parser: argparse.ArgumentParser) -> None:
 
 
 def _execute(options: argparse.Namespace) -> int:
-    return supervise(target.resolve(options.words, options.module), options.output)
+    command = target.resolve(options.words, options.module)
+    return supervise(command, options.output, gpu_flags.settings(options))
 
 
-def supervise(command: list[str], output: str | None) -> int:
+def supervise(command: list[str], output: str | None, settings: Settings) -> int:
     """Returns the program's status, which no fault of ours may change once it has started."""
     folder = _claim_folder(output, target.short_name(command))
     run_writer = writer.RunWriter(folder) if folder else None
@@ -56,7 +58,7 @@ def supervise(command: list[str], output: str | None) -> int:
             command=redact.command(command), platform=sys.platform, version=__version__
         )
     try:
-        program = Program(command, folder)
+        program = Program(command, folder, settings)
     except UserError:
         if folder:
             writer.discard_unused(folder)

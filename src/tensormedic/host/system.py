@@ -1,11 +1,10 @@
-"""All that differs between POSIX and Windows in starting, signalling and relaying a program."""
+"""All that differs between POSIX and Windows in starting and signalling a program."""
 
 import os
 import signal
 import sys
 from collections.abc import Callable
 
-_STDERR = 2
 _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGBREAK")
 
 # A Windows console sends Ctrl-C to every process on it, and there is no kill to pass on.
@@ -35,52 +34,6 @@ def read_waiting(descriptor: int, timeout_s: float) -> bytes:
     import select
 
     return os.read(descriptor, 256) if select.select([descriptor], [], [], timeout_s)[0] else b""
-
-
-def open_stderr_channel() -> tuple[int, int] | None:
-    """The ends to read and to write; a terminal if ours is one. None to leave stderr alone."""
-    if sys.stderr is None:  # closed
-        return None
-    if not os.isatty(_STDERR):
-        return os.pipe()
-    if sys.platform == "win32":
-        return None  # a console cannot be imitated, and through a pipe bars lose their width
-    import termios
-
-    try:
-        reading, writing = os.openpty()
-    except OSError:
-        return None
-    modes = termios.tcgetattr(writing)
-    modes[1] &= ~termios.OPOST  # the real terminal translates newlines; once is enough
-    termios.tcsetattr(writing, termios.TCSANOW, modes)
-    _copy_window_size(reading)
-    return reading, writing
-
-
-def _copy_window_size(terminal: int) -> None:
-    if sys.platform != "win32":
-        import fcntl
-        import termios
-
-        try:
-            size = fcntl.ioctl(_STDERR, termios.TIOCGWINSZ, bytes(8))
-            fcntl.ioctl(terminal, termios.TIOCSWINSZ, size)
-        except OSError:  # not a terminal, or no longer one
-            return
-
-
-def follow_window_size(terminal: int) -> None:
-    if sys.platform != "win32":
-        signal.signal(signal.SIGWINCH, lambda *_: _copy_window_size(terminal))
-
-
-def use_binary_mode(*descriptors: int) -> None:
-    if sys.platform == "win32":
-        import msvcrt
-
-        for descriptor in descriptors:
-            msvcrt.setmode(descriptor, os.O_BINARY)
 
 
 def exit_status(returncode: int) -> tuple[int, str | None]:

@@ -158,7 +158,7 @@ def sample(container: "Any", base: "Any", count: int) -> "list[Any]":
             return list(base.__getitem__(container, slice(count)))
         # Even spacing would fall into step with items that alternate, such as x, y, x, y.
         spots = [int((i + i * _GOLDEN_RATIO % 1) * length / count) for i in range(count)]
-        return [base.__getitem__(container, spot) for spot in spots]
+        return [base.__getitem__(container, spot) for spot in sorted(set(spots))]
     items = dict.items(container) if base is dict else base.__iter__(container)
     scanned = min(length, _MAX_SCANNED)
     return list(islice(items, 0, scanned, max(1, scanned // count) | 1))[: 2 * count]

@@ -1,7 +1,6 @@
 """Takes a walk from all of the user's variables, and records the paths that grow."""
 
 import sys
-from _thread import get_ident
 
 from . import frames, sizes, usercode
 from .walk import Walk
@@ -11,9 +10,12 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+    from .generators import Generators
     from .hooks import Activity
     from .walk import Node
     from .wire import Journal
+
+    Measure = tuple[int, int | None, int]  # bytes, length, and the part of the bytes on a GPU
 
 _NOTABLE_BYTES = 32 * 1024
 _LARGE_ARRAY_BYTES = 16 * 1024 * 1024
@@ -40,7 +42,7 @@ class Census:
         self._journal = journal
         self._modules = modules
         self._main_thread = main_thread
-        self._previous: "dict[str, tuple[int, int | None]] | None" = None
+        self._previous: "dict[str, Measure] | None" = None
         self._tracked: "set[str]" = set()
 
     def take(self, activity: "Activity") -> "tuple[list[Growth], list[type]]":
@@ -73,22 +75,28 @@ class Census:
             for node in grown
             if id(node) in lengthened or not node.children
         ]
-        for node in walk.nodes:  # the tree is cyclic: left whole, it would wait for the collector
-            node.children, node.watched, node.item = {}, [], None
+        _release(walk)
         return growths, walk.loader_classes
+
+    def glance(self, activity: "Activity") -> "list[Node]":
+        """A walk from one of the user's threads, which leaves the comparisons as they were."""
+        walk = self._walk(activity)
+        _release(walk)
+        return walk.nodes
 
     def _walk(self, activity: "Activity") -> Walk:
         """The longest-lived roots go first, so that a path is the same from walk to walk."""
-        walk = Walk()
+        walk = Walk(has_gpu=bool(activity.gpu.pools))
         for name, variables in self._modules.each():
             prefix = "" if name in ("__main__", "__mp_main__") else name + "."
             walk.add_variables(prefix, [p for p in list(variables.items()) if p[0][:2] != "__"])
         threads = sys._current_frames()
-        del threads[get_ident()]
-        _walk_stack(walk, threads.pop(self._main_thread, None))
+        _walk_stack(walk, threads.pop(self._main_thread, None), activity.generators)
+        for frame in activity.generators.frames():
+            _walk_frame(walk, frame)
         walk.add_library_objects([root() for root in list(activity.hidden_roots.values())])
         while threads:
-            _walk_stack(walk, threads.popitem()[1])
+            _walk_stack(walk, threads.popitem()[1], activity.generators)
         figures = usercode.namespace(sys.modules.get("matplotlib._pylab_helpers")).get("Gcf")
         if figures is not None:
             walk.add_variables("pyplot.", [("figures", figures.figs)])
@@ -96,31 +104,45 @@ class Census:
         return walk
 
 
-def _walk_stack(walk: Walk, innermost: "FrameType | None") -> None:
+def _release(walk: Walk) -> None:
+    """The tree is cyclic: left whole, it would keep the user's objects until a collection."""
+    for node in walk.nodes:
+        node.children, node.watched, node.item = {}, [], None
+
+
+def _walk_stack(walk: Walk, innermost: "FrameType | None", generators: "Generators") -> None:
     library_depth = _ENTRY_FRAMES
     stack = frames.outermost_first(innermost)
     if frames.is_being_debugged(stack):
         return
     for frame in stack:
-        if not usercode.owner(frame.f_code.co_filename):
+        owner = usercode.owner(frame.f_code.co_filename)
+        if owner == "tensormedic":
+            continue
+        if not owner:
             library_depth = 0
-            variables = list(frames.local_variables(frame).items())
-            walk.add_variables(frame.f_code.co_name + ".<locals>.", variables)
+            generators.note(frame)
+            _walk_frame(walk, frame)
         elif library_depth < _ENTRY_FRAMES or frame.f_code.co_name in ("run", "worker"):
             library_depth += 1
             walk.add_library_objects(list(frames.local_variables(frame).values()))
 
 
-def _measure(node: "Node") -> "tuple[int, int | None]":
-    return int(node.bytes), None if node.length is None else round(node.length)
+def _walk_frame(walk: Walk, frame: "FrameType") -> None:
+    variables = list(frames.local_variables(frame).items())
+    walk.add_variables(frame.f_code.co_name + ".<locals>.", variables)
 
 
-def _lengthened(node: "Node", previous: "dict[str, tuple[int, int | None]]") -> bool:
+def _measure(node: "Node") -> "Measure":
+    return int(node.bytes), None if node.length is None else round(node.length), int(node.gpu_bytes)
+
+
+def _lengthened(node: "Node", previous: "dict[str, Measure]") -> bool:
     before = previous.get(node.path, (0, None))[1]
     return node.length is not None and before is not None and round(node.length) > before
 
 
-def _grew(node: "Node", previous: "dict[str, tuple[int, int | None]]") -> bool:
+def _grew(node: "Node", previous: "dict[str, Measure]") -> bool:
     if node.path not in previous:
         return False
     return _lengthened(node, previous) or node.bytes - previous[node.path][0] >= _NOTABLE_BYTES
@@ -133,14 +155,15 @@ def _has_ancestor(node: "Node", identities: "set[int]") -> bool:
     return parent is not None
 
 
-def _describe(node: "Node", before: "tuple[int, int | None] | None") -> "dict[str, Any]":
-    size, length = _measure(node)
+def _describe(node: "Node", before: "Measure | None") -> "dict[str, Any]":
+    size, length, gpu_bytes = _measure(node)
     parent = node.parent
     fields = {
         "path": node.path,
         "parent": parent.path if parent is not None else None,
         "type": node.type,
         "payload_bytes": int(node.payload),
+        "gpu_bytes": gpu_bytes,
         "bound": node.bound,
         "limits": parent.limits if parent is not None else None,
         "item": sizes.summary(node.item) if node.item is not None else None,

@@ -6,9 +6,13 @@ Hooks are chosen by what a module defines, never by its version. One that does n
 import sys
 from _weakref import ref
 
-from . import taps, usercode
+from . import frames, framework, taps, usercode
 from .counters import Counters
 from .datasets import Datasets
+from .exhaustion import Exhaustion
+from .generators import Generators
+from .gpu_meter import GpuMeter
+from .gpu_start import GpuStart
 from .lifetimes import Lifetimes
 from .traces import Traces
 
@@ -32,6 +36,7 @@ _CONVERSION = ("autograph.impl.conversion",)
 _TRANSPILER = ("autograph.pyct.transpiler",)
 _KERAS_CALLBACKS = ("keras.callbacks", "keras.callbacks.callbacks", "keras.callbacks.callback_list")
 _FUNCTIONS = ("eager.def_function", "eager.polymorphic_function.polymorphic_function")
+_DEVICE_LIB = "client.device_lib"
 _DATASETS = ("data.ops.dataset_ops",)
 
 # Modules, class, method, and the method of Activity that listens.
@@ -40,6 +45,11 @@ _HOOKS = [
     (("framework.ops",), "Graph", "_create_op_internal", "op_created"),
     (("framework.ops",), "Graph", "create_op", "op_created_before_1_14"),
     (("client.session",), "BaseSession", "run", "session_ran"),
+    (("client.session",), "BaseSession", "__init__", "session_created"),
+    (("eager.context",), "Context", "_initialize_logical_devices", "context_started"),
+    (("eager.context",), "Context", "set_memory_growth", "growth_set"),
+    (("framework.errors_impl",), "ResourceExhaustedError", "__init__", "error_made"),
+    (("framework.errors_impl",), "InternalError", "__init__", "error_made"),
     (_FUNCTIONS, "Function", "__call__", "function_called"),
     (("eager.backprop",), "GradientTape", "gradient", "gradient_taken"),
     (("ops.script_ops",), "FuncRegistry", "__call__", "python_op_ran"),
@@ -61,25 +71,8 @@ _HOOKS = [
     (_KERAS_CALLBACKS, "CallbackList", "_call_batch_hook", "batch_began_or_ended"),
     (_KERAS_CALLBACKS, "CallbackList", "on_epoch_end", "epoch_ended"),
 ]  # fmt: skip
-_HOOKED_MODULES = frozenset(module for hook in _HOOKS for module in hook[0])
-_PREFIXES = [
-    ("tensorflow.contrib.keras.python.", ""),
-    ("tensorflow.contrib.data.python.", "data."),
-    ("tensorflow.python.keras._impl.", ""),
-    ("tensorflow.python.", ""),
-    ("tensorflow_core.python.", ""),
-    ("tf_keras.src.", "keras."),
-    ("keras.src.", "keras."),
-    ("keras.", "keras."),
-]
+_HOOKED_MODULES = frozenset(module for hook in _HOOKS for module in hook[0]) | {_DEVICE_LIB}
 _MAX_HIDDEN_ROOTS = 32
-
-
-def _short_name(module: str) -> str:
-    for prefix, replacement in _PREFIXES:
-        if module.startswith(prefix):
-            return replacement + module[len(prefix) :]
-    return ""
 
 
 class Activity:
@@ -89,7 +82,11 @@ class Activity:
         self.counters = Counters(journal)
         self.lifetimes = Lifetimes(self.counters)
         self.hidden_roots: "dict[int, ref[Any]]" = {}
+        self.generators = Generators()
         self.on_framework_thread: "Callable[[], None] | None" = None
+        self.gpu = GpuMeter(journal)
+        self.gpu_start = GpuStart(journal)
+        self.exhaustion = Exhaustion(journal, self.gpu)
         self._traces = Traces(journal, self.counters, self.lifetimes)
         self._datasets = Datasets(journal, self.counters)
 
@@ -112,23 +109,47 @@ class Activity:
     def code_converted(self, factory: "Any", caller: "FrameType") -> None:
         usercode.adopt_generated(factory.source_map)
 
+    def session_created(self, session: object, caller: "FrameType") -> None:
+        self.gpu_start.session_created(caller)
+
+    def context_started(self, context: "Any", caller: "FrameType") -> None:
+        self.gpu_start.configured("eager", context.config, caller)
+        self.gpu.context_started(context)
+
+    def devices_listed(self, module: object, caller: "FrameType") -> None:
+        config = frames.local_variables(caller).get("session_config")
+        self.gpu_start.configured("listing", config, caller)
+
+    def growth_set(self, context: object, caller: "FrameType") -> None:
+        self.gpu_start.growth_set(caller)
+
+    def error_made(self, error: BaseException, caller: "FrameType") -> None:
+        self.counters.write_changes()
+        self.exhaustion.error_made(error, caller)
+
+    def _step(self, key: str) -> None:
+        self.counters.step(key)
+        if self.gpu.readings_wanted > 0:
+            self.gpu.read_at_step()
+
     def session_ran(self, session: object, caller: "FrameType") -> None:
-        self.counters.step("step:session:%d" % caller.f_lineno)
+        self.gpu.session_ran(session)
+        self._step("step:session:%d" % caller.f_lineno)
 
     def function_called(self, function: object, caller: "FrameType") -> None:
-        self.counters.step("step:function:" + vars(function).get("_name", ""))
+        self._step("step:function:" + vars(function).get("_name", ""))
 
     def gradient_taken(self, tape: object, caller: "FrameType") -> None:
-        self.counters.step("step:gradient:%d" % caller.f_lineno)
+        self._step("step:gradient:%d" % caller.f_lineno)
 
     def trained_on_batch(self, model: object, caller: "FrameType") -> None:
-        self.counters.step("step:train_on_batch")
+        self._step("step:train_on_batch")
 
     def fit_batch_began(self, callbacks: object, caller: "FrameType") -> None:
-        self.counters.step("step:fit")
+        self._step("step:fit")
 
     def batch_began_or_ended(self, callbacks: object, caller: "FrameType") -> None:
-        self.counters.step("step:batch-hook")
+        self._step("step:batch-hook")
 
     def epoch_ended(self, callbacks: object, caller: "FrameType") -> None:
         self.counters.add("epochs")
@@ -154,18 +175,20 @@ class Hooks:
         self.activity = activity
         self.installed: "set[str]" = set()
         self.watcher = taps.ImportWatcher(
-            lambda name: _short_name(name) in _HOOKED_MODULES, self._module_loaded
+            lambda name: framework.short_name(name) in _HOOKED_MODULES, self._module_loaded
         )
         sys.meta_path.insert(0, self.watcher)
 
     def _module_loaded(self, module: str, names: "dict[str, Any]") -> None:
-        short_name = _short_name(module)
+        short_name = framework.short_name(module)
         for modules, class_path, method, event in _HOOKS:
             if short_name in modules:
                 outer, _, inner = class_path.partition(".")
                 cls = getattr(names.get(outer), inner, None) if inner else names.get(outer)
                 if isinstance(cls, type) and taps.install(cls, method, self._listener(event)):
                     self.installed.add(event)
+        if short_name == _DEVICE_LIB:
+            taps.watch_listing(names, self._listener("devices_listed"))
         if short_name in _DATASETS and "DatasetV2" not in names:
             self._tap_early_datasets(names)
 
@@ -180,15 +203,3 @@ class Hooks:
     def _listener(self, event: str) -> "taps.Listener":
         method = getattr(Activity, event)
         return lambda instance, caller: method(self.activity, instance, caller)
-
-
-def framework_versions() -> "dict[str, str]":
-    versions = {}
-    for name in ("tensorflow", "keras", "tf_keras"):
-        version = usercode.namespace(sys.modules.get(name)).get("__version__")
-        if type(version) is str:
-            versions[name] = version
-    core = usercode.namespace(sys.modules.get("tensorflow.python.framework.versions"))
-    if "__version__" in core:  # 1.15 and 2.0 load their top module lazily
-        versions.setdefault("tensorflow", str(core["__version__"]))
-    return versions

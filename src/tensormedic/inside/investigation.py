@@ -44,13 +44,15 @@ class Investigation:
         self._main_thread = main_thread
         self._held_bytes, self._malloc = meters
         self._census = Census(journal, modules, main_thread)
+        activity.exhaustion.walk = lambda: self._census.glance(activity)
         self._tracer = tracing.tracer()
         self._suspects = Suspects()
         self._recent: "list[int]" = []
         self._began: "float | None" = None
         self._level = self._high_water = 0
         self._last_census = self._census_cost_s = 0.0
-        self._history: "list[tuple[int, int]]" = []  # held and malloc bytes at recent censuses
+        self._history: "list[tuple[int, int, int]]" = []  # held, malloc, GPU at each census
+        self._meter_name = ""
         self._was_growing: "set[str]" = set()
         self._saw_notable_growth = False
         self._attempts: "dict[str, int]" = {}
@@ -59,10 +61,10 @@ class Investigation:
         self._examine_at: "float | None" = None
         self.window: "Window | None" = None
 
-    def advance(self, held: int, malloc_in_use: int) -> None:
+    def advance(self, held: int, malloc_in_use: int, gpu_in_use: int) -> None:
         """Called with each sample."""
         now = perf_counter()
-        self._recent = [*self._recent[1 - _FLOOR_SAMPLES :], held]
+        self._recent = [*self._recent[1 - _FLOOR_SAMPLES :], held + gpu_in_use]
         if self.window is not None:
             return
         if self._examine_at is not None and now >= self._examine_at:
@@ -77,7 +79,7 @@ class Investigation:
         self._began = self._began or now
         gained = floor - self._level
         self._level, self._high_water = floor, max(self._high_water, floor)
-        self._history = [*self._history[-3:], (held, malloc_in_use)]
+        self._history = [*self._history[-3:], (held, malloc_in_use, gpu_in_use)]
         growths, classes = self._census.take(self._activity)
         self._last_census = perf_counter()
         self._census_cost_s = self._last_census - now
@@ -97,6 +99,8 @@ class Investigation:
             return True
         # One more census after the last growth shows that a buffer has stopped.
         wanted = floor >= self._level + _CENSUS_GROWTH or self._saw_notable_growth
+        # With no figure for the GPU, only the sizes of held tensors can show growth there.
+        wanted = wanted or self._activity.gpu.is_blind
         return wanted and waited >= min(age / 15, 600.0)
 
     def _consider_window(self, growths: "list[Growth]", classes: "list[type]", gained: int) -> None:
@@ -119,19 +123,25 @@ class Investigation:
             ]
             self._open_window(watched, classes, general)
 
-    def _open_window(self, growths: "list[Growth]", classes: "list[type]", general: bool) -> None:
-        (held_before, used_before), (held, used) = self._history[0], self._history[-1]
+    def _choose_meter(self) -> "tuple[str, Callable[[], int | None]]":
+        held, malloc, gpu = (now - then for then, now in zip(self._history[0], self._history[-1]))
+        # When both grow, the windows take turns.
+        if gpu >= _CENSUS_GROWTH and (self._meter_name != "gpu" or held < _CENSUS_GROWTH):
+            return "gpu", self._activity.gpu.in_use
         # malloc's count is exact, but blind to fragmentation, mmap and Python's small objects.
-        in_malloc = self._malloc.available and used - used_before >= 0.4 * (held - held_before)
-        self._meter_name = "malloc" if in_malloc else "held"
+        if self._malloc.available and malloc >= 0.4 * held:
+            return "malloc", self._malloc.in_use
+        return "held", self._held_bytes
+
+    def _open_window(self, growths: "list[Growth]", classes: "list[type]", general: bool) -> None:
+        self._meter_name, meter = self._choose_meter()
         self._general = general
         self._opened, self._steps_at_open = perf_counter(), self._activity.counters.steps
         if len(self._attempts) > 1000:
             self._attempts.clear()
         for each in growths:
             self._attempts[each.path] = self._attempts.get(each.path, 0) + 1
-        meter = self._malloc.in_use if in_malloc else self._held_bytes
-        window = Window(meter, growths, self._suspects)
+        window = Window(meter, growths, self._suspects, self._activity.generators)
         try:
             self._tracer.start(window, self._activity, classes)
         except tracing.Unavailable as reason:

@@ -7,8 +7,9 @@ import os
 import sys
 from time import perf_counter
 
-from . import frames, hooks, meters, usercode, wire
+from . import frames, framework, hooks, meters, usercode, wire
 from .investigation import Investigation
+from .setup import pool
 from .taps import Tap
 
 TYPE_CHECKING = False
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from typing import Callable
 
 _FIRST_INTERVAL_S, _LAST_INTERVAL_S = 0.2, 5.0
-_WINDOW_POLL_S = 0.05
+_RELEASE_POLL_S = 0.05  # while we hold anything of the user's
 _MAX_FAULTS = 10
 # mallinfo walks the free lists with the arenas locked, which takes long in a fragmented heap.
 _MALLOC_TIME_SHARE = 0.004
@@ -88,10 +89,11 @@ class Probe:
         sampled = False
         while len(self._faults) < _MAX_FAULTS:
             wait = max(0.01, next_sample - perf_counter())
-            if self.investigation.window is not None:
-                wait = min(wait, _WINDOW_POLL_S)
+            if self.investigation.window is not None or self._activity.generators:
+                wait = min(wait, _RELEASE_POLL_S)
             if self._stop.acquire(timeout=wait):
                 break
+            self._guarded(self._activity.generators.release_finished)
             self._guarded(self.investigation.tend_window)
             now = perf_counter()
             if now >= next_sample:
@@ -133,6 +135,10 @@ class Probe:
             self._next_malloc_read = now + min(
                 2.0 + (now - self._started) / 20, (perf_counter() - now) / _MALLOC_TIME_SHARE
             )
+        gpu = self._activity.gpu.sample()
+        if gpu:
+            fields["gpu"] = gpu
+        self._activity.gpu_start.check_environment()
         self._journal.add("sample", held=held, **fields)
         self._activity.lifetimes.sweep()
         self._activity.counters.set("full-collections", gc.get_stats()[-1]["collections"])
@@ -142,14 +148,14 @@ class Probe:
         if not importing:
             self._note_environment()
             self._journal.flush()  # the process may not survive a census
-            self.investigation.advance(held or 0, self._malloc_in_use)
+            self.investigation.advance(held or 0, self._malloc_in_use, sum(e[0] for e in gpu or ()))
 
     def _note_environment(self) -> None:
         files = self._modules.new_files()
         if files:
             self._journal.add("modules", files=files)
         environment = {
-            "versions": hooks.framework_versions(),
+            "versions": framework.versions(),
             "hooks": sorted(self.hooks.installed),
             "collector_on": gc.isenabled() and gc.get_threshold()[0] > 0,
         }
@@ -201,4 +207,6 @@ def _excuse_our_thread() -> None:
 
 
 def start(folder: str) -> None:
-    _Lifecycle(folder)
+    pool.govern_as_asked_by_run()
+    if folder:
+        _Lifecycle(folder)

@@ -28,7 +28,7 @@ _DTYPE_BYTES = {
     "complex64": 8, "complex128": 16,
 }  # fmt: skip
 # An eager tensor's handle, shape and aligned buffer, whatever it holds.
-_TENSOR_OVERHEAD_BYTES = 400
+TENSOR_OVERHEAD_BYTES = 400
 _MAX_LABEL = 32
 
 
@@ -99,7 +99,17 @@ def tensor_bytes(shape: "list[int | None] | None", dtype: str) -> "int | None":
 
 def eager_tensor_bytes(tensor: "Any") -> "int | None":
     size = tensor_bytes(list(tensor._shape_tuple()), tensor.dtype.name)
-    return None if size is None else size + _TENSOR_OVERHEAD_BYTES
+    return None if size is None else size + TENSOR_OVERHEAD_BYTES
+
+
+def is_on_gpu(tensor: "Any") -> bool:
+    return ":GPU:" in getattr(tensor, "backing_device", "")
+
+
+def is_variable_on_gpu(fields: "dict[str, Any]") -> bool:
+    """Its handle always lives on the host, and names the device of the values."""
+    handle: "Any" = fields.get("_handle")
+    return is_eager_tensor(type(handle)) and ":GPU:" in handle.device
 
 
 def variable_bytes(fields: "dict[str, Any]") -> "int | None":
@@ -107,6 +117,10 @@ def variable_bytes(fields: "dict[str, Any]") -> "int | None":
     if shape is None or dtype is None or shape.ndims is None:
         return None
     return tensor_bytes(shape.as_list(), dtype.name)
+
+
+def variable_summary(fields: "dict[str, Any]") -> str:
+    return "%s variable %s" % (fields["_dtype"].name, tuple(fields["_shape"].as_list()))
 
 
 def shallow_sizer(cls: type) -> "Callable[[Any], int]":

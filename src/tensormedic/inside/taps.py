@@ -30,11 +30,7 @@ class Tap:
     def __get__(self, instance: object, cls: "type | None" = None) -> object:
         if instance is None:
             return self._method
-        try:
-            # When C code makes the call, there is no frame above this one.
-            self._listener(instance, sys._getframe().f_back or sys._getframe())
-        except Exception as error:
-            Tap.faults.add("%s in the hook on %s" % (type(error).__name__, self._method.__name__))
+        _tell(self._listener, instance, self._method.__name__)
         return self._method.__get__(instance, cls)
 
     # The rest is for code that takes methods straight from a class's __dict__.
@@ -50,6 +46,14 @@ class Tap:
         return tuple.__getitem__, ((self._method,), 0)
 
 
+def _tell(listener: "Listener", instance: object, hooked: str) -> None:
+    try:
+        # When C code makes the call, there is no frame above the stand-in's.
+        listener(instance, sys._getframe(1).f_back or sys._getframe(1))
+    except Exception as error:
+        Tap.faults.add("%s in the hook on %s" % (type(error).__name__, hooked))
+
+
 def install(cls: type, name: str, listener: "Listener") -> bool:
     """Taps a method if the class itself defines it."""
     method = sizes.class_dict(cls).get(name)
@@ -63,6 +67,26 @@ def remove(cls: type, name: str) -> None:
     tap = sizes.class_dict(cls).get(name)
     if type(tap) is Tap:
         type.__setattr__(cls, name, tap._method)
+
+
+class _WatchedModule:
+    """Stands in for a module, and tells a listener when one of its functions is looked up."""
+
+    def __init__(self, module: object, function: str, listener: "Listener") -> None:
+        self._parts = module, function, listener
+
+    def __getattr__(self, name: str) -> object:
+        module, function, listener = self._parts
+        if name == function:
+            _tell(listener, module, name)
+        return getattr(module, name)
+
+
+def watch_listing(device_lib: "dict[str, Any]", listener: "Listener") -> None:
+    """Notices `list_local_devices`, which is no method, and which others import by name."""
+    for name in ("_pywrap_device_lib", "pywrap_tensorflow"):
+        if name in device_lib:
+            device_lib[name] = _WatchedModule(device_lib[name], "list_devices", listener)
 
 
 class ImportWatcher:

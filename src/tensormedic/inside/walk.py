@@ -13,7 +13,7 @@ from .anatomy import ARRAY, BUFFER, CACHE, CONTAINER, IGNORED, PROXY, SCALAR, SC
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
     from .anatomy import Anatomy
 
@@ -29,6 +29,23 @@ _OWN_REFERENCES = 4
 _BOUND_WORDS = ("max", "capacity", "size", "limit")
 
 
+class Tensors:
+    """The tensors and variables directly under one path."""
+
+    __slots__ = ("bytes", "count", "gpu_bytes", "largest", "largest_bytes")
+
+    def __init__(self) -> None:
+        self.count = self.bytes = self.gpu_bytes = 0.0
+        self.largest, self.largest_bytes = "", 0
+
+    def add(self, size: int, weight: float, on_gpu: bool, describe: "Callable[[], str]") -> None:
+        self.count += weight
+        self.bytes += size * weight
+        self.gpu_bytes += size * weight * on_gpu
+        if size > self.largest_bytes:
+            self.largest, self.largest_bytes = describe(), size
+
+
 class Node:
     """Everything reached under one path. The items of a container share the path `name[*]`."""
 
@@ -40,6 +57,8 @@ class Node:
         self.children: "dict[str, Node]" = {}
         self.bytes = 0.0
         self.payload = 0.0  # the part of `bytes` in arrays, tensors and strings
+        self.gpu_bytes = 0.0  # the part of `bytes` that is not in RAM
+        self.tensors = Tensors()
         self.length: "float | None" = None
         self.type = ""
         self.bound: "int | None" = None
@@ -56,7 +75,8 @@ class Node:
 class Walk:
     """Holds references to the user's objects, so it must be dropped as soon as it is read."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_gpu: bool = False) -> None:
+        self._has_gpu = has_gpu
         self.nodes: "list[Node]" = []
         self.loader_classes: "list[type]" = []
         self.complete = True
@@ -83,9 +103,11 @@ class Walk:
         self._queue = self._library_queue
         self._drain(self._queue)
         for node in reversed(self.nodes):
+            node.gpu_bytes += node.tensors.gpu_bytes
             parent = node.parent
             if parent is not None:
                 parent.bytes += node.bytes
+                parent.gpu_bytes += node.gpu_bytes
                 parent.payload += node.payload
                 parent.native = parent.native or node.native
                 parent.models = parent.models or node.models
@@ -167,7 +189,12 @@ class Walk:
             # A sampled item stands for `weight` others, unless those share this very buffer.
             weight = max(1.0, weight / max(1, sharers))
             size = self._buffer_bytes(thing, found, node)
-            node.largest_array = max(node.largest_array, size)
+            on_gpu = found.kind == TENSOR and self._has_gpu and sizes.is_on_gpu(thing)
+            if found.kind == TENSOR and size:
+                values = size - sizes.TENSOR_OVERHEAD_BYTES
+                node.tensors.add(values, weight, on_gpu, lambda: sizes.summary(thing))
+            if not on_gpu:
+                node.largest_array = max(node.largest_array, size)
             node.bytes += size * weight
             node.payload += size * weight
 
@@ -199,7 +226,7 @@ class Walk:
             if found.native and self._queue is not self._library_queue:
                 self._library_queue.append((thing, node, weight, hops))
                 return
-        elif found.model:
+        elif found.model or found.variable:
             return  # the user's own name for it comes later, if there is one
         if node is not None or found.kind != CONTAINER:
             self._seen.add(id(thing))
@@ -302,6 +329,11 @@ class Walk:
                 if type(value) is int and any(word in label.lower() for word in _BOUND_WORDS)
             }
         if found.variable:
+            if node is not None:
+                fields = found.fields(thing)
+                on_gpu = self._has_gpu and sizes.is_variable_on_gpu(fields)
+                size = found.own_bytes(thing)
+                node.tensors.add(size, weight, on_gpu, lambda: sizes.variable_summary(fields))
             return
         if found.opens_in_c:
             edges += found.hidden_parts(thing)

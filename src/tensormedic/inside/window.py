@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from .census import Growth
     from .cycles import Suspects
+    from .generators import Generators
     from .usercode import Place
 
 # Past this much time in its own callbacks, a window only waits to be closed.
@@ -56,12 +57,17 @@ class Window:
     """Each event charges what changed since the last one to the line its thread was running."""
 
     def __init__(
-        self, meter: "Callable[[], int | None]", growths: "list[Growth]", suspects: "Suspects"
+        self,
+        meter: "Callable[[], int | None]",
+        growths: "list[Growth]",
+        suspects: "Suspects",
+        generators: "Generators",
     ) -> None:
         self.obstacle = ""
         self.cost_s = 0.0
         self._meter = meter
         self._suspects = suspects
+        self._generators = generators
         self._watched = {growth.path: growth.watched for growth in growths if growth.watched}
         self._lengths = dict.fromkeys(self._watched, sys.maxsize)  # the first event sets them
         self._reading: "int | None" = None
@@ -100,6 +106,7 @@ class Window:
         if self.spent:
             return
         self._move_to(usercode.nearest(frame.f_back))
+        self._generators.note(frame)
         function = usercode.definition(frame.f_code)
         self._returns[function] = count = self._returns.get(function, 0) + 1
         if count <= _MAX_RETURN_SAMPLES:

@@ -6,6 +6,9 @@ from time import time
 FORMAT = 1
 RECORDING_VARIABLE = "TENSORMEDIC_RECORDING"
 PROCESS_FILE_PREFIX = "process-"
+# Between `setup(quiet=True)` and its filter.
+FILTERED_STDERR_VARIABLE = "TENSORMEDIC_FILTERED_STDERR"
+FLUSH_REQUEST = b"\0tensormedic-flush\0"
 
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _MAX_QUEUED = 2000
@@ -63,7 +66,7 @@ class AppendOnlyFile:
 
 
 class Journal:
-    """One process's records. Any thread may add one; only the probe's thread writes."""
+    """One process's records. Any thread may add one, and none waits for another."""
 
     def __init__(self, folder: str) -> None:
         # exec starts a second probe under the same pid, and pids are reused.
@@ -78,7 +81,11 @@ class Journal:
             self._queued.append(record)
 
     def flush(self) -> None:
-        count = len(self._queued)
-        lines = [encode(self._queued.pop(0)) + "\n" for _ in range(count)]
+        lines = []
+        try:
+            for _ in range(len(self._queued)):
+                lines.append(encode(self._queued.pop(0)) + "\n")
+        except IndexError:  # another thread is flushing too
+            pass
         if lines:
             self._file.append("".join(lines).encode("ascii"))

@@ -1,5 +1,6 @@
 """A recording in memory. Times are seconds since the epoch, and sizes are bytes."""
 
+import re
 from array import array
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
@@ -59,6 +60,7 @@ class Holder:
     in_library: bool = False
     payload_bytes: int = 0
     size: Series = field(default_factory=Series)
+    gpu_size: Series = field(default_factory=Series)
     length: Series = field(default_factory=Series)
 
 
@@ -128,6 +130,54 @@ class Garbage:
 
 
 @dataclass
+class Pool:
+    """One of TensorFlow's GPU allocators. `card` is its number in nvidia-smi."""
+
+    limit_bytes: int
+    card: int | None
+    in_use: Series = field(default_factory=Series)
+    peak: Series = field(default_factory=Series)
+
+
+@dataclass(frozen=True)
+class GpuStart:
+    time: float
+    how: str  # "eager", "session" or "listing"
+    stack: tuple[Place, ...]
+    growth: bool
+    forced: bool  # growth was asked for through the environment
+    limited: bool
+
+
+@dataclass(frozen=True)
+class HeldTensors:
+    """The tensors under one path. A container also has a type and a length."""
+
+    path: str
+    bytes: int
+    gpu_bytes: int
+    count: int
+    largest: str
+    type: str
+    length: int
+    bound: int | None
+    in_library: bool
+
+
+@dataclass
+class Exhaustion:
+    """TensorFlow raised an error because an allocation failed."""
+
+    time: float
+    message: str
+    stack: tuple[Place, ...]
+    op_stack: tuple[Place, ...]  # where the failing op was added to its graph
+    in_use: list[int]  # by pool, as are the peaks
+    peaks: list[int]
+    tensors: list[HeldTensors]
+
+
+@dataclass
 class Inside:
     """What the probe saw in one process."""
 
@@ -154,7 +204,15 @@ class Inside:
     traces: list[Trace] = field(default_factory=list)
     buffers: list[Buffer] = field(default_factory=list)
     garbage: list[Garbage] = field(default_factory=list)
+    pools: list[Pool] = field(default_factory=list)
+    gpu_start: GpuStart | None = None
+    late_growth: tuple[Place, ...] | None = None  # empty if it came through the environment
+    exhaustions: list[Exhaustion] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
+
+    def version(self, package: str = "tensorflow") -> tuple[int, ...]:
+        """Major and minor; empty if the package was not imported."""
+        return tuple(map(int, re.findall(r"\d+", self.versions.get(package, ""))[:2]))
 
     def family(self, name: str) -> dict[str, Series]:
         """The counters called `name:detail`, by their detail."""
@@ -178,10 +236,21 @@ class Process:
     inside: Inside | None = None
 
 
+@dataclass
+class Card:
+    """A GPU as NVML shows it. Under Windows, `by_pid` is empty."""
+
+    index: int
+    name: str
+    total_bytes: int
+    used: Series = field(default_factory=Series)
+    by_pid: dict[int, Series] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Limit:
     bytes: int
-    source: str  # "cgroup" or "machine"
+    source: str  # "cgroup", "machine" or "gpu"
 
 
 @dataclass(frozen=True)
@@ -202,5 +271,8 @@ class Recording:
     oom_kills: Series = field(default_factory=Series)
     sources: dict[str, str] = field(default_factory=dict)
     ending: Ending | None = None
-    stderr_tail: str = ""
+    cards: dict[int, Card] = field(default_factory=dict)
+    no_cards: str = ""  # why NVML gave none
+    gpu_process_names: dict[int, str] = field(default_factory=dict)
+    stderr: str = ""  # read only once something has failed
     damaged_records: int = 0

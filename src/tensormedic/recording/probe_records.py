@@ -5,11 +5,15 @@ from typing import Any
 
 from tensormedic.recording.model import (
     Buffer,
+    Exhaustion,
     Garbage,
+    GpuStart,
+    HeldTensors,
     Holder,
     Inside,
     LineCharge,
     Place,
+    Pool,
     Series,
     Trace,
     Window,
@@ -20,6 +24,10 @@ Record = dict[str, Any]
 
 def _place(fields: list[Any]) -> Place:
     return Place(str(fields[0]), int(fields[1]), str(fields[2]))
+
+
+def _stack(places: list[Any]) -> tuple[Place, ...]:
+    return tuple(map(_place, places))
 
 
 def _hello(inside: Inside, record: Record) -> None:
@@ -37,6 +45,53 @@ def _sample(inside: Inside, record: Record) -> None:
     if "malloc" in record:
         inside.malloc_in_use.append(time, record["malloc"][0])
         inside.malloc_free.append(time, record["malloc"][1])
+    for pool, (in_use, peak) in zip(inside.pools, record.get("gpu", ()), strict=False):
+        pool.in_use.append(time, in_use)
+        pool.peak.append(time, peak)
+
+
+def _gpu_pools(inside: Inside, record: Record) -> None:
+    inside.pools = [Pool(int(each["bytes"]), each["card"]) for each in record["pools"]]
+
+
+def _gpu_start(inside: Inside, record: Record) -> None:
+    flags = (bool(record[name]) for name in ("growth", "forced", "limited"))
+    inside.gpu_start = GpuStart(record["t"], record["how"], _stack(record["stack"]), *flags)
+
+
+def _late_growth(inside: Inside, record: Record) -> None:
+    inside.late_growth = _stack(record["stack"])
+
+
+def _exhaustion(inside: Inside, record: Record) -> None:
+    if record["repeat"] and inside.exhaustions:  # the same failure, now with more in its message
+        inside.exhaustions[-1].message += "\n" + record["message"]
+        return
+    tensors = [
+        HeldTensors(
+            path=each["path"],
+            bytes=each["bytes"],
+            gpu_bytes=each["gpu_bytes"],
+            count=each["count"],
+            largest=each.get("largest", ""),
+            type=each.get("type", ""),
+            length=each.get("length", 0),
+            bound=each.get("bound"),
+            in_library=each.get("in_library", False),
+        )
+        for each in record["tensors"]
+    ]
+    inside.exhaustions.append(
+        Exhaustion(
+            time=record["t"],
+            message=str(record["message"]),
+            stack=_stack(record["stack"]),
+            op_stack=_stack(record["op_stack"]),
+            in_use=[each[0] for each in record["gpu"] or ()],
+            peaks=[each[1] for each in record["gpu"] or ()],
+            tensors=tensors,
+        )
+    )
 
 
 def _environment(inside: Inside, record: Record) -> None:
@@ -54,11 +109,13 @@ def _counters(inside: Inside, record: Record) -> None:
 def _census(inside: Inside, record: Record) -> None:
     for fields in record["holders"]:
         holder = inside.holders.setdefault(fields["path"], Holder(fields["path"]))
-        points = [(record["t"], fields["bytes"], fields["length"])]
+        points = [(record["t"], fields["bytes"], fields["length"], fields.get("gpu_bytes", 0))]
         if not holder.size and fields["before"] and inside.census_times:
-            points.insert(0, (inside.census_times[-1], fields["before"][0], fields["before"][1]))
-        for time, size, length in points:
-            holder.size.append(time, size)
+            size, length, gpu_size = fields["before"]
+            points.insert(0, (inside.census_times[-1], size, length, gpu_size))
+        for time, size, length, gpu_size in points:
+            holder.size.append(time, size - gpu_size)
+            holder.gpu_size.append(time, gpu_size)
             if length is not None:
                 holder.length.append(time, length)
         holder.payload_bytes = fields.get("payload_bytes", 0)
@@ -87,7 +144,7 @@ def _window(inside: Inside, record: Record) -> None:
         for line in record["lines"]
     )
     returns = {_place(each): each[3] for each in record["returns"]}
-    stack = tuple(map(_place, record["main_stack"]))
+    stack = _stack(record["main_stack"])
     inside.windows.append(
         Window(record["t"], record["seconds"], record["meter"], stack, lines, returns)
     )
@@ -137,7 +194,7 @@ def _garbage(inside: Inside, record: Record) -> None:
 
 
 def _site(inside: Inside, record: Record) -> None:
-    inside.sites[record["name"]] = tuple(map(_place, record["stack"]))
+    inside.sites[record["name"]] = _stack(record["stack"])
 
 
 def _exit(inside: Inside, record: Record) -> None:
@@ -162,6 +219,10 @@ _HANDLERS: dict[str, Callable[[Inside, Record], None]] = {
     "buffer": _buffer,
     "batched": _batched,
     "garbage": _garbage,
+    "gpu-pools": _gpu_pools,
+    "gpu-start": _gpu_start,
+    "late-growth": _late_growth,
+    "exhaustion": _exhaustion,
     "gap": lambda inside, record: _note_gap(inside, record["what"]),
     "fault": lambda inside, record: _note_gap(
         inside, f"part of the inside view (the probe met {record['what']})"

@@ -7,10 +7,10 @@ from pathlib import Path
 from tensormedic._errors import UserError
 from tensormedic.inside.wire import FORMAT, PROCESS_FILE_PREFIX
 from tensormedic.recording import RUN_FILE, STDERR_FILE, STDERR_LATER_FILES, probe_records
-from tensormedic.recording.model import Ending, Inside, Limit, Process, Recording
+from tensormedic.recording.model import Card, Ending, Inside, Limit, Process, Recording, Series
 from tensormedic.recording.probe_records import Record
 
-_STDERR_TAIL_BYTES = 64 * 1024
+_STDERR_FILE_BYTES = 2 * 1024 * 1024
 _MALFORMED = (ValueError, KeyError, TypeError, IndexError, AttributeError)
 
 
@@ -34,7 +34,9 @@ class Reader:
                 except _MALFORMED:
                     recording.damaged_records += 1
         recording.processes = _join(self._sampled, list(self._probes.values()))
-        recording.stderr_tail = self._stderr_tail()
+        has_failed = recording.ending is not None and recording.ending.status != 0
+        if has_failed or any(each.exhaustions for each in self._probes.values()):
+            recording.stderr = self._stderr()
         return recording
 
     def _new_lines(self, path: Path) -> Iterator[bytes]:
@@ -91,22 +93,38 @@ class Reader:
                 recording.headroom.append(time, record["bytes"])
             case "oom-kills":
                 recording.oom_kills.append(time, record["count"])
+            case "gpu":
+                card = Card(int(record["card"]), str(record["name"]), int(record["total"]))
+                recording.cards[card.index] = card
+            case "gpu-memory":
+                _note_card(recording.cards[record["card"]], record)
+            case "gpu-process":
+                recording.gpu_process_names[int(record["pid"])] = str(record["name"])
+            case "no-gpu":
+                recording.no_cards = str(record["why"])
             case "source":
                 recording.sources[str(record["file"])] = str(record["text"])
             case "exit":
                 recording.ending = Ending(time, int(record["status"]), record["signal"])
 
-    def _stderr_tail(self) -> str:
-        tail = b""
-        for name in reversed((STDERR_FILE, *STDERR_LATER_FILES)):
-            wanted = _STDERR_TAIL_BYTES - len(tail)
+    def _stderr(self) -> str:
+        parts = []
+        for name in (STDERR_FILE, *STDERR_LATER_FILES):
             try:
                 with (self._folder / name).open("rb") as file:
-                    file.seek(max(0, file.seek(0, 2) - wanted))
-                    tail = file.read(wanted) + tail
+                    parts.append(file.read(_STDERR_FILE_BYTES))
             except FileNotFoundError:
                 continue
-        return tail.decode("utf-8", "replace")
+        return b"".join(parts).decode("utf-8", "replace")
+
+
+def _note_card(card: Card, record: Record) -> None:
+    card.used.append(record["t"], record["used"])
+    sizes = {int(pid): size for pid, size in record["processes"]}
+    for pid in sizes.keys() | card.by_pid.keys():
+        series = card.by_pid.setdefault(pid, Series())
+        if not series or series.values[-1] != sizes.get(pid, 0):
+            series.append(record["t"], sizes.get(pid, 0))
 
 
 def _join(sampled: list[Process], probes: list[Inside]) -> list[Process]:

@@ -90,8 +90,9 @@ def _finding(finding: Finding, width: int) -> Iterator[Text]:
         yield from _location(finding.location)
     if finding.holder and finding.holder not in finding.title:
         yield Text(f"  held by {printable(finding.holder)}")
-    for sentence in finding.evidence:
+    for sentence, *table in (each.split("\n" + _CODE_INDENT) for each in finding.evidence):
         yield from _wrap(sentence, width, "  - ", "    ")
+        yield from (Text("      " + printable(row)) for row in table)
     for index, line in enumerate(finding.fix.split("\n") if finding.fix else ()):
         if line.startswith(_CODE_INDENT):  # never wrapped, so that it can be pasted
             yield Text("  " + printable(line), style="cyan")

@@ -7,6 +7,7 @@ import time
 
 from tensormedic._errors import UserError
 from tensormedic.host import system
+from tensormedic.inside.channel import open_channel
 from tensormedic.inside.wire import RECORDING_VARIABLE
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
@@ -15,24 +16,34 @@ _WITNESS_WAIT_S = 0.1
 _DRAIN_WAIT_S = 2.0
 
 
+class Settings:
+    """What the user asked `run` to change."""
+
+    def __init__(self) -> None:
+        self.environment: dict[str, str] = {}
+        self.quiet_on = ""  # to hide start-up messages: "gpu" or "cpu", for what the job runs on
+
+
 class Program:
     """The user's command, in our process group and with our stdin and stdout.
 
     With no folder it runs unobserved, which is better than not running.
     """
 
-    def __init__(self, command: list[str], folder: str | None) -> None:
+    def __init__(self, command: list[str], folder: str | None, settings: Settings) -> None:
         self._relay: subprocess.Popen[bytes] | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._witnessed: dict[int, float] = {}
-        channel = system.open_stderr_channel() if folder else None
+        channel = open_channel() if folder or settings.quiet_on else None
+        if channel is None and settings.quiet_on and sys.stderr is not None:
+            channel = os.pipe()  # on a Windows console, which costs progress bars their width
         try:
-            if folder and channel:
-                self._relay = _start_relay(channel[0], folder)
+            if channel:
+                self._relay = _start_relay(channel[0], folder or "", settings.quiet_on)
             system.outlast_signals(self._pass_on)
             self._process = subprocess.Popen(
                 command,
-                env=_environment(folder) if folder else None,
+                env=_environment(folder, settings),
                 stderr=channel[1] if channel and self._relay else None,
                 close_fds=system.CLOSE_INHERITED,
             )
@@ -81,15 +92,22 @@ class Program:
         return True
 
 
-def _start_relay(source: int, folder: str) -> "subprocess.Popen[bytes] | None":
-    command = [sys.executable, "-I", "-S", os.path.join(_HERE, "relay_process.py"), folder]
+def _start_relay(source: int, *arguments: str) -> "subprocess.Popen[bytes] | None":
+    command = [sys.executable, "-I", "-S", os.path.join(_HERE, "relay_process.py"), *arguments]
     try:
         return subprocess.Popen(command, stdin=source, stdout=subprocess.PIPE)
     except OSError:
         return None
 
 
-def _environment(folder: str) -> dict[str, str]:
+def _environment(folder: str | None, settings: Settings) -> dict[str, str] | None:
+    if folder is None and not settings.environment:
+        return None
     inherited = os.environ.get("PYTHONPATH")
-    path = _BOOT_FOLDER + os.pathsep + inherited if inherited else _BOOT_FOLDER
-    return {**os.environ, "PYTHONPATH": path, RECORDING_VARIABLE: os.path.abspath(folder)}
+    return {
+        **os.environ,
+        **settings.environment,
+        "PYTHONPATH": _BOOT_FOLDER + os.pathsep + inherited if inherited else _BOOT_FOLDER,
+        # With no recording, the boot file still applies the GPU settings.
+        RECORDING_VARIABLE: os.path.abspath(folder) if folder else "",
+    }

@@ -6,16 +6,17 @@ job: the relay does little, outlasts signals, and ends only when the last writer
 
 import os
 import sys
-import time
+from collections.abc import Callable
 
 if __name__ == "__main__":  # started without site-packages, for speed
     sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
 
 from tensormedic.host import system
+from tensormedic.inside import channel
 from tensormedic.inside.wire import AppendOnlyFile
 from tensormedic.recording import STDERR_FILE, STDERR_LATER_FILES
 
-_SOURCE, _SIGNALS, _STDERR = 0, 1, 2
+_SOURCE, _SIGNALS = 0, 1
 _FILE_BYTES = 1024 * 1024
 
 
@@ -42,33 +43,19 @@ class Log:
         self._written += len(chunk)
 
 
-def _show(chunk: bytes) -> None:
-    while chunk:
-        try:
-            chunk = chunk[os.write(_STDERR, chunk) :]
-        except BlockingIOError:  # another program made our stderr non-blocking
-            time.sleep(0.01)
-
-
-def main(folder: str) -> None:
+def main(folder: str, quiet_on: str) -> None:
     system.report_signals_on(_SIGNALS)
     system.outlast_signals(lambda number: None)
-    system.follow_window_size(_SOURCE)
-    system.use_binary_mode(_SOURCE, _STDERR)
-    outputs = (_show, Log(folder).append)
-    while True:
-        try:
-            chunk = os.read(_SOURCE, 65536)
-        except OSError:  # how a terminal says that its last writer has gone
-            return
-        if not chunk:
-            return
-        for output in outputs:
-            try:
-                output(chunk)
-            except Exception:  # whatever fails, the pipe must be drained
-                continue
+    outputs = [_show_quietly(quiet_on == "gpu") if quiet_on else channel.show]
+    channel.drain(_SOURCE, [*outputs, Log(folder).append] if folder else outputs)
+
+
+def _show_quietly(expects_gpu: bool) -> Callable[[bytes], None]:
+    from tensormedic.inside import noise
+
+    keep = noise.Filter(expects_gpu).keep
+    return lambda chunk: channel.show(keep(chunk))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -7,6 +7,7 @@ from tensormedic.host import system
 from tensormedic.recording.model import Recording
 from tensormedic.recording.reader import Reader
 from tensormedic.recording.writer import RunWriter
+from tensormedic.supervisor.gpu_sampler import GpuSampler
 from tensormedic.supervisor.launch import Program
 from tensormedic.supervisor.sampler import Sampler
 from tensormedic.supervisor.sources import SourceCopier
@@ -21,6 +22,7 @@ def watch(program: Program, writer: RunWriter, review: Callable[[Recording], Non
         SourceCopier(writer),
         Reader(writer.folder),
     )
+    gpu_sampler = GpuSampler(writer)
     next_review = 0.0
     while (returncode := program.wait(sampler.interval_s)) is None:
         sampler.sample()
@@ -34,6 +36,7 @@ def watch(program: Program, writer: RunWriter, review: Callable[[Recording], Non
                 max(1.0, (time.process_time() - cpu_s) / _REVIEW_TIME_SHARE),
                 5 + (time.time() - recording.started) / 20,
             )
+    gpu_sampler.stop()
     sampler.note_oom_kills()
     status, signal = system.exit_status(returncode)
     writer.add("exit", status=status, signal=signal)

@@ -1,6 +1,7 @@
 """dataset-buffer: a tf.data cache, shuffle or prefetch stage takes in more than fits."""
 
 import ast
+from collections.abc import Iterable
 
 from tensormedic.analysis import timeline, words
 from tensormedic.analysis.case import Case, Claim
@@ -23,6 +24,7 @@ def check(case: Case) -> list[Claim]:
     }
     if (
         case.inside.malloc_in_use
+        and case.version() >= (1, 12)  # earlier builds bring their own jemalloc
         and case.rate_of(case.inside.malloc_in_use) < 0.3 * case.growth.rate
     ):
         return []  # a buffer's elements are malloc's bytes in use
@@ -119,14 +121,21 @@ def _is_too_small(case: Case, buffer: Buffer, capacity: int | None) -> bool:
 def _location(case: Case, buffer: Buffer) -> Location | None:
     """In a chain of calls over several lines, the line that names this stage."""
     for place in case.stack(buffer.site)[:1]:
-        lines = [
-            node.end_lineno
-            for node in case.sources.expressions(place)
-            if isinstance(node, ast.Attribute) and node.attr == buffer.stage and node.end_lineno
-        ]
+        # Before 1.13 the site is where the iterator is made, which may be a later statement.
+        whole_file = ast.walk(case.sources.file(place.file).tree)
+        lines = _naming(buffer, case.sources.expressions(place)) or _naming(buffer, whole_file)
         nearest = min(lines, key=lambda line: abs(line - place.line), default=place.line)
         return case.sources.location(place._replace(line=nearest), "inferred")
     return None
+
+
+def _naming(buffer: Buffer, nodes: Iterable[ast.AST]) -> list[int]:
+    calls = (node.func for node in nodes if isinstance(node, ast.Call))
+    return [
+        each.end_lineno
+        for each in calls
+        if isinstance(each, ast.Attribute) and each.attr == buffer.stage and each.end_lineno
+    ]
 
 
 def _shrink(buffer: Buffer, element_bytes: int | None) -> str:

@@ -3,6 +3,7 @@
 from tensormedic.analysis import line_evidence
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.rules import model_accumulation
 
 ID = "framework-leak"
 
@@ -11,6 +12,9 @@ _DATASET_CALLS = ("from_tensor_slices", "from_generator", "map", "batch", "shuff
 
 def check(case: Case) -> list[Claim]:
     charge = line_evidence.culprit(case)
+    sites = model_accumulation.building_sites(case)
+    if sites and (charge is None or charge.calls_framework):
+        return [_each_model(case, sites[0])]
     if charge is None or charge.place is None:
         return _inside_fit(case)
     if not charge.calls_framework:
@@ -25,6 +29,24 @@ def check(case: Case) -> list[Claim]:
         fix=_fix(case, case.sources.calls(charge.place)),
     )
     return [Claim(finding)]
+
+
+def _each_model(case: Case, site: str) -> Claim:
+    finding = Finding(
+        ID,
+        "problem",
+        f"{_framework(case)} keeps memory for each model built, even after clear_session",
+        case.sources.location(case.sources.statement_start(case.stack(site)[0]), "inferred"),
+        evidence=["the models themselves are freed, and no variable of yours grows by that much"],
+        fix=fix(
+            "build one model and reset it with set_weights, or train each in a process of its own:",
+            [
+                'with multiprocessing.get_context("spawn").Pool(1) as pool:',
+                "    score = pool.apply(train_one, (settings,))",
+            ],
+        ),
+    )
+    return Claim(finding)
 
 
 def _framework(case: Case) -> str:

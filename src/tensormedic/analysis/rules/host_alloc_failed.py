@@ -1,23 +1,48 @@
-"""host-alloc-failed: the program died because a request for RAM was refused."""
+"""host-alloc-failed: a request for RAM was refused."""
 
 import re
 
+from tensormedic.analysis import failure_evidence, figures, words
+from tensormedic.analysis.failure import Failure
+from tensormedic.analysis.figures import SIZE
 from tensormedic.analysis.finding import Finding
 
 ID = "host-alloc-failed"
 
 _REFUSAL = re.compile(r"^(?:[\w.]*MemoryError\b|\s*what\(\):\s+std::bad_alloc).*", re.MULTILINE)
+_ARRAY = re.compile(
+    rf"Unable to allocate (?:({SIZE}) for an )?array with shape \(([\dL, ]*)\) and data type "
+    r"(\w+)\s"
+)
+_FIX = (
+    "load in batches, keep images as uint8 or float32, and avoid copies of whole arrays. GPU "
+    "settings do not help"
+)
 
 
 def check(last_words: str) -> Finding | None:
     refusals = _REFUSAL.findall(last_words)
-    if not refusals:
+    return finding(refusals[-1].strip()[:300], figures.flow(last_words)) if refusals else None
+
+
+def finding(line: str, text: str) -> Finding:
+    found = Finding(ID, "problem", "a request for RAM was refused", evidence=[line], fix=_FIX)
+    array = _ARRAY.search(text)
+    if array is not None:
+        shape = figures.to_shape(array[2])
+        size = figures.shape_bytes(shape, array[3]) or figures.to_bytes(array[1] or "")
+        found.title = f"a request for {words.size(size)} of RAM, for one array, was refused"
+        found.facts.update(requested_bytes=size, shape=shape, dtype=array[3])
+        if array[3] == "float64":
+            found.evidence.append(
+                f"it is float64, NumPy's default; as float32 it is {words.size(size / 2)}"
+            )
+    return found
+
+
+def check_failure(failure: Failure) -> Finding | None:
+    if not failure.on_host:
         return None
-    return Finding(
-        ID,
-        "problem",
-        "the program died when a request for RAM was refused",
-        evidence=[refusals[-1].strip()[:300]],
-        fix="the traceback above names the line; load in batches there, keep data as uint8 or "
-        "float32, and avoid copies of whole arrays",
-    )
+    size = f"{words.size(failure.requested)} of " if failure.requested else ""
+    title = f"TensorFlow was refused {size}host RAM; this is not GPU memory"
+    return failure_evidence.problem(ID, title, failure, f"shrink that tensor or its batch; {_FIX}")

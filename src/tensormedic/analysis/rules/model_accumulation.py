@@ -1,5 +1,7 @@
 """model-accumulation: a new Keras model is built again and again, and the old ones stay."""
 
+import re
+
 from tensormedic.analysis import additions, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, fix
@@ -7,11 +9,13 @@ from tensormedic.analysis.finding import Finding, fix
 ID = "model-accumulation"
 
 
-def check(case: Case) -> list[Claim]:
+def building_sites(case: Case) -> list[str]:
     built = case.inside.family("models-built")
-    rising = [
-        site for site, each in built.items() if case.keeps_rising([each]) and case.stack(site)
-    ]
+    return [site for site, each in built.items() if case.keeps_rising([each]) and case.stack(site)]
+
+
+def check(case: Case) -> list[Claim]:
+    built, rising = case.inside.family("models-built"), building_sites(case)
     if not rising:
         return []
     alive = case.inside.family("models-alive")
@@ -68,8 +72,9 @@ def check(case: Case) -> list[Claim]:
 
 def _clear_session(case: Case) -> str:
     """Standalone Keras 2 and tf.keras keep separate state, so it must be the one in use."""
-    imported = {
-        package for file in case.sources.mentioning("keras") for package in file.imports.values()
-    }
-    module = next((name for name in ("tf_keras", "keras") if name in imported), "tf.keras")
-    return f"{module}.backend.clear_session()"
+    texts = [file.text for file in case.sources.mentioning("keras")]
+    for name in ("tf_keras", "keras"):
+        is_imported = any(re.search(rf"(?m)^\s*(import|from) {name}\b", text) for text in texts)
+        if is_imported and name in case.inside.versions:
+            return f"{name}.backend.clear_session()"
+    return "tf.keras.backend.clear_session()"

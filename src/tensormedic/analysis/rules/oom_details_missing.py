@@ -1,24 +1,30 @@
-"""oom-details-missing: TensorFlow's allocator failed, and no figures say why."""
+"""oom-details-missing: an allocation failed, and the figures that would say why are missing."""
 
-import re
-
+from tensormedic.analysis import failure_evidence, words
+from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.finding import Finding
 
 ID = "oom-details-missing"
 
-_ERROR = re.compile(r"^[\w.]*ResourceExhaustedError\b.*", re.MULTILINE)
-_DETAIL = re.compile(r"OOM when allocating.*")
 
-
-def check(last_words: str) -> Finding | None:
-    errors = _ERROR.findall(last_words)
-    if not errors:
-        return None
-    return Finding(
+def finding(failure: Failure) -> Finding:
+    found = failure_evidence.problem(
         ID,
-        "problem",
-        "the program died when TensorFlow's allocator ran out of memory",
-        evidence=[(_DETAIL.findall(last_words) or errors)[-1].strip()[:300]],
-        fix="if it failed in the first steps, use a smaller batch or input; if later, look for "
-        "tensors or traces that pile up",
+        "an allocation failed, and the figures that would say why are missing",
+        failure,
+        'get the end of the allocator\'s dump, from "Sum Total" through "Stats". It goes to the '
+        "terminal, not to a notebook's cell, and TF_CPP_MIN_LOG_LEVEL above 0 hides it",
     )
+    asked, unclaimed = failure.requested, failure.pool.unclaimed
+    if asked and unclaimed and unclaimed >= asked:
+        found.title = "the pool was below its limit, but the card had no more to give"
+        found.evidence.append(
+            f"{words.size(unclaimed)} of the limit was not yet claimed, so something else took "
+            "that part of the card after TensorFlow started"
+        )
+        found.fix = "look in nvidia-smi for another process, or another library in this one"
+    else:
+        found.evidence.append(
+            "a batch or model that is too large, a fragmented pool and a leak all fit these lines"
+        )
+    return found

@@ -187,7 +187,7 @@ def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
                 f"{case.sources.location(emptied)} may let go of it, but that was not seen to stop "
                 "the growth; it is harmless if that line runs before memory is out"
             )
-        finding.fix = _fix(holder, addition, _suggested_length(item_bytes))
+        finding.fix = fix_for(holder, addition, item_bytes)
     only_numbers = holder.item in ("float", "int", "float32 array ()", "float64 array ()")
     return Claim(finding, rate, only_numbers=only_numbers)
 
@@ -206,7 +206,8 @@ def _suggested_length(item_bytes: float | None) -> int:
     return max((m * 10**p for p in range(7) for m in (1, 2, 5) if m * 10**p <= count), default=2)
 
 
-def _fix(holder: Holder, addition: Addition | None, length: int) -> str:
+def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None) -> str:
+    length = _suggested_length(item_bytes)
     name = addition.container if addition else additions.names(holder)[-1]
     if holder.type == "lru_cache":
         return fix("give the cache a bound:", [f"@functools.lru_cache(maxsize={length})"])

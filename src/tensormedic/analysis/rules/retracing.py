@@ -20,7 +20,11 @@ def check(case: Case) -> list[Claim]:
             continue
         made = case.inside.family("functions-made").get(key)
         is_new_each_time = made is not None and case.rise(made) >= 0.5 * case.rise(counters[key])
-        if not (is_new_each_time and model_accumulation.check(case)):
+        # Each new model traces Keras's functions anew, and no change of compile would stop that.
+        follows_models = model_accumulation.check(case) or (
+            traces[-1].place is None and model_accumulation.building_sites(case)
+        )
+        if not (is_new_each_time and follows_models):
             claims.setdefault(traces[-1].site, _claim(case, traces, is_new_each_time))
     return list(claims.values())
 

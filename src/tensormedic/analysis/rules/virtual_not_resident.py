@@ -17,7 +17,7 @@ def check(virtual_bytes: int, resident_bytes: int) -> Finding | None:
         "normal",
         f"{words.size(virtual_bytes)} of VIRT is address space; the process uses "
         f"{words.size(resident_bytes)}",
-        facts={"virtual_bytes": virtual_bytes, "rss_bytes": resident_bytes},
+        facts={"virt_bytes": virtual_bytes, "rss_bytes": resident_bytes},
         evidence=[
             "libraries, thread stacks, malloc's arenas and CUDA reserve addresses that take no RAM "
             "until they are used. Watch RES, and do not cap VIRT with ulimit -v"

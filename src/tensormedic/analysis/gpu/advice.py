@@ -1,0 +1,16 @@
+"""GPU settings in plain TensorFlow, spelled for the installed version."""
+
+from tensormedic.recording.model import Inside
+
+
+def growth_code(inside: Inside) -> list[str]:
+    version = inside.version()
+    if version >= (2, 0) and not (inside.gpu_start and inside.gpu_start.how == "session"):
+        config = "tf.config" if version >= (2, 1) else "tf.config.experimental"
+        return [
+            f'for gpu in {config}.list_physical_devices("GPU"):',
+            "    tf.config.experimental.set_memory_growth(gpu, True)",
+        ]
+    if version >= (1, 12):
+        return ['os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"']
+    return ["tf.Session(config=tf.ConfigProto(gpu_options={'allow_growth': True})).close()"]

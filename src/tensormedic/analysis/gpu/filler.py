@@ -1,0 +1,144 @@
+"""Finds what filled a pool too quickly, or too invisibly, for a trend to show it."""
+
+import ast
+
+from tensormedic.analysis import additions, bounds, words
+from tensormedic.analysis.additions import Addition
+from tensormedic.analysis.case import Case
+from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.gpu import growth
+from tensormedic.analysis.gpu.crash import Crash
+from tensormedic.analysis.rules import graph_growth, model_accumulation, retained_objects, retracing
+from tensormedic.analysis.source import Sources
+from tensormedic.analysis.trend import Growth
+from tensormedic.recording.model import HeldTensors, Holder, Place, Recording
+
+_FILLING_SHARE = 0.3  # of the pool
+_FEWEST_ITEMS = 6
+_FEWEST_TRACES = 8
+
+
+def find(recording: Recording, crash: Crash) -> Finding | None:
+    if crash.event is None or not crash.failure.pool.limit:
+        return None
+    sources, enough = Sources(recording.sources), _FILLING_SHARE * crash.failure.pool.limit
+    kept = (
+        _container(crash, each, sources)
+        for each in crash.event.tensors
+        if held(crash, each) >= enough
+    )
+    return next(filter(None, kept), None) or _counted(recording, crash, enough)
+
+
+def held(crash: Crash, tensors: HeldTensors) -> int:
+    """The bytes that lie in the pool that failed."""
+    return tensors.bytes if crash.pool is None else tensors.gpu_bytes
+
+
+def _container(crash: Crash, tensors: HeldTensors, sources: Sources) -> Finding | None:
+    assert crash.event is not None
+    if tensors.length < _FEWEST_ITEMS or tensors.in_library or "variable" in tensors.largest:
+        return None
+    holder = Holder(tensors.path, type=tensors.type, item=tensors.largest, bound=tensors.bound)
+    holder.length.append(crash.event.time, tensors.length)
+    location, addition = additions.locate(holder, crash.inside, sources)
+    stack = crash.event.stack
+    if crash.is_early and any(_is_under_a_tape(place, sources) for place in stack):
+        return None  # the activations of the first step
+    counted = crash.inside.holders.get(tensors.path)
+    was_seen_growing = counted is not None and _rose_to_the_end(counted, tensors.length)
+    is_added_in_the_loop = (
+        addition is not None
+        and _shares_a_loop(addition, stack)
+        and bounds.emptied_at(holder, addition) is None
+    )
+    gains_one_a_step = not crash.is_early and abs(tensors.length - crash.steps) <= 2
+    if not (was_seen_growing or is_added_in_the_loop or gains_one_a_step):
+        return None
+    size = held(crash, tensors)
+    return Finding(
+        retained_objects.ID,
+        "problem",
+        f"{holder.path} keeps every tensor added to it",
+        location,
+        holder.path,
+        {"held_bytes": size, "items": tensors.length, "bytes_per_item": size // tensors.length},
+        [
+            f"this {holder.type} held {words.counted(tensors.length, 'item')}, "
+            f"{words.size(size)} in all"
+        ],
+        retained_objects.fix_for(holder, addition, size / tensors.length),
+    )
+
+
+def _rose_to_the_end(holder: Holder, final_length: int) -> bool:
+    lengths = [*holder.length.values, final_length]
+    distinct = list(dict.fromkeys(lengths))
+    return (
+        len(distinct) >= 3
+        and lengths == sorted(lengths)
+        and final_length > lengths[-min(4, len(lengths))]
+    )
+
+
+def _is_under_a_tape(place: Place, sources: Sources) -> bool:
+    file = sources.file(place.file)
+    statement = file.statement(place.line)
+    blocks = (
+        [each for each in file.ancestors(statement) if isinstance(each, ast.With)]
+        if statement
+        else []
+    )
+    return any("GradientTape" in ast.unparse(item) for block in blocks for item in block.items)
+
+
+def _shares_a_loop(addition: Addition, stack: tuple[Place, ...]) -> bool:
+    loops = [
+        n for n in addition.file.ancestors(addition.node) if isinstance(n, ast.For | ast.While)
+    ]
+    return any(
+        place.file == addition.file.path and loop.lineno <= place.line <= (loop.end_lineno or 0)
+        for loop in loops
+        for place in stack
+    )
+
+
+def _counted(recording: Recording, crash: Crash, enough: float) -> Finding | None:
+    """Traces, models or ops that kept rising until the failure."""
+    assert crash.event is not None
+    inside = crash.inside
+    counters = [
+        each
+        for family in ("traces", "models-built", "ops")
+        for each in inside.family(family).values()
+    ]
+    moments = sorted({time for each in counters for time in each.times if time <= crash.event.time})
+    floor = growth.in_use(inside).between(0, crash.event.time)
+    if len(moments) < 3 or (floor and crash.event.in_use and sum(crash.event.in_use) < enough):
+        return None
+    steps = [each.times[-1] for each in inside.family("step").values()]
+    # The failing step is counted only when the error is made.
+    start, end = moments[0], min(max(steps, default=moments[-1]), crash.event.time - growth.RETRY_S)
+    end = max(end, moments[-2])
+    if end <= start:
+        return None
+    rate = enough / (end - start)
+    rise = Growth(start, end, 0, enough, rate, rate, rate, 0, enough)
+    case = Case(inside, rise, Sources(recording.sources), 0, on_gpu=True)
+    found = [claim.finding for claim in model_accumulation.check(case) + graph_growth.check(case)]
+    found = [] if crash.is_early and not _many_models(found) else found
+    found += [
+        claim.finding
+        for claim in retracing.check(case)
+        if claim.finding.facts["graphs_alive"] >= _FEWEST_TRACES  # type: ignore[operator]
+    ]
+    if found and not floor:
+        found[0].evidence.append(
+            "its part in the failure is inferred from this count, which rose until then; this "
+            "TensorFlow gives no figure for the pool over time"
+        )
+    return found[0] if found else None
+
+
+def _many_models(findings: list[Finding]) -> bool:
+    return any(each.facts.get("models_built", 0) >= _FEWEST_ITEMS for each in findings)  # type: ignore[operator]

@@ -1,0 +1,38 @@
+"""Findings about how the job takes its cards, whether or not anything went wrong."""
+
+from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.gpu import usage
+from tensormedic.analysis.rules import (
+    gpu_held_by_other_process,
+    gpu_preallocated,
+    growth_set_too_late,
+    idle_gpu_context,
+)
+from tensormedic.analysis.source import Sources
+from tensormedic.recording.model import Recording
+
+
+def findings(recording: Recording) -> list[Finding]:
+    """Workers that are set up alike share one finding."""
+    sources, job = Sources(recording.sources), {process.pid for process in recording.processes}
+    found: list[Finding | None] = []
+    for process in recording.processes:
+        uses = usage.uses(recording, process)
+        if not uses:
+            continue
+        main = max(uses, key=lambda each: (each.peak_bytes or 0, each.reserved_bytes or 0))
+        found.append(growth_set_too_late.check(main, sources))
+        found.append(gpu_preallocated.check(main))
+        found.append(idle_gpu_context.check(uses))
+        if main.card is not None:
+            moments = (each for each in main.card.used.times if each <= (process.gone or each))
+            crowds = [usage.neighbours(recording, main.card, t, job) for t in list(moments)[-1:]]
+            found += map(gpu_held_by_other_process.check, crowds)
+    first: dict[str, Finding] = {}
+    for finding in filter(None, found):
+        first.setdefault(finding.id, finding)
+    return list(first.values())
+
+
+def facts(recording: Recording) -> list[dict[str, object]]:
+    return [use.facts() for each in recording.processes for use in usage.uses(recording, each)]

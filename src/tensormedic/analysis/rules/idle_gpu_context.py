@@ -1,0 +1,46 @@
+"""idle-gpu-context: the job holds memory on cards that it does not compute on."""
+
+from tensormedic.analysis import words
+from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.gpu.usage import Use
+
+ID = "idle-gpu-context"
+
+# A device that is only initialised holds a scratch buffer of about a KiB.
+_IDLE_PEAK_BYTES = 64 * 1024
+_LARGEST_CONTEXT_BYTES = 1024 * words.MIB
+_BUSY_MARGIN_BYTES = 64 * words.MIB
+
+
+def check(uses: list[Use]) -> Finding | None:
+    """`uses` are those of one process."""
+    idle = [each for each in uses if _is_idle(each, uses)]
+    busy = [each for each in uses if each not in idle]
+    if not idle or not busy:
+        return None
+    held = sum(each.reserved_bytes or 0 for each in idle)
+    # An index counts among the visible cards, and TensorFlow has a context on all of those.
+    visible = [each.index for each in uses]
+    choice = [visible.index(each.index) for each in busy]
+    gpu = choice[0] if len(choice) == 1 else choice
+    return Finding(
+        ID,
+        "warning",
+        f"the job holds {words.size(held) if held else 'a CUDA context'} on "
+        f"{', '.join(each.card_name for each in idle)}, where it computes nothing",
+        facts={"pid": uses[0].pid, "gpus": [each.index for each in idle], "reserved_bytes": held},
+        evidence=["TensorFlow makes a CUDA context on every card that it can see"],
+        fix=fix(
+            "hide the other cards, with CUDA_VISIBLE_DEVICES or by starting the program with:",
+            [f"import tensormedic; tensormedic.setup(gpu={gpu})"],
+        ),
+    )
+
+
+def _is_idle(use: Use, uses: list[Use]) -> bool:
+    if use.peak_bytes is not None:
+        return use.peak_bytes <= _IDLE_PEAK_BYTES
+    if use.reserved_bytes is None or use.is_from_totals:
+        return False
+    busiest = max(each.reserved_bytes or 0 for each in uses)
+    return use.reserved_bytes <= min(_LARGEST_CONTEXT_BYTES, (busiest - _BUSY_MARGIN_BYTES) / 1.5)

@@ -1,0 +1,35 @@
+"""pool-exhausted: live tensors leave less room than was asked for."""
+
+from tensormedic.analysis import failure_evidence, words
+from tensormedic.analysis.failure import Failure
+from tensormedic.analysis.finding import Finding, fix
+
+ID = "pool-exhausted"
+
+_FULL_SHARE = 0.85
+
+
+def check(failure: Failure) -> Finding | None:
+    asked, limit, in_use = failure.requested, failure.pool.limit, failure.pool.in_use
+    if asked is None or not limit or in_use is None:
+        return None
+    if limit - in_use >= asked and in_use < _FULL_SHARE * limit:
+        return None
+    return finding(
+        failure,
+        f"live tensors fill {words.size(in_use)} of the {words.size(limit)} pool, "
+        f"and {words.size(asked)} more did not fit",
+    )
+
+
+def finding(failure: Failure, title: str) -> Finding:
+    return failure_evidence.problem(
+        ID,
+        title,
+        failure,
+        fix(
+            "halve the batch size or shrink the input, and accumulate gradients if the batch "
+            "matters. From TensorFlow 2.4, this about halves the activations:",
+            ['tf.keras.mixed_precision.set_global_policy("mixed_float16")'],
+        ),
+    )

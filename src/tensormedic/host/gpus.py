@@ -1,0 +1,66 @@
+"""The machine's NVIDIA cards and who holds their memory, through NVML. It makes no context."""
+
+from dataclasses import dataclass
+
+import psutil
+import pynvml
+
+
+class NoCards(Exception):
+    """The message says why."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    used_bytes: int
+    by_pid: dict[int, int]  # empty where the driver does not tell, as under Windows and WSL
+
+
+class Gpu:
+    def __init__(self, index: int) -> None:
+        self.index = index
+        self._handle = pynvml.nvmlDeviceGetHandleByIndex(index)
+        self.name = str(pynvml.nvmlDeviceGetName(self._handle))
+        self.total_bytes = int(pynvml.nvmlDeviceGetMemoryInfo(self._handle).total)
+
+    def usage(self) -> Usage | None:
+        """None if the card does not answer."""
+        try:
+            used = int(pynvml.nvmlDeviceGetMemoryInfo(self._handle).used)
+        except pynvml.NVMLError:
+            return None
+        try:
+            processes = pynvml.nvmlDeviceGetComputeRunningProcesses(self._handle)
+        except pynvml.NVMLError:
+            processes = []
+        sizes = {int(each.pid): each.usedGpuMemory for each in processes}
+        # A driver that does not match the bindings gives scrambled sizes.
+        sized = {pid: int(n) for pid, n in sizes.items() if n and n <= self.total_bytes}
+        return Usage(used, sized)
+
+
+def open_all() -> list[Gpu]:
+    try:
+        pynvml.nvmlInit()
+        count = pynvml.nvmlDeviceGetCount()
+    except (pynvml.NVMLError_LibraryNotFound, pynvml.NVMLError_DriverNotLoaded):
+        raise NoCards("no NVIDIA driver") from None
+    except pynvml.NVMLError as error:
+        raise NoCards(f"the NVIDIA driver says: {error}") from None
+    found = []
+    for index in range(count):
+        try:
+            found.append(Gpu(index))
+        except (pynvml.NVMLError, UnicodeDecodeError):  # failed, or not this job's to use
+            continue
+    if not found:
+        raise NoCards("the NVIDIA driver shows no GPU")
+    return found
+
+
+def process_name(pid: int) -> str:
+    """Empty for a process outside this container."""
+    try:
+        return psutil.Process(pid).name()
+    except (psutil.Error, ValueError, OverflowError):
+        return ""

@@ -1,0 +1,68 @@
+"""Records what first configured TensorFlow's GPU allocator, since all later settings are lost."""
+
+import os
+
+from . import frames, framework, usercode
+from .setup.pool import GROWTH_VARIABLE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+    from .wire import Journal
+
+
+def _is_growth_forced() -> bool:
+    return os.environ.get(GROWTH_VARIABLE) == "true"
+
+
+class GpuStart:
+    def __init__(self, journal: "Journal") -> None:
+        self._journal = journal
+        self._has_growth: "bool | None" = None  # None until the start
+        self._was_forced = self._noted_request = False
+
+    def configured(self, how: str, config: "Any", caller: "FrameType") -> None:
+        options = getattr(config, "gpu_options", None)
+        if options is not None and config.device_count.get("GPU") == 0:
+            return
+        asks_growth = bool(options is not None and options.allow_growth)
+        if self._has_growth is not None:
+            if asks_growth and how == "session":
+                self._requested(caller)
+            return
+        self._was_forced = _is_growth_forced()
+        # Before 1.12 the variable does nothing, so it is recorded apart.
+        self._has_growth = asks_growth
+        split_cards = getattr(getattr(options, "experimental", None), "virtual_devices", ())
+        self._journal.add(
+            "gpu-start",
+            how=how,
+            stack=usercode.stack(caller),
+            growth=asks_growth,
+            forced=self._was_forced,
+            limited=bool(options and (options.per_process_gpu_memory_fraction or split_cards)),
+        )
+
+    def session_created(self, caller: "FrameType") -> None:
+        arguments = frames.local_variables(caller)
+        if "config" not in arguments or arguments.get("target"):  # unreadable, or a remote one
+            return
+        config = arguments["config"]
+        if config is None:
+            config = getattr(framework.eager_context(), "config", None)
+        self.configured("session", config, caller)
+
+    def growth_set(self, caller: "FrameType") -> None:
+        if frames.local_variables(caller).get("enable") is True:
+            self._requested(caller)
+
+    def check_environment(self) -> None:
+        if not self._was_forced and _is_growth_forced():
+            self._requested(None)
+
+    def _requested(self, caller: "FrameType | None") -> None:
+        if self._has_growth is False and not self._noted_request:
+            self._noted_request = True
+            self._journal.add("late-growth", stack=usercode.stack(caller))
