@@ -1,4 +1,4 @@
-"""Builds the TensorFlow environments that the version matrix and the corpus run in.
+"""Builds the TensorFlow environments that the version matrices and the corpus run in.
 
     python3 scripts/build_envs.py tf13 tf23     (no names: all of them)
 

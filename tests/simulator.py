@@ -65,6 +65,9 @@ class Machine:
         cards = json.loads(path.read_text())["cards"] if path.exists() else []
         return {n: card["peak"] / MIB for n, card in enumerate(cards) if card["context"]}
 
+    def was_touched(self):
+        return any(self.taken_by(path.stem) for path in self._state.glob("*.json"))
+
     def stop_all(self):
         for process in self._neighbours:
             process.communicate()

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from harness import MIB, PROGRAMS, only_problem, problems, require
+from harness import MIB, PROGRAMS, only_problem, problems, require, tensorflow_version
 
 HOST_POOL = {"TF_CPU_ALLOCATOR_USE_BFC": "true", "TF_CPU_BFC_MEM_LIMIT_IN_MB": "128"}
 HIDDEN_DUMP = {"TF_CPP_MIN_LOG_LEVEL": "3"}
@@ -91,7 +91,8 @@ def test_in_a_pool_on_the_host(tool, check):
 @pytest.mark.gpu
 @pytest.mark.parametrize("check", CHECKS)
 def test_on_the_card(tool, machine, python, check):
-    require(python, (1, 0) if check is check_oversized else (2, 0))
+    # 2.0 dies of a segmentation fault when an op in a tf.function runs out, and 1.x is not eager.
+    require(python, {check_oversized: (1, 0), check_piled_up: (2, 1)}.get(check, (2, 0)))
     check(tool, flags=["--gpu", "0", "--gpu-limit", "128MiB"])
 
 
@@ -122,7 +123,7 @@ def test_a_card_too_full_for_a_context(tool, machine):
 
 @pytest.mark.gpu
 def test_a_function_that_retraced_until_the_card_was_full(tool, machine, python):
-    require(python, (2, 0))
+    require(python, (2, 0), (2, 10))  # later ones take a minute to get there
     machine.has_cards(1024)
     report = tool.diagnose(
         """
@@ -134,7 +135,7 @@ def test_a_function_that_retraced_until_the_card_was_full(tool, machine, python)
         for count in range(1, 300):
             step(tf.zeros([count, 4]))
         """,
-        status=1,
+        status=139 if tensorflow_version(python) == (2, 0) else 1,
     )
     finding = only_problem(report)
     assert (finding["id"], finding["holder"]) == ("retracing", "step")

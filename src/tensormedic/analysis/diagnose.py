@@ -2,7 +2,7 @@
 
 from tensormedic.analysis import ending, gaps, growth_findings, timeline, trend, words
 from tensormedic.analysis.ending import Fate
-from tensormedic.analysis.finding import Finding, Report, Verdict
+from tensormedic.analysis.finding import Finding, Report, Verdict, in_order
 from tensormedic.analysis.gpu import autopsy
 from tensormedic.analysis.gpu import growth as gpu_growth
 from tensormedic.analysis.gpu import settings as gpu_settings
@@ -14,7 +14,6 @@ from tensormedic.analysis.rules import gpu_preallocated, virtual_not_resident
 from tensormedic.recording.model import Recording
 
 _GRAVITY: tuple[Verdict, ...] = ("leak", "out-of-memory", "inconclusive", "healthy")
-_SEVERITIES = ("problem", "warning", "normal")
 
 
 def diagnose(recordings: list[Recording]) -> Report:
@@ -31,20 +30,10 @@ def diagnose(recordings: list[Recording]) -> Report:
         f"in {worst.recordings[0]}, {worst.summary}",
         worst.ending,
         worst.facts,
-        _in_order([finding for report in reports for finding in report.findings]),
+        in_order([finding for report in reports for finding in report.findings]),
         list(dict.fromkeys(gap for report in reports for gap in report.not_measured)),
         [recording.folder for recording in recordings],
     )
-
-
-def _in_order(findings: list[Finding]) -> list[Finding]:
-    def rank(finding: Finding) -> tuple[int, bool, int]:
-        rate = finding.facts.get("growth_bytes_per_minute")
-        explains_crash = "largest_tensors" in finding.facts
-        fastest_first = -rate if isinstance(rate, int) else 0
-        return _SEVERITIES.index(finding.severity), not explains_crash, fastest_first
-
-    return sorted(findings, key=rank)
 
 
 def _diagnose_one(recording: Recording) -> Report:
@@ -92,7 +81,7 @@ def _diagnose_one(recording: Recording) -> Report:
         )
     else:
         _declare_healthy(report, main.stretch.seconds, sides[0].ahead)
-    report.findings = _in_order(report.findings + _remarks(recording, report, main))
+    report.findings = in_order(report.findings + _remarks(recording, report, main))
     return report
 
 

@@ -74,7 +74,8 @@ def _read_chunks(text: str, dump: Dump) -> None:
         and (claimed is None or abs(total - claimed) <= _ROUNDING * claimed)
     )
     if chunks and is_whole:
-        dump.in_use = used_bytes
+        if not re.search(r"\bInUse: \d+\s", text):  # 2.22 prints it rounded
+            dump.in_use = used_bytes
         dump.largest_free = max((n for is_used, n in chunks.values() if not is_used), default=0)
         if dump.unclaimed is None and dump.limit is not None:
             dump.unclaimed = max(0, dump.limit - total)

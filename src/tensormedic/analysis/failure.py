@@ -20,7 +20,6 @@ _TENSOR = re.compile(
 _XLA = re.compile(rf"Out of memory while trying to allocate (\d{{1,20}} bytes|{SIZE})")
 _COPY = re.compile(r"(?:in order to run (\w+): )?Dst tensor is not initialized")
 _UNSIZED = re.compile(r"failed to allocate memory(?= \[| \{| 0 successful| Hint| \(\d\))")
-_ERROR_NAME = re.compile(r"(?:ResourceExhaustedError|RESOURCE_EXHAUSTED|Resource exhausted): ")
 _DUMP_BODY = re.compile(r"Sum Total of in-use chunks|\bMaxInUse: |Chunks in use: \d|Bin for \d")
 _NODES = (
     r"\[\[(?:\{\{)?[Nn]ode:? ([^\s}\]]+)[\s}\]]",
@@ -36,6 +35,7 @@ _SIZE_SLACK = 0.01
 @dataclass
 class Failure:
     text: str = field(repr=False)  # from the first sign of it on
+    context: str = field(default="", repr=False)  # with the traceback that comes before
     requested: int | None = None
     op: str | None = None
     shape: list[int] | None = None
@@ -55,7 +55,7 @@ def parse(text: str, last: bool = False) -> Failure | None:
     if header is None and not _shows_a_failure(text):
         return None
     start = header.start() if header else 0
-    failure = Failure(text[start:])
+    failure = Failure(text[start:], text)
     following = next((each.start() for each in headers if each.start() > start), None)
     failure.pool = dump.parse(text[start:following])
     if header is not None:
@@ -75,10 +75,6 @@ def _shows_a_failure(text: str) -> bool:
     return any(each.search(text) for each in (_TENSOR, _XLA, _COPY, _UNSIZED, _DUMP_BODY))
 
 
-def names_the_error(text: str) -> bool:
-    return bool(_ERROR_NAME.search(text))
-
-
 def _read_tensor(failure: Failure, text: str, is_exact: bool, last: bool) -> None:
     tensors = list(_TENSOR.finditer(text))
     for tensor in reversed(tensors) if last else tensors:
@@ -92,7 +88,7 @@ def _read_tensor(failure: Failure, text: str, is_exact: bool, last: bool) -> Non
         if asked is not None and size is not None and abs(size - asked) > _SIZE_SLACK * asked + 256:
             continue  # another of several ops that failed together
         failure.shape, failure.dtype = shape, dtype
-        if not is_exact and size is not None and (dtype or asked or tensor.end() + 20 < len(text)):
+        if not is_exact and size is not None:
             failure.requested = size
         failure.allocator = failure.allocator or tensor[4]
         return

@@ -1,10 +1,13 @@
 """The report and its findings. report/schema.json describes their JSON form."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 Severity = Literal["problem", "warning", "normal"]
-Verdict = Literal["leak", "healthy", "out-of-memory", "inconclusive"]
+Verdict = Literal[
+    "leak", "healthy", "out-of-memory", "inconclusive",  # of a recording
+    "problem", "warning", "harmless", "nothing-found",  # of a log or an environment
+]  # fmt: skip
 # Seen to happen on that line, or worked out from the source or by elimination.
 Certainty = Literal["measured", "inferred"]
 
@@ -47,6 +50,19 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     not_measured: list[str] = field(default_factory=list)
     recordings: list[str] = field(default_factory=list)
+    details: dict[str, str] = field(default_factory=dict)
+
+
+def in_order(findings: list[Finding]) -> list[Finding]:
+    """Problems first: the one that ended the run, then the fastest growth, then as they came."""
+
+    def rank(finding: Finding) -> tuple[int, bool, int]:
+        rate = finding.facts.get("growth_bytes_per_minute")
+        explains_crash = "largest_tensors" in finding.facts
+        fastest_first = -rate if isinstance(rate, int) else 0
+        return get_args(Severity).index(finding.severity), not explains_crash, fastest_first
+
+    return sorted(findings, key=rank)
 
 
 def fix(*parts: str | list[str]) -> str:

@@ -69,6 +69,11 @@ def _judge_process(
         growth = trend.find_growth(within, sudden=died)
         if growth is not None:
             found.append(Judgement(process, stretch, growth, attribution.attribute(case(growth))))
+        elif growth := trend.find_growth(trend.without_dips(within)):
+            # Dropping readings can make a trend, so this one needs a holder that was weighed.
+            claims = attribution.attribute(case(growth))
+            if claims and all("items" in each.finding.facts for each in claims):
+                found.append(Judgement(process, stretch, growth, claims))
         if not found[-1].leak_rate and (
             hidden := uncollected_cycles.hidden_growth(inside, stretch)
         ):

@@ -62,7 +62,7 @@ def outlook(recording: Recording, leaking: list[Judgement]) -> Outlook:
     judged = max(leaking, key=lambda each: each.leak_rate)
     limit, rooms = recording.limit, _rooms(recording, main, rate)
     if judged.on_gpu and judged.process.inside is not None:
-        limit, rooms = _pool_rooms(judged.process.inside, main)
+        limit, rooms = _pool_rooms(judged.process.inside, main) or (None, None)
     # Each process has a pool of its own, while all share the host's limit.
     pace = judged.leak_rate if judged.on_gpu else rate
     whole = sum(growth.rate for growth, _ in growths)
@@ -88,10 +88,12 @@ def _rooms(recording: Recording, growth: Growth, rate: float) -> tuple[float, fl
     return (min(rooms), rooms[-1]) if rooms else None
 
 
-def _pool_rooms(inside: Inside, growth: Growth) -> tuple[Limit, tuple[float, float]]:
+def _pool_rooms(inside: Inside, growth: Growth) -> tuple[Limit, tuple[float, float]] | None:
     """Of the pool that fills fastest, scaled up as if all the growth went into it."""
     start, end = growth.start, growth.end
     pool = max(inside.pools, key=lambda each: each.in_use.rise(start, end))
+    if not pool.limit_bytes:
+        return None
     rises = [max(0.0, each.in_use.rise(start, end)) for each in inside.pools]
     scale = sum(rises) / max(rises) if max(rises) else 1.0
     floor = min(growth.last_bytes, pool.in_use.at(end, growth.last_bytes))

@@ -82,6 +82,12 @@ def find_growth(points: Points, sudden: bool = False) -> Growth | None:
     return None
 
 
+def without_dips(points: Points) -> Points:
+    """A trough so brief that only some teeth show it would hide all growth before it."""
+    inner = zip(points, points[1:], points[2:], strict=False)
+    return [(now[0], max(now[1], min(before[1], after[1]))) for before, now, after in inner]
+
+
 def _window_lengths(span: float, sudden: bool) -> Iterator[float]:
     """The last half; then longer, for a staircase of few steps; then shorter, for a late start."""
     shortest = SHORTEST_WINDOW_S / 2 if sudden else max(SHORTEST_WINDOW_S, span / 10)

@@ -6,9 +6,9 @@ import sys
 
 from tensormedic import __version__
 from tensormedic._errors import UserError
-from tensormedic.cli import demo, report, run
+from tensormedic.cli import demo, doctor, explain, report, run
 
-_COMMANDS = (run, report, demo)
+_COMMANDS = (run, report, explain, doctor, demo)
 
 
 def dispatch(arguments: list[str]) -> int:

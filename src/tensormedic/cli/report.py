@@ -1,8 +1,9 @@
 """`tensormedic report`: diagnoses recordings again."""
 
 import argparse
-import sys
 from collections.abc import Callable
+
+from tensormedic.cli import output
 
 
 def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
@@ -13,7 +14,7 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         description="Diagnoses what `run` recorded. Several folders are the workers of one job.",
     )
     parser.add_argument("folders", metavar="DIR", nargs="+", help="a folder that `run` wrote")
-    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    output.add_options(parser)
     parser.set_defaults(execute=_execute)
 
 
@@ -21,11 +22,7 @@ def _execute(options: argparse.Namespace) -> int:
     # Imported here so that `run` does not pay for them before it starts the program.
     from tensormedic.analysis.diagnose import diagnose
     from tensormedic.recording.reader import read
-    from tensormedic.report import as_json, terminal
 
-    report = diagnose([read(folder) for folder in dict.fromkeys(options.folders)])
-    if options.json:
-        print(as_json.dumps(report))
-    else:
-        terminal.show(report, sys.stdout)
-    return 0
+    return output.show(
+        diagnose([read(folder) for folder in dict.fromkeys(options.folders)]), options
+    )

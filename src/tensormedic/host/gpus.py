@@ -58,6 +58,15 @@ def open_all() -> list[Gpu]:
     return found
 
 
+def driver() -> tuple[str, tuple[int, int]] | None:
+    """Its version, and the newest CUDA that it supports. Call `open_all` first."""
+    try:
+        cuda = int(pynvml.nvmlSystemGetCudaDriverVersion())
+        return str(pynvml.nvmlSystemGetDriverVersion()), (cuda // 1000, cuda % 1000 // 10)
+    except pynvml.NVMLError:
+        return None
+
+
 def process_name(pid: int) -> str:
     """Empty for a process outside this container."""
     try:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from .wire import Journal
 
-    Pool = tuple[int, "int | None"]  # the allocator's limit, and its card's CUDA ordinal
+    Pool = tuple[int, "int | None"]  # its limit (0 if unknown), and its card's CUDA ordinal
 
 _STEP_READINGS = 6
 _MAX_SESSIONS_ASKED = 3
@@ -68,9 +68,15 @@ class GpuMeter:
         if self.pools or self._sessions_asked >= _MAX_SESSIONS_ASKED:
             return
         self._sessions_asked += 1
-        if not session._target and cuda.devices():
+        devices = None if session._target else cuda.devices()
+        if not devices:
+            return
+        if "context" in framework.names_in("client.session"):
             listed = [each for each in session.list_devices() if each.device_type == "GPU"]
             self._found([each.memory_limit_bytes for each in listed], session._config)
+        else:  # before 1.14 a listing can print a warning of SWIG's, and gives no sizes
+            ordinals = _ordinals(getattr(session._config, "gpu_options", None))
+            self.pools = [(0, ordinal) for ordinal in ordinals]
 
     def _found(self, limits: "list[int]", config: "Any") -> None:
         ordinals = _ordinals(getattr(config, "gpu_options", None))

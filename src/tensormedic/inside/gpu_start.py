@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+    from .usercode import Place
     from .wire import Journal
 
 
@@ -22,6 +23,7 @@ class GpuStart:
         self._journal = journal
         self._has_growth: "bool | None" = None  # None until the start
         self._was_forced = self._noted_request = False
+        self._early_request: "tuple[Place, ...] | None" = None
 
     def configured(self, how: str, config: "Any", caller: "FrameType") -> None:
         options = getattr(config, "gpu_options", None)
@@ -30,7 +32,7 @@ class GpuStart:
         asks_growth = bool(options is not None and options.allow_growth)
         if self._has_growth is not None:
             if asks_growth and how == "session":
-                self._requested(caller)
+                self._requested(usercode.stack(caller))
             return
         self._was_forced = _is_growth_forced()
         # Before 1.12 the variable does nothing, so it is recorded apart.
@@ -44,6 +46,8 @@ class GpuStart:
             forced=self._was_forced,
             limited=bool(options and (options.per_process_gpu_memory_fraction or split_cards)),
         )
+        if self._early_request is not None:  # a listing ignores it even so
+            self._requested(self._early_request)
 
     def session_created(self, caller: "FrameType") -> None:
         arguments = frames.local_variables(caller)
@@ -56,13 +60,14 @@ class GpuStart:
 
     def growth_set(self, caller: "FrameType") -> None:
         if frames.local_variables(caller).get("enable") is True:
-            self._requested(caller)
+            self._early_request = usercode.stack(caller)
+            self._requested(self._early_request)
 
     def check_environment(self) -> None:
         if not self._was_forced and _is_growth_forced():
-            self._requested(None)
+            self._requested(())
 
-    def _requested(self, caller: "FrameType | None") -> None:
+    def _requested(self, stack: "tuple[Place, ...]") -> None:
         if self._has_growth is False and not self._noted_request:
             self._noted_request = True
-            self._journal.add("late-growth", stack=usercode.stack(caller))
+            self._journal.add("late-growth", stack=stack)

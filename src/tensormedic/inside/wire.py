@@ -82,10 +82,12 @@ class Journal:
 
     def flush(self) -> None:
         lines = []
-        try:
-            for _ in range(len(self._queued)):
+        for _ in range(len(self._queued)):
+            try:
                 lines.append(encode(self._queued.pop(0)) + "\n")
-        except IndexError:  # another thread is flushing too
-            pass
+            except IndexError:  # another thread is flushing too
+                break
+            except TypeError as error:
+                self.add("fault", what=str(error))
         if lines:
             self._file.append("".join(lines).encode("ascii"))

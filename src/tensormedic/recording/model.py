@@ -133,7 +133,7 @@ class Garbage:
 class Pool:
     """One of TensorFlow's GPU allocators. `card` is its number in nvidia-smi."""
 
-    limit_bytes: int
+    limit_bytes: int  # 0 if unknown
     card: int | None
     in_use: Series = field(default_factory=Series)
     peak: Series = field(default_factory=Series)
@@ -169,12 +169,12 @@ class Exhaustion:
     """TensorFlow raised an error because an allocation failed."""
 
     time: float
-    message: str
-    stack: tuple[Place, ...]
-    op_stack: tuple[Place, ...]  # where the failing op was added to its graph
-    in_use: list[int]  # by pool, as are the peaks
-    peaks: list[int]
-    tensors: list[HeldTensors]
+    message: str = ""
+    stack: tuple[Place, ...] = ()
+    op_stack: tuple[Place, ...] = ()  # where the failing op was added to its graph
+    in_use: list[int] = field(default_factory=list)  # by pool, as are the peaks
+    peaks: list[int] = field(default_factory=list)
+    tensors: list[HeldTensors] = field(default_factory=list)
 
 
 @dataclass
@@ -245,6 +245,13 @@ class Card:
     total_bytes: int
     used: Series = field(default_factory=Series)
     by_pid: dict[int, Series] = field(default_factory=dict)
+
+    def note(self, time: float, used_bytes: int, sizes: dict[int, int]) -> None:
+        self.used.append(time, used_bytes)
+        for pid in sizes.keys() | self.by_pid.keys():
+            series = self.by_pid.setdefault(pid, Series())
+            if not series or series.values[-1] != sizes.get(pid, 0):
+                series.append(time, sizes.get(pid, 0))
 
 
 @dataclass(frozen=True)

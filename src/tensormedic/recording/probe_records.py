@@ -65,7 +65,9 @@ def _late_growth(inside: Inside, record: Record) -> None:
 
 def _exhaustion(inside: Inside, record: Record) -> None:
     if record["repeat"] and inside.exhaustions:  # the same failure, now with more in its message
-        inside.exhaustions[-1].message += "\n" + record["message"]
+        first = inside.exhaustions[-1]
+        first.message += "\n" + record["message"]
+        first.op_stack = first.op_stack or _stack(record["op_stack"])
         return
     tensors = [
         HeldTensors(

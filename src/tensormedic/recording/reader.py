@@ -7,7 +7,7 @@ from pathlib import Path
 from tensormedic._errors import UserError
 from tensormedic.inside.wire import FORMAT, PROCESS_FILE_PREFIX
 from tensormedic.recording import RUN_FILE, STDERR_FILE, STDERR_LATER_FILES, probe_records
-from tensormedic.recording.model import Card, Ending, Inside, Limit, Process, Recording, Series
+from tensormedic.recording.model import Card, Ending, Inside, Limit, Process, Recording
 from tensormedic.recording.probe_records import Record
 
 _STDERR_FILE_BYTES = 2 * 1024 * 1024
@@ -97,7 +97,8 @@ class Reader:
                 card = Card(int(record["card"]), str(record["name"]), int(record["total"]))
                 recording.cards[card.index] = card
             case "gpu-memory":
-                _note_card(recording.cards[record["card"]], record)
+                sizes = {int(pid): size for pid, size in record["processes"]}
+                recording.cards[record["card"]].note(time, record["used"], sizes)
             case "gpu-process":
                 recording.gpu_process_names[int(record["pid"])] = str(record["name"])
             case "no-gpu":
@@ -116,15 +117,6 @@ class Reader:
             except FileNotFoundError:
                 continue
         return b"".join(parts).decode("utf-8", "replace")
-
-
-def _note_card(card: Card, record: Record) -> None:
-    card.used.append(record["t"], record["used"])
-    sizes = {int(pid): size for pid, size in record["processes"]}
-    for pid in sizes.keys() | card.by_pid.keys():
-        series = card.by_pid.setdefault(pid, Series())
-        if not series or series.values[-1] != sizes.get(pid, 0):
-            series.append(record["t"], sizes.get(pid, 0))
 
 
 def _join(sampled: list[Process], probes: list[Inside]) -> list[Process]:

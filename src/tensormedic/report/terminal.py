@@ -21,6 +21,8 @@ _STYLES = {
     "warning": "bold yellow",
     "healthy": "bold green",
     "normal": "green",
+    "harmless": "bold green",
+    "nothing found": "bold green",
 }
 
 
@@ -28,12 +30,15 @@ def show(report: Report, stream: TextIO, after_output: bool = False) -> None:
     console = _console(stream)
     width = min(_WIDTH, console.width) if console.is_terminal else _WIDTH
     lines = [Text()] if after_output else []
-    lines += _paragraph(report.verdict, report.summary, width)
+    lines += _paragraph(report.verdict.replace("nothing-", "nothing "), report.summary, width)
     if report.ending:
         lines += _paragraph("ending", report.ending, width)
+    for label, text in report.details.items():
+        lines += _paragraph(label, text, width)
     for finding in report.findings:
         lines += [Text(), *_finding(finding, width)]
-    lines.append(Text())
+    if report.not_measured or report.recordings:
+        lines.append(Text())
     for gap in report.not_measured:
         lines += _paragraph("not measured", gap, width)
     lines += [Text(f"recording: {printable(folder)}") for folder in report.recordings]

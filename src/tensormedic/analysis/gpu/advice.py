@@ -5,7 +5,8 @@ from tensormedic.recording.model import Inside
 
 def growth_code(inside: Inside) -> list[str]:
     version = inside.version()
-    if version >= (2, 0) and not (inside.gpu_start and inside.gpu_start.how == "session"):
+    # A listing, or a session with a config of its own, ignores what tf.config was told.
+    if version >= (2, 0) and not (inside.gpu_start and inside.gpu_start.how != "eager"):
         config = "tf.config" if version >= (2, 1) else "tf.config.experimental"
         return [
             f'for gpu in {config}.list_physical_devices("GPU"):',

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from tensormedic.analysis import failure_evidence, rules, words
 from tensormedic.analysis.finding import Finding
-from tensormedic.analysis.gpu import crash as crashes
 from tensormedic.analysis.gpu import filler, usage
 from tensormedic.analysis.gpu.crash import Crash
 from tensormedic.analysis.rules import (
@@ -20,7 +19,6 @@ from tensormedic.recording.model import Recording
 _LEAKED_SHARE = 0.1  # of the pool
 _CROWDING_SHARE, _NO_ROOM_SHARE = 0.25, 0.8  # of the card
 _SMALLEST_LISTED_SHARE = 0.01
-_NO_ROOM = re.compile(r"CUDA_ERROR_OUT_OF_MEMORY|Status: out of memory|cudaErrorMemoryAllocation")
 
 
 @dataclass(frozen=True)
@@ -122,7 +120,7 @@ def _crowd(recording: Recording, crash: Crash) -> Finding | None:
     others = usage.neighbours(recording, card, crash.event.time, {crash.process.pid})
     needed = (dump.in_use or 0) + (crash.failure.requested or 0)
     start = crash.inside.gpu_start
-    hit_own_limit = start and start.limited and pool.limit_bytes + others.bytes < card.total_bytes
+    hit_own_limit = start and start.limited and (dump.limit or 0) + others.bytes < card.total_bytes
     if others.share < _CROWDING_SHARE or needed > card.total_bytes or hit_own_limit:
         return None
     return gpu_held_by_other_process.finding(others, "problem")
@@ -130,7 +128,9 @@ def _crowd(recording: Recording, crash: Crash) -> Finding | None:
 
 def no_room_to_start(recording: Recording) -> Finding | None:
     """With the card full, CUDA cannot even make its context, and no allocator reports that."""
-    if recording.ending is None or not _NO_ROOM.search(crashes.last_words(recording)):
+    if recording.ending is None or not re.search(
+        gpu_held_by_other_process.NO_CONTEXT, recording.stderr
+    ):
         return None
     job = {process.pid for process in recording.processes}
     crowds = [

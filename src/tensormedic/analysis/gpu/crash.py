@@ -13,6 +13,7 @@ from tensormedic.recording.model import Exhaustion, Inside, Place, Pool, Process
 _TRACEBACK = "Traceback (most recent call last)"
 _LAST_WORDS = 4096
 _PROMPT_EXIT_S = 5.0
+_LAST_SAMPLE_S = 0.2
 _FIRST_STEPS = 2
 _MENTION = re.compile(
     r'File "([^"\n]+)", line (\d{1,9}), in (\S+)|defined at ([^\s:]+):(\d{1,9})\)'
@@ -67,6 +68,8 @@ def find(recording: Recording) -> Crash | None:
     event, process = max(events, key=lambda pair: pair[0].time, default=(None, None))
     if event is None and not is_last:
         return None
+    if event is None:  # TensorFlow 2.0, for one, can crash before it raises the error
+        process, event = _last_alive(recording)
     text = f"{recording.stderr}\n{event.message if event else ''}\n"
     found = failure.parse(figures.flow(text), last=True)
     if found is None:
@@ -82,6 +85,18 @@ def find(recording: Recording) -> Crash | None:
         crash.location = _locate(event, Sources(recording.sources), inside.files)
         _fill_in(crash, event)
     return crash
+
+
+def _last_alive(recording: Recording) -> tuple[Process | None, Exhaustion | None]:
+    seen = [
+        (each.inside.last_seen, index)
+        for index, each in enumerate(recording.processes)
+        if each.inside and each.inside.gpu_start
+    ]
+    if not seen:
+        return None, None
+    time, index = max(seen)
+    return recording.processes[index], Exhaustion(time + _LAST_SAMPLE_S)
 
 
 def _fill_in(crash: Crash, event: Exhaustion) -> None:

@@ -1,18 +1,19 @@
 """Judges each process's memory on the GPU, with the rules that serve the host."""
 
 from dataclasses import replace
-from statistics import median
+from statistics import fmean
 
 from tensormedic.analysis import attribution, timeline, trend
 from tensormedic.analysis.case import Case
 from tensormedic.analysis.judge import Judgement
-from tensormedic.analysis.rules import retained_objects, unexplained_growth
+from tensormedic.analysis.rules import retained_objects
 from tensormedic.analysis.source import Sources
 from tensormedic.analysis.trend import Growth
 from tensormedic.recording.model import Inside, Process, Recording, Series
 
 # A failing allocation is retried for this long, and nothing moves meanwhile.
 RETRY_S = 10.0
+_COUNTS = {"items", "traces", "models_built", "ops"}
 
 
 def judge(recording: Recording) -> list[Judgement]:
@@ -30,9 +31,9 @@ def in_use(inside: Inside) -> Series:
 
 def _held_in_tensors(inside: Inside) -> Series:
     total = Series()
-    tops = [each for each in inside.holders.values() if each.parent not in inside.holders]
+    tops = [each.gpu_size for each in inside.holders.values() if each.parent not in inside.holders]
     for time in inside.census_times:
-        total.append(time, sum(each.gpu_size.at(time) for each in tops))
+        total.append(time, sum(each.at(time, each.values[0]) for each in tops))
     return total
 
 
@@ -63,7 +64,9 @@ def _judge_process(recording: Recording, process: Process) -> Judgement | None:
         ids = {claim.finding.id for claim in claims}
         if not measured and retained_objects.ID not in ids:
             continue
-        if ids == {unexplained_growth.ID} and _scatter(points, growth) > growth.bytes / 2:
+        # Without a count that rises, the figure itself must be plain.
+        is_counted = any(_COUNTS & claim.finding.facts.keys() for claim in claims)
+        if not is_counted and _scatter(points, growth) > growth.bytes / 4:
             continue
         return Judgement(process, stretch, growth, claims, on_gpu=True)
     return None
@@ -71,7 +74,7 @@ def _judge_process(recording: Recording, process: Process) -> Judgement | None:
 
 def _scatter(points: list[tuple[float, float]], growth: Growth) -> float:
     """Readings that fall at random within a step make a floor that seems to rise at its end."""
-    return median(
+    return fmean(
         abs(value - growth.first_bytes - growth.rate * (time - growth.start))
         for time, value in points
         if time >= growth.start

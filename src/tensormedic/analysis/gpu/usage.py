@@ -47,7 +47,7 @@ class Use:
             return False
         if self.reserved_bytes is None:
             return bool(self.peak_bytes)
-        return self.reserved_bytes >= _WHOLE_POOL * self.pool_bytes > 0
+        return bool(self.pools) and self.reserved_bytes >= _WHOLE_POOL * self.pool_bytes
 
     def facts(self) -> dict[str, object]:
         return {

@@ -6,12 +6,16 @@ from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.rules import (
+    attention_quadratic,
     dataset_buffer,
+    dataset_copied_to_gpu,
     framework_leak,
     graph_growth,
     host_alloc_failed,
+    huge_weight_matrix,
     kernel_cache,
     malloc_fragmentation,
+    many_small_chunks,
     model_accumulation,
     native_leak,
     oom_details_missing,
@@ -21,6 +25,7 @@ from tensormedic.analysis.rules import (
     retained_objects,
     retracing,
     uncollected_cycles,
+    xla_oom,
 )
 
 Rule = Callable[[Case], list[Claim]]
@@ -57,6 +62,13 @@ HOST_ONLY: list[Rule] = [
     native_leak.check,
 ]
 
+# What the tensor was that failed.
+_TENSOR = [
+    dataset_copied_to_gpu.check,
+    huge_weight_matrix.check,
+    attention_quadratic.check,
+    xla_oom.check,
+]
 # Why a failed allocation did not fit. Only the first that answers is heard.
 _ARITHMETIC = [
     host_alloc_failed.check_failure,
@@ -73,5 +85,10 @@ ARITHMETIC_IDS = {
 
 
 def explain_failure(failure: Failure) -> list[Finding]:
+    """The root cause first."""
+    tensor = next(filter(None, (rule(failure) for rule in _TENSOR)), None)
     answers = filter(None, (rule(failure) for rule in _ARITHMETIC))
-    return [next(answers, None) or oom_details_missing.finding(failure)]
+    arithmetic = next(answers, None) or oom_details_missing.finding(failure)
+    if tensor is not None and arithmetic.id != oom_details_missing.ID:
+        arithmetic.fix = None  # its general advice would contradict the particular
+    return list(filter(None, [tensor, arithmetic, many_small_chunks.check(failure)]))

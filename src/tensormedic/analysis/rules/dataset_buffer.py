@@ -1,4 +1,13 @@
-"""dataset-buffer: a tf.data cache, shuffle or prefetch stage takes in more than fits."""
+"""A `tf.data` `cache`, `shuffle` or `prefetch` takes in more than fits.
+
+The line is where the stage is built. A stage whose size is known and fits is `normal`.
+
+    dataset = dataset.repeat().map(augment).cache()
+
+Fix: cache before `repeat`, or on disk; shuffle file names before decoding them.
+
+Facts: `stage`, `bytes_per_item`, `bound_items`, `bound_bytes`.
+"""
 
 import ast
 from collections.abc import Iterable

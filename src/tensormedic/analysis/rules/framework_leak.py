@@ -1,13 +1,41 @@
-"""framework-leak: TensorFlow or Keras keeps memory on behalf of a call of the user's."""
+"""TensorFlow or Keras keeps memory each time your line calls it, and no variable holds it.
 
-from tensormedic.analysis import line_evidence
+The tests reproduce `predict` in a loop on 2.10, and eager random ops after `tf.random.set_seed`.
+From `doctor --leaks` it is a `warning`.
+
+    for frame in video:
+        model.predict(frame)
+
+Fix: `model(x, training=False)` for the first, and one `tf.random.Generator` for the second.
+Where each new model leaks, train each in a process of its own.
+
+Facts: `bytes_per_call`, `side`, `trial`.
+"""
+
+from tensormedic.analysis import known_leaks, line_evidence, words
 from tensormedic.analysis.case import Case, Claim
+from tensormedic.analysis.environment import Trial
 from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.known_leaks import Version
 from tensormedic.analysis.rules import model_accumulation
 
 ID = "framework-leak"
 
 _DATASET_CALLS = ("from_tensor_slices", "from_generator", "map", "batch", "shuffle", "cache")
+_TRIAL_CALLS = {
+    "predict": ["predict"],
+    "fit": ["fit"],
+    "train_on_batch": ["train_on_batch"],
+    "rebuilding a model": [],
+    "rebuilding a dataset": ["from_tensor_slices"],
+}
+_EACH_IN_A_PROCESS = fix(
+    "build one model and reset it with set_weights, or train each in a process of its own:",
+    [
+        'with multiprocessing.get_context("spawn").Pool(1) as pool:',
+        "    score = pool.apply(train_one, (settings,))",
+    ],
+)
 
 
 def check(case: Case) -> list[Claim]:
@@ -26,8 +54,9 @@ def check(case: Case) -> list[Claim]:
         line_evidence.location(case, charge),
         facts=line_evidence.facts(case, charge),
         evidence=[*line_evidence.evidence(case, charge), "no variable of yours grows by that much"],
-        fix=_fix(case, case.sources.calls(charge.place)),
+        fix=_fix(case.version(), case.sources.calls(charge.place)),
     )
+    finding.evidence += _reports(case, case.sources.calls(charge.place))
     return [Claim(finding)]
 
 
@@ -38,15 +67,19 @@ def _each_model(case: Case, site: str) -> Claim:
         f"{_framework(case)} keeps memory for each model built, even after clear_session",
         case.sources.location(case.sources.statement_start(case.stack(site)[0]), "inferred"),
         evidence=["the models themselves are freed, and no variable of yours grows by that much"],
-        fix=fix(
-            "build one model and reset it with set_weights, or train each in a process of its own:",
-            [
-                'with multiprocessing.get_context("spawn").Pool(1) as pool:',
-                "    score = pool.apply(train_one, (settings,))",
-            ],
-        ),
+        fix=_EACH_IN_A_PROCESS,
     )
+    finding.evidence += _reports(case, ["Model"])
     return Claim(finding)
+
+
+def _reports(case: Case, calls: list[str]) -> list[str]:
+    names = {call.rpartition(".")[2] for call in calls}
+    return [
+        f"a known leak of this version, from {each.trigger}: {each.link}"
+        for each in known_leaks.of(case.version())
+        if names.intersection(each.calls)
+    ]
 
 
 def _framework(case: Case) -> str:
@@ -74,13 +107,29 @@ def _inside_fit(case: Case) -> list[Claim]:
     return [Claim(finding)]
 
 
-def _fix(case: Case, calls: list[str]) -> str:
+def of_trial(trial: Trial, version: Version) -> Finding:
+    """What `doctor --leaks` measured."""
+    calls = _TRIAL_CALLS[trial.name]
+    return Finding(
+        ID,
+        "warning",
+        f"{trial.name} in a loop leaks {words.size(trial.bytes_per_call)} a call here",
+        facts={"trial": trial.name, "bytes_per_call": round(trial.bytes_per_call)},
+        evidence=[
+            f"memory rose in each third of {trial.calls:,} calls after warm-up, and no "
+            "collection gave it back"
+        ],
+        fix=_fix(version, calls) if calls else _EACH_IN_A_PROCESS,
+    )
+
+
+def _fix(version: Version, calls: list[str]) -> str:
     methods = {call.rpartition(".")[2]: call.rpartition(".")[0] or "model" for call in calls}
     if "predict" in methods:
         model = methods["predict"]
         code = (
             f"{model}(x, training=False).numpy()"
-            if case.version() >= (2, 0)
+            if version >= (2, 0)
             else f"{model}.predict_on_batch(x)"
         )
         return fix("predict builds a new input pipeline on every call. In a loop, write:", [code])

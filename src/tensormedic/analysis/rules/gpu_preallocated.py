@@ -1,4 +1,13 @@
-"""gpu-preallocated: TensorFlow reserved far more of the card than it used."""
+"""TensorFlow reserved almost the whole card, as it does by default.
+
+The figure in nvidia-smi says nothing of need, and stays flat over a leak.
+
+    |  0  4242  C  python  23054MiB |
+
+Fix: to share the card, call `tensormedic.setup()`, or turn on memory growth.
+
+Facts: `pid`, `gpu`, `reserved_bytes`, `peak_bytes`.
+"""
 
 import math
 
@@ -6,12 +15,15 @@ from tensormedic.analysis import words
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.gpu import advice
 from tensormedic.analysis.gpu.usage import Use
+from tensormedic.analysis.logs import cards
+from tensormedic.analysis.logs.log import Log
 
 ID = "gpu-preallocated"
 
 _GIB = 1024 * words.MIB
 # Room for fragmentation and for cuDNN's workspaces.
 _MARGIN = 1.5
+_WHOLE_CARD = 0.9
 
 
 def check(use: Use) -> Finding | None:
@@ -45,3 +57,24 @@ def check(use: Use) -> Finding | None:
         advice.growth_code(use.inside),
     )
     return found
+
+
+def check_log(log: Log) -> Finding | None:
+    holder = next((each for each in cards.holders(log) if each.is_python), None)
+    if holder is None or holder.share < _WHOLE_CARD:
+        return None
+    return Finding(
+        ID,
+        "normal",
+        f"process {holder.pid} has reserved {words.size(holder.bytes)} of the "
+        f"{words.size(holder.card_bytes)} of GPU {holder.card}, as TensorFlow does by default",
+        facts={"pid": holder.pid, "gpu": holder.card, "reserved_bytes": holder.bytes},
+        evidence=[
+            log.quote(holder.line),
+            "the figure says nothing of what it needs, and stays flat over a leak",
+        ],
+        fix=fix(
+            "to share the card, set this before TensorFlow starts:",
+            ['os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"'],
+        ),
+    )

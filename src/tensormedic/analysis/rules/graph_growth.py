@@ -1,4 +1,14 @@
-"""graph-growth: ops are added to a TensorFlow 1 graph inside the training loop."""
+"""A line inside the loop adds ops to a 1.x-style graph, which never drops one.
+
+An array passed to an op is stored in the graph.
+
+    for step in range(steps):
+        sess.run(tf.assign(weights, new_values))
+
+Fix: build the ops once on a placeholder, and call `sess.graph.finalize()` before the loop.
+
+Facts: `ops`, `ops_per_minute`.
+"""
 
 from collections import Counter
 

@@ -1,13 +1,30 @@
-"""growth-set-too-late: memory growth was asked for after the GPU's allocator had started."""
+"""GPU options were set after something had started the GPU.
+
+After a tensor or a model, TensorFlow raises an error. After `is_gpu_available()`,
+`list_local_devices()` or a session it says nothing, and `run` names that line in a `warning`.
+
+    tf.test.is_gpu_available()
+    tf.config.experimental.set_memory_growth(gpu, True)  # has no effect
+
+Fix: call `tensormedic.setup()` first, or set `TF_FORCE_GPU_ALLOW_GROWTH=true`.
+
+Facts: `reserved_bytes`, `request_line`.
+"""
 
 from tensormedic.analysis import words
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.gpu import advice
 from tensormedic.analysis.gpu.usage import Use
+from tensormedic.analysis.logs import tracebacks
+from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.source import Sources
 
 ID = "growth-set-too-late"
 
+_REFUSED = (
+    r"(?:Physical|Virtual|Visible) devices cannot be modified after being "
+    r"initialized|(?:GPU options|Memory growth) must be set at program startup"
+)
 _STARTERS = {
     "listing": "listing the devices, as is_gpu_available() and list_local_devices() do,",
     "session": "making a session",
@@ -25,8 +42,8 @@ def check(use: Use, sources: Sources) -> Finding | None:
     return Finding(
         ID,
         "warning",
-        f"the memory growth that you ask for {asked} has no effect, because an earlier "
-        "line has started the GPU",
+        f"the memory growth that you ask for {asked} has no effect, because this line "
+        "starts the GPU without it",
         sources.location(sources.statement_start(start.stack[0])) if start.stack else None,
         facts={"reserved_bytes": reserved, "request_line": request[0].line if request else None},
         evidence=[
@@ -34,7 +51,28 @@ def check(use: Use, sources: Sources) -> Finding | None:
             f"so TensorFlow took {words.size(reserved)} of {use.card_name}",
         ],
         fix=fix(
-            "ask for growth before this line, straight after importing TensorFlow:",
+            "put this before that line, straight after importing TensorFlow:",
             advice.growth_code(use.inside),
+        ),
+    )
+
+
+def check_log(log: Log) -> Finding | None:
+    lines = log.find_all(_REFUSED)
+    if not lines:
+        return None
+    return Finding(
+        ID,
+        "problem",
+        "GPU options were set after TensorFlow had started the GPU",
+        tracebacks.location(log, lines[-1].start()),
+        evidence=[
+            log.quote(lines[-1]),
+            "an earlier line or import made a tensor, a variable or a model",
+        ],
+        fix=fix(
+            "set them straight after importing TensorFlow, before your other imports. In a "
+            "notebook, restart the kernel first. For growth, this also works before the import:",
+            ['os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"'],
         ),
     )

@@ -1,4 +1,11 @@
-"""host-alloc-failed: a request for RAM was refused."""
+"""A request for RAM was refused: by NumPy, by C++, or by TensorFlow's CPU allocator.
+
+    MemoryError: Unable to allocate 67.3 GiB for an array with shape (60000, 224, 224, 3)
+
+Fix: load in batches, keep images as uint8 or float32, and avoid copies of whole arrays.
+
+Facts: `requested_bytes`, `shape`, `dtype`.
+"""
 
 import re
 
@@ -6,14 +13,24 @@ from tensormedic.analysis import failure_evidence, figures, words
 from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.figures import SIZE
 from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.logs import tracebacks
+from tensormedic.analysis.logs.log import Log
 
 ID = "host-alloc-failed"
 
-_REFUSAL = re.compile(r"^(?:[\w.]*MemoryError\b|\s*what\(\):\s+std::bad_alloc).*", re.MULTILINE)
+_REFUSAL = re.compile(
+    r"^(?:[\w.]*(?<!OutOf)MemoryError\b|\s*what\(\):\s+std::bad_alloc).*", re.MULTILINE
+)
 _ARRAY = re.compile(
     rf"Unable to allocate (?:({SIZE}) for an )?array with shape \(([\dL, ]*)\) and data type "
     r"(\w+)\s"
 )
+_IN_A_LOG = (
+    r"(?<!OutOf)MemoryError(?:: (?:Unable to allocate|std::bad_alloc|In RandomAccess)| Traceback)"
+    r"|(?:instance of '|what\(\): )(?:std::|St9)bad_alloc|could not allocate pinned host memory"
+    r"|\[Errno 12\] Cannot allocate memory|The paging file is too small"
+)
+_SAME_ERROR = 8000
 _FIX = (
     "load in batches, keep images as uint8 or float32, and avoid copies of whole arrays. GPU "
     "settings do not help"
@@ -46,3 +63,19 @@ def check_failure(failure: Failure) -> Finding | None:
     size = f"{words.size(failure.requested)} of " if failure.requested else ""
     title = f"TensorFlow was refused {size}host RAM; this is not GPU memory"
     return failure_evidence.problem(ID, title, failure, f"shrink that tensor or its batch; {_FIX}")
+
+
+def check_log(log: Log) -> Finding | None:
+    line = log.find(_IN_A_LOG) or log.find_line(r"(?:\w+\.)*MemoryError:?")
+    if line is None:
+        return None
+    found = finding(log.quote(line), log.text[line.start() :] + " ")
+    # Inside a data pipeline the error is told twice, and the second time has the loader's frames.
+    repeats = [
+        each for each in log.find_all(_IN_A_LOG) if each.start() - line.start() < _SAME_ERROR
+    ]
+    found.location = tracebacks.location(log, (repeats or [line])[-1].start())
+    pinned = log.find(r"pinned host memory of size: (\d{1,20})\s")
+    if pinned is not None and not found.facts:
+        found.facts["requested_bytes"] = int(pinned[1])
+    return found

@@ -1,7 +1,19 @@
-"""host-oom-kill: the kernel killed a process of the job for lack of memory."""
+"""The kernel killed the process for lack of RAM, and there is evidence of that.
+
+Under `run`, a kill that follows a leak is the report's `ending` instead.
+
+    Out of memory: Killed process 4242 (python3) total-vm:97340112kB, ...
+
+Fix: load data in batches, and shrink shuffle buffers, caches and worker counts. GPU settings do
+not help.
+
+Facts: `pid`, `rss_bytes`, `virt_bytes`, `limit_bytes`.
+"""
 
 from tensormedic.analysis import words
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.logs import kills, tracebacks
+from tensormedic.analysis.logs.log import Log
 from tensormedic.recording.model import Process, Recording
 
 ID = "host-oom-kill"
@@ -53,3 +65,24 @@ def finding(recording: Recording, process: Process) -> Finding:
     if recording.limit is not None:
         found.facts["limit_bytes"] = recording.limit.bytes
     return found
+
+
+def check_log(log: Log) -> Finding | None:
+    kill = kills.confirmed(log)
+    if kill is None:
+        return None
+    who = f"process {kill.pid}{f' ({kill.name})' if kill.name else ''}" if kill.pid else "the job"
+    held = f", when it held {words.size(kill.resident_bytes)}" if kill.resident_bytes else ""
+    known = {"pid": kill.pid, "rss_bytes": kill.resident_bytes, "virt_bytes": kill.virtual_bytes}
+    return Finding(
+        ID,
+        "problem",
+        f"the kernel killed {who} for lack of RAM{held}",
+        facts={name: value for name, value in known.items() if value},
+        evidence=[log.quote(kill.line), "this is host RAM, so GPU settings do not help"],
+        fix=fix(
+            "load data in batches, and shrink shuffle buffers, caches and worker counts. A "
+            "log cannot tell a leak from a job that needs this much. This can:",
+            [tracebacks.run_command(log)],
+        ),
+    )

@@ -1,4 +1,14 @@
-"""idle-gpu-context: the job holds memory on cards that it does not compute on."""
+"""The job holds a few hundred MiB on cards where it computes nothing.
+
+TensorFlow makes a CUDA context on every card that it can see.
+
+    with tf.device("/gpu:1"):  # card 0 still gets a context
+        model.fit(dataset)
+
+Fix: hide the other cards, with `tensormedic.setup(gpu=1)` or `CUDA_VISIBLE_DEVICES`.
+
+Facts: `pid`, `gpus`, `reserved_bytes`.
+"""
 
 from tensormedic.analysis import words
 from tensormedic.analysis.finding import Finding, fix

@@ -1,4 +1,12 @@
-"""kernel-cache: TensorFlow prepares and keeps a kernel for every new input shape."""
+"""The function is traced once, but oneDNN or XLA keeps kernels for each input shape.
+
+    for image in images_of_all_sizes:
+        step(image)
+
+Fix: pad or resize to a few shapes, or set `TF_ENABLE_ONEDNN_OPTS=0` before the import.
+
+Facts: `distinct_shapes`.
+"""
 
 from tensormedic.analysis import charges, line_evidence
 from tensormedic.analysis.case import Case, Claim

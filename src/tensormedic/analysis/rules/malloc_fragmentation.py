@@ -1,4 +1,13 @@
-"""malloc-fragmentation: the program frees its memory, but glibc cannot reuse or return it."""
+"""The program frees its memory, but in holes that glibc can neither reuse nor return.
+
+    packet = bytearray(read_block())
+    del packet[64:]  # a small, long-lived piece of each large block
+    headers.append(packet)
+
+Fix: call `malloc_trim(0)` every so many steps, or preload tcmalloc or jemalloc.
+
+Facts: `free_bytes`.
+"""
 
 from tensormedic.analysis import additions, line_evidence, words
 from tensormedic.analysis.case import Case, Claim

@@ -1,4 +1,14 @@
-"""model-accumulation: a new Keras model is built again and again, and the old ones stay."""
+"""A Keras model is built again and again, and the old ones or their graphs stay.
+
+    for fold in folds:
+        model = build_model()
+        histories.append(model.fit(*fold))  # a History refers to its model
+
+Fix: keep scores, not models or their `History`; call `clear_session()` and `gc.collect()`
+between models.
+
+Facts: `models_built`, `models_alive`.
+"""
 
 import re
 

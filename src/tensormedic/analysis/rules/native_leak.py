@@ -1,4 +1,12 @@
-"""native-leak: C code that a line calls allocates memory, and nothing frees it."""
+"""C code that your line calls takes memory, and nothing frees it.
+
+    pixels = decoder.decode(path)  # the library's free is never called
+
+Fix: the matching free or close call; else workers that are replaced, with
+`Pool(maxtasksperchild=)`.
+
+Facts: `bytes_per_call`, `side`.
+"""
 
 import builtins
 

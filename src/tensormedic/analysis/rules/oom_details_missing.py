@@ -1,10 +1,27 @@
-"""oom-details-missing: an allocation failed, and the figures that would say why are missing."""
+"""An allocation failed, and the figures that would say why are missing.
+
+The allocator's dump goes to the terminal, not to a notebook's cell, and `TF_CPP_MIN_LOG_LEVEL`
+above 0 hides it.
+
+    ResourceExhaustedError: failed to allocate memory [Op:Mul]
+
+Fix: paste the end of the dump, from `Sum Total` through `Stats`, or use `tensormedic run`.
+
+Facts: those of a failed allocation.
+"""
 
 from tensormedic.analysis import failure_evidence, words
 from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.logs.log import Log
 
 ID = "oom-details-missing"
+
+_BARE_ERROR = (
+    r"ResourceExhaustedError(?:: (?:Graph execution error|Exception encountered|\d "
+    r"root error|OOM\b|failed to allocate)| Traceback)"
+)
+_OTHER_RESOURCES = r"MemoryError|Too many open files|No space left|[Qq]uota|message larger than"
 
 
 def finding(failure: Failure) -> Finding:
@@ -27,4 +44,14 @@ def finding(failure: Failure) -> Finding:
         found.evidence.append(
             "a batch or model that is too large, a fragmented pool and a leak all fit these lines"
         )
+    return found
+
+
+def check_log(log: Log) -> Finding | None:
+    """For a paste with the error's name and none of its figures."""
+    line = log.find(_BARE_ERROR)
+    if line is None or log.find(_OTHER_RESOURCES):
+        return None
+    found = finding(Failure(log.text))
+    found.evidence[0] = log.quote(line)
     return found

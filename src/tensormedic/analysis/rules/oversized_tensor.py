@@ -1,4 +1,13 @@
-"""oversized-tensor: one tensor is larger than the whole pool."""
+"""One tensor is larger than the whole pool, so it can never fit.
+
+Where the limit is not known, that is assumed from 200 GiB.
+
+    distances = points[:, None] - points[None, :]  # 50,000 by 50,000 by 64
+
+Fix: shrink the dimension that the report names, or work in slices. Memory growth cannot help.
+
+Facts: those of a failed allocation.
+"""
 
 from tensormedic.analysis import failure_evidence, words
 from tensormedic.analysis.failure import Failure

@@ -1,4 +1,13 @@
-"""pool-exhausted: live tensors leave less room than was asked for."""
+"""Live tensors leave less room than was asked for, or fill 85% of the pool.
+
+Under `run`, a leak that filled the pool is reported as that leak instead.
+
+    model.fit(images, labels, batch_size=512)
+
+Fix: a smaller batch or input, mixed precision, or gradient accumulation.
+
+Facts: those of a failed allocation.
+"""
 
 from tensormedic.analysis import failure_evidence, words
 from tensormedic.analysis.failure import Failure

@@ -1,4 +1,12 @@
-"""pool-fragmented: enough is free in all, but no one piece fits."""
+"""Enough of the pool is free in all, but no one piece is large enough.
+
+    ***___****___***___***___****___  (60 MiB free, in pieces of 4 MiB)
+
+Fix: keep shapes constant, leave memory growth off, or from 2.6 set
+`TF_GPU_ALLOCATOR=cuda_malloc_async`.
+
+Facts: those of a failed allocation.
+"""
 
 from tensormedic.analysis import failure_evidence, words
 from tensormedic.analysis.failure import Failure

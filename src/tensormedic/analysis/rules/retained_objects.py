@@ -1,4 +1,23 @@
-"""retained-objects: a variable of the user's keeps more and more."""
+"""A variable of yours keeps more and more, in RAM or on the GPU.
+
+An item can hold far more than its own size: a NumPy view or a row of a tensor keeps the whole
+buffer, an exception keeps its frames, and a tape its activations.
+
+A buffer with a known bound that fits is `normal`, even when the run stops while it fills: a
+`deque(maxlen=)`, `lru_cache(maxsize=)` or `Queue(maxsize=)`, a list that your code trims at a
+constant or a `capacity` attribute, and an array from `np.zeros`. A cache with no known bound is
+a `problem`, with the caveat that it levels off if its keys are finite. A list of plain numbers
+is `normal` unless it would reach the limit within a day.
+
+    for images, labels in dataset:
+        predictions.append(model(images))
+
+Fix: keep a number or a `.copy()` of the part you need, keep only the newest items, or write to
+disk.
+
+Facts: `held_bytes`, `items`, `bytes_per_item`, `bound_items`, `bound_bytes`,
+`may_be_emptied_at_line`.
+"""
 
 import ast
 import re

@@ -1,13 +1,49 @@
-"""retracing: a tf.function is traced again and again, and the graphs are kept."""
+"""A `tf.function` builds a new graph for each new kind of argument, and keeps it.
+
+Each graph's constants stay on the GPU too. In a log this is a `warning`, since the log does not
+show what it costs.
+
+    @tf.function
+    def train_step(images, boxes): ...
+
+    train_step(images, boxes)  # boxes is (3, 4), then (7, 4), then (2, 4)
+
+Fix: by what changes.
+
+| `change` | Fix |
+|---|---|
+| `shape` | the printed `input_signature`, or `reduce_retracing=True` (from 2.9) |
+| `python-value` | the printed `input_signature`, or pass `tf.constant(value)` |
+| `list-length` | pass one stacked or padded tensor |
+| `object` | pass the same object, or the tensors inside it |
+| `type` | pass one dtype and structure |
+| `new-function` | make the function, or call `compile`, once |
+
+Before 2.9 the option is `experimental_relax_shapes`. No signature is printed where it would turn
+a Python flag into a tensor, or for keyword arguments.
+
+Facts: `function`, `argument`, `change`, `input_signature`, `traces`, `calls`, `graphs_alive`,
+`warnings`.
+"""
+
+import re
 
 from tensormedic.analysis import signatures, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.logs import tracebacks
+from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.rules import model_accumulation
 from tensormedic.analysis.signatures import Change
 from tensormedic.recording.model import Trace
 
 ID = "retracing"
+
+_WARNING = (
+    r"\d+ out of the last \d+ calls to (?:<(?:function|bound method) ([\w.<>]+))?"
+    r".{0,300}?triggered tf\.function retracing"
+)
+_OF_KERAS = re.compile(r"(?:train|test|predict|distributed)_function|(?:one|multi)_step_on_\w+")
 
 
 def check(case: Case) -> list[Claim]:
@@ -19,7 +55,8 @@ def check(case: Case) -> list[Claim]:
         if len(traces) < 3 or not case.keeps_rising([counters[key]]):
             continue
         made = case.inside.family("functions-made").get(key)
-        is_new_each_time = made is not None and case.rise(made) >= 0.5 * case.rise(counters[key])
+        # A first call that makes variables traces twice.
+        is_new_each_time = made is not None and case.rise(made) >= 0.3 * case.rise(counters[key])
         # Each new model traces Keras's functions anew, and no change of compile would stop that.
         follows_models = model_accumulation.check(case) or (
             traces[-1].place is None and model_accumulation.building_sites(case)
@@ -128,3 +165,35 @@ def _fix(case: Case, traces: list[Trace], changes: list[Change], finding: Findin
         }
         parts += advice[change.how]
     return fix(*parts) if parts else "pass tensors, and give the function an input_signature"
+
+
+def check_log(log: Log) -> Finding | None:
+    lines = log.find_all(_WARNING) if "triggered tf.function" in log.text else []
+    if not lines:
+        return None
+    name = (lines[0][1] or "a tf.function").rpartition(".")[2]
+    if _OF_KERAS.fullmatch(name):
+        advice = (
+            "it is Keras's own function: build and compile the model once, outside the "
+            "loop, and keep batch shapes fixed"
+        )
+    else:
+        advice = (
+            "give it an input_signature, pass tensors and not Python values, and make "
+            "it outside the loop"
+        )
+    return Finding(
+        ID,
+        "warning",
+        f"{name} is traced again and again, and every graph is kept",
+        holder=lines[0][1] and name,
+        facts={"function": lines[0][1] and name, "warnings": len(lines)},
+        evidence=[
+            log.quote(lines[0]),
+            "TensorFlow stops repeating this warning, so its count is not the number of traces",
+        ],
+        fix=fix(
+            f"{advice}. To see which argument changes, and what it costs:",
+            [tracebacks.run_command(log)],
+        ),
+    )

@@ -1,4 +1,15 @@
-"""uncollected-cycles: dropped objects refer to each other, and the collector misses them."""
+"""Dropped objects refer to each other, so only the cycle collector frees them.
+
+It is off, or it counts objects and not bytes, and seldom makes a full pass over a heap as large
+as TensorFlow's.
+
+    child.parent = node
+    node.children.append(child)
+
+Fix: call `gc.collect()` every so many steps, or make the back reference a `weakref.proxy`.
+
+Facts: `cycle_bytes`, `collector_on`.
+"""
 
 import ast
 from itertools import pairwise

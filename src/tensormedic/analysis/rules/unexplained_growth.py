@@ -1,4 +1,14 @@
-"""unexplained-growth: memory grows, and no other rule accounts for it."""
+"""Memory grows and no rule accounts for it.
+
+The finding gives the allocating line if one stands out, and otherwise its leads. It also covers
+a job that keeps starting processes.
+
+    tensormedic run -- python -I train.py  # -I keeps the probe out
+
+Fix: run the data pipeline alone, then the train step alone on one fixed batch.
+
+Facts: `bytes_per_call`, `side`, `processes`.
+"""
 
 from tensormedic.analysis import line_evidence, words
 from tensormedic.analysis.case import Case, Claim

@@ -1,0 +1,75 @@
+"""What `doctor` learned about an interpreter and its machine."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from tensormedic.analysis.known_leaks import Version, parse_version, tensorflow_version
+from tensormedic.recording.model import Card, Limit
+
+# Below either of these, growth cannot be told from the allocator's own drift in so short a trial.
+_SMALLEST_BYTES_PER_CALL, _SMALLEST_RISE_BYTES = 2048, 128 * 1024
+
+
+@dataclass
+class Trial:
+    name: str
+    # After warm-up and after each part: the calls made, the bytes held, and malloc's bytes in use.
+    readings: list[list[int]]
+    error: str = ""
+
+    @property
+    def calls(self) -> int:
+        return sum(each[0] for each in self.readings[1:])
+
+    @property
+    def bytes_per_call(self) -> float:
+        """In the part that gained least, by the meter that shows most. 0 unless each part rose."""
+        paces = [0.0]
+        for meter in (1, 2):
+            parts = [(now[meter] - then[meter], now[0]) for then, now in pairwise(self.readings)]
+            if parts and min(rise for rise, _ in parts) >= _SMALLEST_RISE_BYTES:
+                paces.append(min(rise / calls for rise, calls in parts))
+        return max(paces)
+
+    @property
+    def leaks(self) -> bool:
+        return self.bytes_per_call >= _SMALLEST_BYTES_PER_CALL
+
+    @property
+    def smallest_visible_bytes(self) -> float:
+        fewest_calls = min(each[0] for each in self.readings[1:])
+        return max(_SMALLEST_BYTES_PER_CALL, _SMALLEST_RISE_BYTES / fewest_calls)
+
+
+@dataclass
+class Environment:
+    """A string is empty, and any other field None, where it could not be learned."""
+
+    executable: str
+    python: str = ""
+    platform: str = ""
+    is_conda: bool = False
+    packages: dict[str, str] = field(default_factory=dict)
+    tensorflow: str = ""
+    has_cuda: bool | None = None
+    built_cuda: str = ""
+    built_cudnn: str = ""
+    gpus_seen: int | None = None
+    cuda: str = ""
+    cudnn: str = ""
+    error: str = ""  # why the survey stopped short
+    stderr: str = ""
+    driver: str = ""
+    driver_cuda: Version = ()
+    cards: list[Card] = field(default_factory=list)
+    no_cards: str = ""
+    process_names: dict[int, str] = field(default_factory=dict)
+    limit: Limit | None = None
+    free_bytes: int = 0
+    variables: dict[str, str] = field(default_factory=dict)
+    trials: list[Trial] = field(default_factory=list)
+
+    @property
+    def version(self) -> Version:
+        """From the packages, if the import failed."""
+        return parse_version(self.tensorflow) or tensorflow_version(self.packages)

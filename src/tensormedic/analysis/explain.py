@@ -1,0 +1,156 @@
+"""From a pasted log to one report."""
+
+import re
+from collections.abc import Callable
+
+from tensormedic.analysis import failure_evidence, known_leaks, rules
+from tensormedic.analysis.finding import Finding, Report, fix, in_order
+from tensormedic.analysis.logs import packages, starts, tracebacks
+from tensormedic.analysis.logs.log import Log
+from tensormedic.analysis.rules import (
+    cuda_handle_failed,
+    cuda_library_missing,
+    cuda_version_mismatch,
+    gpu_held_by_other_process,
+    gpu_preallocated,
+    graph_too_large,
+    growth_differs,
+    growth_set_too_late,
+    harmless_noise,
+    host_alloc_failed,
+    host_memory_growth,
+    host_oom_kill,
+    job_memory_limit,
+    killed_unconfirmed,
+    known_leak,
+    large_host_allocation,
+    multiple_processes,
+    oom_details_missing,
+    package_conflict,
+    pool_exhausted,
+    repeated_init_log,
+    retracing,
+    shuffle_buffer,
+    virtual_not_resident,
+    workspace_oom_harmless,
+    xla_oom,
+)
+from tensormedic.logfile import Pasted
+
+_ERROR = re.compile(r"(?:ResourceExhausted|Internal)Error\b")
+_FAILURE_WORDS = (
+    r"OOM when allocating|failed to allocate memory|Out of memory while|Dst tensor is not"
+)
+_FAILURE_LINE = (
+    r"(?:Allocator \(\w+\) r|R)an out of memory trying to allocate \S+(?: "
+    rf"\(rounded|\. Current|\. See)|{_FAILURE_WORDS}"
+)
+
+
+def _failed_allocation(log: Log) -> list[Finding]:
+    if log.failure is None:
+        return list(filter(None, [xla_oom.check_log(log) or oom_details_missing.check_log(log)]))
+    found = rules.explain_failure(log.failure)
+    line = log.find(_FAILURE_LINE)
+    if line is not None:
+        found[0].evidence.insert(0, log.quote(line))
+    error = _ERROR.search(log.text)
+    raised = error and log.find(_FAILURE_WORDS, error.start())
+    # 1.x raises from inside its own except block, and the user's frames come the second time.
+    errors = [raised] if raised else []
+    errors += log.find_all(_FAILURE_WORDS)[-1:]
+    found[0].location = next(
+        filter(None, (tracebacks.location(log, e.start()) for e in errors)), None
+    )
+    for finding in found:
+        if finding.fix and finding.id in (pool_exhausted.ID, oom_details_missing.ID):
+            finding.fix = fix(
+                finding.fix,
+                "A log cannot tell a step that is too large from a leak that filled the "
+                "pool. This can:",
+                [tracebacks.run_command(log)],
+            )
+    return found
+
+
+def _as_list(rule: Callable[[Log], Finding | None]) -> Callable[[Log], list[Finding]]:
+    return lambda log: list(filter(None, [rule(log)]))
+
+
+# Causes come before the failures that they lead to.
+_RULES = [
+    _as_list(cuda_version_mismatch.check_log),
+    _as_list(cuda_library_missing.check_log),
+    _as_list(gpu_held_by_other_process.check_log),
+    _as_list(growth_set_too_late.check_log),
+    _as_list(growth_differs.check_log),
+    _as_list(graph_too_large.check_log),
+    _as_list(host_alloc_failed.check_log),
+    _failed_allocation,
+    _as_list(cuda_handle_failed.check_log),
+    _as_list(host_oom_kill.check_log),
+    _as_list(job_memory_limit.check_log),
+    _as_list(killed_unconfirmed.check_log),
+    _as_list(retracing.check_log),
+    _as_list(host_memory_growth.check_log),
+    _as_list(shuffle_buffer.check_log),
+    _as_list(large_host_allocation.check_log),
+    _as_list(multiple_processes.check_log),
+    _as_list(lambda log: package_conflict.check(packages.installed(log))),
+    _as_list(virtual_not_resident.check_log),
+    _as_list(gpu_preallocated.check_log),
+    _as_list(repeated_init_log.check_log),
+    _as_list(workspace_oom_harmless.check_log),
+    _as_list(lambda log: known_leak.check(known_leaks.tensorflow_version(packages.installed(log)))),
+    _as_list(harmless_noise.check_log),
+]
+# A finding is dropped beside any of these, which explain its lines better.
+_OVERRULED_BY = {
+    cuda_handle_failed.ID: {cuda_version_mismatch.ID, cuda_library_missing.ID},
+    killed_unconfirmed.ID: {host_oom_kill.ID},
+    virtual_not_resident.ID: {host_oom_kill.ID},
+}
+_OUT_OF_MEMORY = {
+    *rules.ARITHMETIC_IDS,
+    xla_oom.ID,
+    host_alloc_failed.ID,
+    host_oom_kill.ID,
+    gpu_held_by_other_process.ID,
+}
+
+
+def explain(pasted: Pasted) -> Report:
+    log = Log(pasted)
+    findings = _sift([finding for rule in _RULES for finding in rule(log)])
+    runs = len(starts.count(log).runs)
+    report = Report("nothing-found", "nothing in this log is about memory", findings=findings)
+    report.not_measured, report.facts = pasted.gaps, {"runs": runs}
+    telling = [each for each in findings if each.id not in (harmless_noise.ID, known_leak.ID)]
+    if telling:
+        first = telling[0]
+        ran_out = any(each.id in _OUT_OF_MEMORY and each.severity == "problem" for each in telling)
+        report.verdict = "harmless" if first.severity == "normal" else first.severity
+        report.verdict = "out-of-memory" if ran_out else report.verdict
+        report.summary = first.title
+    if log.failure is not None and log.failure.requested:
+        report.ending = f"an allocation failed when {failure_evidence.request(log.failure)}"
+    if runs > 1:
+        report.details["runs"] = (
+            f"this log holds {runs} runs, one after another; each initialised CUDA once"
+        )
+    return report
+
+
+def _sift(findings: list[Finding]) -> list[Finding]:
+    first: dict[str, Finding] = {}
+    for finding in findings:
+        if finding.id in first:  # the later one has the figures
+            finding.location = finding.location or first[finding.id].location
+        first[finding.id] = finding
+    kept = [each for each in first.values() if not _OVERRULED_BY.get(each.id, set()) & first.keys()]
+    problems = {each.id for each in kept if each.severity == "problem"} - {package_conflict.ID}
+    if problems - {killed_unconfirmed.ID}:
+        kept = [each for each in kept if not each.facts.get(killed_unconfirmed.KERNEL_FACT)]
+    if problems - {killed_unconfirmed.ID, host_oom_kill.ID, job_memory_limit.ID}:
+        kept = [each for each in kept if each.id != gpu_preallocated.ID]
+    return in_order(kept)

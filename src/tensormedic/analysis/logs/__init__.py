@@ -1,0 +1,1 @@
+"""What the rules read out of pasted text."""

@@ -1,0 +1,58 @@
+"""The cards and their holders, from nvidia-smi and from TensorFlow's start-up lines."""
+
+import re
+from dataclasses import dataclass
+
+from tensormedic.analysis import figures
+from tensormedic.analysis.figures import SIZE
+from tensormedic.analysis.logs.log import Log
+from tensormedic.analysis.words import MIB
+
+_CARD = (
+    r"\| (\d{1,2}) [^|]{3,60}\| [0-9A-Fa-f]{4,8}:[^|]{1,40}\|.{0,160}?(\d{1,7})MiB / (\d{1,7})MiB"
+)
+_HOLDER = (
+    r"\| (\d{1,2}) (?:\S{1,4} \S{1,4} )?(\d{1,8}) (?:C|C\+G|M\+C) ([^|]{1,120}?) (\d{1,7})MiB ?\|"
+)
+_PYTHON = re.compile(r"(?i)python|jupyter|ipykernel")
+
+
+@dataclass(frozen=True)
+class Holder:
+    pid: int
+    is_python: bool
+    bytes: int
+    card: int
+    card_bytes: int
+    line: re.Match[str]
+
+    @property
+    def share(self) -> float:
+        return self.bytes / self.card_bytes
+
+
+def _totals(log: Log) -> dict[int, int]:
+    return {int(each[1]): int(each[3]) * MIB for each in log.find_all(_CARD)}
+
+
+def holders(log: Log) -> list[Holder]:
+    """The largest share of a card first."""
+    totals = _totals(log) if "MiB / " in log.text else {}
+    found = [
+        Holder(
+            int(row[2]), bool(_PYTHON.search(row[3])), int(row[4]) * MIB, int(row[1]), total, row
+        )
+        for row in (log.find_all(_HOLDER) if totals else ())
+        if (total := totals.get(int(row[1])))
+    ]
+    return sorted(found, key=lambda each: -each.share)
+
+
+def total_bytes(log: Log) -> int | None:
+    """Of the first card that the log describes."""
+    logged = figures.size_at(
+        log.text,
+        rf"(?:deviceMemorySize|totalMemory|Total memory): ({SIZE})",
+        r"name: [^,]{0,40}?[- ](\d{1,3} ?GB), pci",
+    )
+    return logged or next(iter(_totals(log).values()), None)

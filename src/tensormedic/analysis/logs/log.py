@@ -1,0 +1,78 @@
+"""A pasted log, as the rules search and quote it."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+
+from tensormedic.analysis import failure
+from tensormedic.analysis.failure import Failure
+from tensormedic.logfile import Pasted
+from tensormedic.recording import redact
+
+_TENSORFLOW_PREFIX = re.compile(r"^.{0,200}?\.(?:cc|h):\d+\] ")
+_QUOTED, _QUOTED_BEFORE = 220, 60
+
+
+class Log:
+    """`text` is one line with single spaces, so a phrase matches wherever its lines were broken."""
+
+    def __init__(self, pasted: Pasted) -> None:
+        rows = [
+            (" ".join(line.split()), sender)
+            for line, sender in zip(pasted.lines, pasted.senders, strict=True)
+        ]
+        self.lines = [line for line, _ in rows if line]
+        self._senders = [sender for line, sender in rows if line]
+        self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+        ends_whole = bool(rows) and not rows[-1][0]
+        self.text = " ".join(self.lines) + " " * ends_whole
+
+    def find(self, pattern: str, start: int = 0) -> re.Match[str] | None:
+        return re.compile(pattern).search(self.text, start)
+
+    def find_all(self, pattern: str) -> list[re.Match[str]]:
+        return list(re.finditer(pattern, self.text))
+
+    def find_line(self, pattern: str) -> re.Match[str] | None:
+        """The first whole line that matches."""
+        compiled = re.compile(pattern)
+        spans = zip(self._starts, self.lines, strict=False)
+        found = (compiled.fullmatch(self.text, start, start + len(line)) for start, line in spans)
+        return next(filter(None, found), None)
+
+    def _line_index(self, found: re.Match[str]) -> int:
+        return min(bisect_right(self._starts, found.start()), len(self.lines)) - 1
+
+    def sender(self, found: re.Match[str]) -> str:
+        return self._senders[self._line_index(found)]
+
+    def line_before(self, found: re.Match[str]) -> str:
+        """What precedes a match on its own line, if that is short."""
+        return self.text[
+            max(self._starts[self._line_index(found)], found.start() - 80) : found.start()
+        ]
+
+    def line_after(self, found: re.Match[str]) -> str | None:
+        """The next line, if the match ends its own."""
+        index = self._line_index(found) + 1
+        is_last_on_line = self._starts[index] == found.end() + 1
+        return self.lines[index] if is_last_on_line and index < len(self.lines) else None
+
+    def quote(self, found: re.Match[str]) -> str:
+        """Evidence: the line that a match lies in, without TensorFlow's prefix."""
+        start = max(self._starts[self._line_index(found)], found.start() - 200)
+        end = self._starts[min(bisect_right(self._starts, found.end() - 1), len(self.lines))] - 1
+        before = _TENSORFLOW_PREFIX.sub("", self.text[start : found.start()])
+        line = (
+            before[-_QUOTED_BEFORE:]
+            + self.text[found.start() : min(end, found.start() + 2 * _QUOTED)]
+        )
+        line = redact.output(line)
+        opening = "..." if len(before) > _QUOTED_BEFORE else ""
+        return f"the log says: {opening}{line[:_QUOTED]}{'...' if len(line) > _QUOTED else ''}"
+
+    @cached_property
+    def failure(self) -> Failure | None:
+        """The first allocation that failed."""
+        return failure.parse(self.text)

@@ -1,0 +1,93 @@
+"""How often TensorFlow really started: in one process, in several at once, or run after run."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+
+from tensormedic.analysis.logs.log import Log
+
+_ONCE_A_PROCESS = (
+    r"Successfully opened (?:dynamic|CUDA) library (?:libcuda\.so|nvcuda\.dll)",
+    r"Could not load dynamic library '(?:libcuda\.so|nvcuda\.dll)",
+    r"Unable to register cuDNN factory",
+    r"Unable to register cuBLAS factory",
+    r"Unable to register cuFFT factory",
+)
+# One process prints this banner once for each of its libraries that logs.
+_BANNER = r"absl::InitializeLog\(\) is called are written to STDERR(?: [IWE]0000 \S+ (\d+) (\S+))?"
+_ANY_START_UP = r"cpu_feature_guard\.cc|dso_loader\.cc|gpu_device\.cc|port\.cc"
+_RESTART = re.compile(
+    r"[$#%>] ?(?:\w+=\S+ )*(?:python|srun|sbatch|bash|\./)|Traceback \(most|KeyboardInterrupt|\^C"
+    r"| Killed |Aborted|[Kk]ernel (?:started|restarted)|restarting kernel|Process finished with"
+    r"|Epoch (\d+)/\1 |(?i:\b(?:second|next|another) (?:run|attempt|try)\b|\b(?:run|attempt) "
+    r"#?[2-9]\b)"
+)
+_TIME = re.compile(r"(20\d\d-\d\d-\d\d \d\d:\d\d:\d\d)|[IWE]0000 00:00:(\d{10})")
+# Workers of one job start within this time of each other, or while it trains.
+_APART_S = 120
+
+
+@dataclass(frozen=True)
+class Starts:
+    runs: list[tuple[int, int]]  # each run's span in the text
+    most_at_once: int
+    repeated: re.Match[str] | None  # the line that shows the second process
+
+
+def count(log: Log) -> Starts:
+    marks = max([*map(log.find_all, _ONCE_A_PROCESS), _banners(log)], key=len)
+    cuts, groups = [0], [marks[:1]]
+    for before, after in pairwise(marks):
+        restart = _restart(log, before, after)
+        if restart is None:
+            groups[-1].append(after)
+        else:
+            cuts.append(restart)
+            groups.append([after])
+    senders = {log.sender(each): each for each in log.find_all(_ANY_START_UP) + marks}
+    senders.pop("", None)
+    crowd = max([*groups, list(senders.values())], key=len)
+    runs = list(pairwise([*cuts, len(log.text)]))
+    return Starts(runs, max(1, len(crowd)), crowd[1] if len(crowd) > 1 else None)
+
+
+def _banners(log: Log) -> list[re.Match[str]]:
+    """Those that the same line follows, from different threads."""
+    banners = log.find_all(_BANNER)
+    by_line: dict[str, dict[str, re.Match[str]]] = {}
+    for banner in banners:
+        by_line.setdefault(banner[2] or "", {}).setdefault(banner[1] or str(banner.start()), banner)
+    return max((list(each.values()) for each in by_line.values()), key=len, default=[])
+
+
+def _restart(log: Log, before: re.Match[str], after: re.Match[str]) -> int | None:
+    """Where the later run begins, if two starts belong to different runs."""
+    between = log.text[before.end() : after.start()]
+    sign = _RESTART.search(between)
+    if sign is not None:
+        return before.end() + sign.end()
+    first, second = (_time_near(log, each) for each in (before, after))
+    is_training = (
+        "Epoch " in between and "Epoch 1/" not in log.text[after.end() : after.end() + 8000]
+    )
+    if first and second and abs(second - first) > _APART_S and not is_training:
+        stamps = [
+            each for each in _TIME.finditer(between) if abs(second - _seconds(each)) <= _APART_S
+        ]
+        return before.end() + stamps[0].start() if stamps else after.start()
+    return None
+
+
+def _time_near(log: Log, mark: re.Match[str]) -> float:
+    stamps = list(_TIME.finditer(log.text, max(0, mark.start() - 200), mark.end()))
+    return _seconds(stamps[-1]) if stamps else 0.0
+
+
+def _seconds(stamp: re.Match[str]) -> float:
+    try:
+        return float(
+            stamp[2] or (datetime.fromisoformat(stamp[1]) - datetime(1970, 1, 1)).total_seconds()
+        )
+    except ValueError:
+        return 0.0

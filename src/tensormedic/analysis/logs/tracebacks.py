@@ -1,0 +1,58 @@
+"""The user's own line in a traceback, and the command that would diagnose their script."""
+
+import re
+
+from tensormedic.analysis.finding import Location, file_name
+from tensormedic.analysis.logs.log import Log
+from tensormedic.recording import redact
+
+_FRAME = re.compile(
+    r'File "(?P<file>[^"]{1,400})", line (?P<line>[1-9]\d{0,8}), in (?P<function>[\w<>.]+)'
+    r"|(?P<cell>Cell In ?\[\d+\]), line (?P<cell_line>[1-9]\d{0,8})"
+)
+_LIBRARY = re.compile(
+    r"(?i)(?:site|dist)-packages|[/\\]lib[/\\](?:python[\d.]+[/\\]|\w+\.py)|^<(?!ipython|stdin)"
+    r"|__autograph_generated|[/\\]tmp\w{8}\.py"
+)
+_SCRIPT = re.compile(r"python[\d.]*(?:\.exe)? (?:-u )?([\w./\\-]{1,200}\.py)\b")
+_TRACEBACK_REACH = 12000
+
+
+def location(log: Log, error_at: int) -> Location | None:
+    """The innermost frame of the user's in the traceback that leads up to an error."""
+    begins = log.text.rfind("Traceback", max(0, error_at - _TRACEBACK_REACH), error_at)
+    if begins < 0:
+        begins = log.text.rfind("Detected at node", max(0, error_at - _TRACEBACK_REACH), error_at)
+    frames = _FRAME.finditer(log.text, begins, error_at) if begins >= 0 else ()
+    own = [each for each in frames if each["cell"] or not _LIBRARY.search(each["file"])]
+    if not own:
+        return None
+    frame = own[-1]
+    place = frame["file"] or frame["cell"], int(frame["line"] or frame["cell_line"])
+    return Location(*place, frame["function"] or "<module>", _source(log, frame), "measured")
+
+
+def _source(log: Log, frame: re.Match[str]) -> str | None:
+    following = log.line_after(frame) if frame["file"] else None
+    if following is None or following.startswith(("File ", "Node: ", "OOM ", "^", "Traceback")):
+        return None
+    return (
+        None
+        if re.match(r"[\w.]*Error\b|\d+ root error", following)
+        else redact.source(following[:300])
+    )
+
+
+def run_command(log: Log) -> str:
+    outermost = (
+        each["file"]
+        for each in _FRAME.finditer(log.text)
+        if each["function"] == "<module>" and not _LIBRARY.search(each["file"])
+    )
+    typed = _SCRIPT.search(log.text)
+    script = file_name(next(outermost, typed[1] if typed else ""))
+    # It is printed as a command to paste, so nothing but a plain name is taken from the log.
+    return (
+        "tensormedic run "
+        f"{script if re.fullmatch(r'[A-Za-z0-9_][A-Za-z0-9_.-]*[.]py', script) else 'train.py'}"
+    )

@@ -1,0 +1,59 @@
+"""There is a GPU, but a library that TensorFlow needs for it cannot be loaded.
+
+    Could not load dynamic library 'libcudnn.so.8'
+
+Fix: install it at the version that `tensormedic doctor` gives, and put it on the library path.
+
+Facts: `library`, `libraries`.
+"""
+
+import re
+
+from tensormedic.analysis.finding import Finding, file_name, fix
+from tensormedic.analysis.logs.log import Log
+
+ID = "cuda-library-missing"
+
+_FILE = r"([\w./\\:-]{1,200}?\.(?:dll|so(?:\.\d+){0,3}))"
+_MISSING = (
+    rf"Could not (?:load dynamic|dlopen) library '{_FILE}'"
+    rf"|Could not (?:load library|locate) {_FILE}[.,]? "
+    rf"|ImportError: (?:Could not find ')?((?:lib)?cu\w+\.(?:dll|so[.\d]*))(?:'|: cannot open)"
+)
+# These are printed only once the driver has answered.
+_GAVE_UP = r"Cannot dlopen some GPU libraries|Skipping registering GPU devices"
+_HAS_GPU = (
+    r"Found device \d|Creat(?:ed|ing) (?:TensorFlow )?device|opened dynamic library "
+    r"(?:libcuda\.|nvcuda)"
+)
+_EXCUSED, _NEXT_LINE = re.compile("Ignore above cudart dlerror"), 800
+_OPTIONAL = re.compile(r"nvinfer|libcuda\.so|nvcuda|cupti|nccl")
+
+
+def check_log(log: Log) -> Finding | None:
+    gpu, gave_up = log.find(_HAS_GPU), log.find(_GAVE_UP)
+    lines = [
+        each
+        for each in log.find_all(_MISSING)
+        if not _OPTIONAL.search(each[0])
+        and (gave_up or not _EXCUSED.search(log.text, each.end(), each.end() + _NEXT_LINE))
+        and (not each[1] or (each.start() > gpu.start() if gpu else gave_up))
+    ]
+    shown = lines[0] if lines else gave_up
+    if shown is None:
+        return None
+    names = list(dict.fromkeys(file_name(each[1] or each[2] or each[3]) for each in lines))
+    what = ", ".join(names[:8]) or "a CUDA library"
+    return Finding(
+        ID,
+        "problem",
+        f"TensorFlow cannot use the GPU, because it cannot load {what}",
+        facts={"library": names[0], "libraries": names} if names else {},
+        evidence=[log.quote(shown)],
+        fix=fix(
+            "install it from the CUDA or cuDNN release that your TensorFlow was built for, and put "
+            "its folder on LD_LIBRARY_PATH (on Windows, PATH). On Linux, from TensorFlow 2.15, "
+            "this brings all of them:",
+            ['pip install "tensorflow[and-cuda]"'],
+        ),
+    )

@@ -1,0 +1,33 @@
+"""Start-up lines that need no action, although some are logged as errors.
+
+    Unable to register cuDNN factory: ...
+
+Fix: none is needed. `tensormedic.setup(quiet=True)` hides the lines.
+"""
+
+from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.logs.log import Log
+
+ID = "harmless-noise"
+
+_NO_DRIVER = (
+    r"library '(?:libcuda\.so|nvcuda\.dll)|Ignore above cudart dlerror|Could not find cuda drivers"
+    r"|kernel driver does not appear|UNKNOWN ERROR \(303\)"
+)
+_KINDS = {
+    "factories registered twice": r"Unable to register \w+ factory|computation placer already",
+    "NUMA nodes": r"NUMA node",
+    "CPU instructions": r"binary is optimized|CPU supports instructions|wasn't compiled to use",
+    "oneDNN": r"oneDNN custom operations are on",
+    "TensorRT": r"TF-TRT Warning|libnvinfer|nvinfer\.dll",
+    "absl": r"absl::InitializeLog",
+}
+
+
+def check_log(log: Log) -> Finding | None:
+    kinds = [name for name, pattern in _KINDS.items() if log.find(pattern)]
+    if log.find(_NO_DRIVER) and not log.find(r"Found device|Created (?:TensorFlow )?device"):
+        kinds.append("CUDA (if this machine has no GPU)")
+    if not kinds:
+        return None
+    return Finding(ID, "normal", f"ignore the lines about {', '.join(kinds)}")

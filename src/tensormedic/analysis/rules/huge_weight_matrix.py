@@ -1,0 +1,53 @@
+"""The tensor that failed is one layer's weights, so the batch size does not matter.
+
+    Conv2D(64, 3), Flatten(), Dense(1024)  # on 256 by 256 images
+
+Fix: pool before the Dense layer, or use fewer units or a smaller vocabulary.
+
+Facts: those of a failed allocation.
+"""
+
+import re
+
+from tensormedic.analysis import failure_evidence, words
+from tensormedic.analysis.failure import Failure
+from tensormedic.analysis.finding import Finding
+
+ID = "huge-weight-matrix"
+
+_LARGE_BYTES, _LARGE_SHARE = 256 * words.MIB, 0.2
+_INITIALIZER = re.compile(
+    r"(?i)random_?(?:uniform|(?:standard)?normal)|truncated_?normal|initializer"
+)
+_OF_WEIGHTS = re.compile(r"kernel|embeddings|weights")
+_BUILDING = re.compile(r"in (?:build|add_weight|_maybe_build)\b|initializers|add_weight\(")
+
+
+def check(failure: Failure) -> Finding | None:
+    shape, size, op = failure.shape or [], failure.requested or 0, failure.op or ""
+    limit = failure.pool.limit
+    if len(shape) != 2 or size < (
+        min(_LARGE_BYTES, _LARGE_SHARE * limit) if limit else _LARGE_BYTES
+    ):
+        return None
+    is_building = bool(_BUILDING.search(failure.context))
+    is_initializer = bool(_INITIALIZER.search(op)) and "dropout" not in op.lower()
+    # An initializer scales its random numbers with plain ops.
+    is_scaling = op in ("Mul", "Add", "AddV2", "Fill") and "initializers" in failure.context
+    if not (is_initializer and (is_building or _OF_WEIGHTS.search(op))) and not is_scaling:
+        return None
+    return Finding(
+        ID,
+        "problem",
+        f"the tensor that failed is one layer's weights, {shape[0]:,} by {shape[1]:,}, so the "
+        "batch size does not matter",
+        facts=failure_evidence.facts(failure),
+        evidence=[
+            f"it takes {words.size(size)}; with its gradient and Adam's two copies, "
+            f"{words.size(4 * size)}"
+        ],
+        fix=(
+            "if Flatten comes before this Dense layer, use GlobalAveragePooling2D or more "
+            "pooling instead. Otherwise use fewer units, or a smaller vocabulary"
+        ),
+    )

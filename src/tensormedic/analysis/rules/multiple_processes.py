@@ -1,0 +1,43 @@
+"""Several processes each really start TensorFlow.
+
+A line that a process prints only once is repeated with no restart between, or carries the
+prefixes of different processes. The notice about CPU instructions and thread ids are no
+evidence.
+
+    Successfully opened dynamic library libcuda.so.1
+    Successfully opened dynamic library libcuda.so.1
+
+Fix: import TensorFlow only where it is needed, hide the GPU from workers, or turn on growth in
+each.
+
+Facts: `processes`.
+"""
+
+from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.logs import starts
+from tensormedic.analysis.logs.log import Log
+
+ID = "multiple-processes"
+
+
+def check_log(log: Log) -> Finding | None:
+    counted = starts.count(log)
+    if counted.repeated is None:
+        return None
+    return Finding(
+        ID,
+        "warning",
+        f"{counted.most_at_once} processes each start TensorFlow, and each can take GPU "
+        "memory of its own",
+        facts={"processes": counted.most_at_once},
+        evidence=[
+            log.quote(counted.repeated),
+            "that line comes from several processes, with no restart between them. Spawned "
+            "workers do this, since each imports your script again",
+        ],
+        fix=fix(
+            "import TensorFlow only where it is needed, turn on memory growth in each "
+            "process, or hide the GPU from workers before they import it:",
+            ['os.environ["CUDA_VISIBLE_DEVICES"] = "-1"'],
+        ),
+    )

@@ -1,0 +1,51 @@
+"""Installed packages overwrite or contradict each other.
+
+That is two builds of TensorFlow, or a Keras that does not go with it: 2.6 to 2.15 need the same
+minor version, and later ones Keras 3.
+
+    tensorflow==1.14.0
+    tensorflow-gpu==1.13.1
+
+Fix: uninstall all of them, then install one.
+
+Facts: `packages`.
+"""
+
+from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.known_leaks import parse_version
+
+ID = "package-conflict"
+
+# Each of these writes the same `tensorflow` folder. The others only depend on one of them.
+_BUILDS = ("tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tf-nightly", "tf-nightly-gpu")
+
+
+def check(packages: dict[str, str]) -> Finding | None:
+    """`packages` gives the version for each name, in lower case and with hyphens."""
+    builds = [name for name in _BUILDS if name in packages]
+    if not builds:
+        return None
+    listed = [f"{name} {packages[name]}" for name in builds]
+    version, keras = parse_version(packages[builds[0]]), parse_version(packages.get("keras", ""))
+    if len(builds) > 1:
+        title = f"{' and '.join(listed)} are installed together, and overwrite each other's files"
+    elif keras and (
+        ((2, 6) <= version <= (2, 15) and keras != version) or (version > (2, 15) and keras < (3,))
+    ):
+        needed = f"{version[0]}.{version[1]}" if version <= (2, 15) else "3"
+        title = f"{listed[0]} needs Keras {needed}, and Keras {packages['keras']} is installed"
+        builds.append("keras")
+    else:
+        return None
+    kept = "tensorflow-gpu" if "tensorflow-gpu" in builds and version < (2, 1) else builds[0]
+    wanted = ".".join(map(str, parse_version(packages[kept])))
+    return Finding(
+        ID,
+        "problem",
+        title,
+        facts={"packages": {name: packages[name] for name in builds}},
+        fix=fix(
+            "remove all of them, then install one:",
+            [f"pip uninstall {' '.join(builds)}", f'pip install "{kept}=={wanted}.*"'],
+        ),
+    )

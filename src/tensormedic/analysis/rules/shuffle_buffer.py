@@ -1,0 +1,35 @@
+"""`shuffle(N)` is loading N elements into RAM. It is harmless if it completes.
+
+    Filling up shuffle buffer (this may take a while): 2114 of 120000
+
+Fix: shuffle file names before decoding them, or lower N.
+
+Facts: `buffer_size`, `filled`.
+"""
+
+from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.logs.log import Log
+
+ID = "shuffle-buffer"
+
+
+def check_log(log: Log) -> Finding | None:
+    lines = log.find_all(
+        r"Filling up shuffle buffer \(this may take a while\): (\d{1,15}) of (\d{1,15})"
+    )
+    if not lines:
+        return None
+    last = lines[-1]
+    filled, size = int(last[1]), int(last[2])
+    is_complete = log.find("Shuffle buffer filled", last.end()) is not None
+    progress = (
+        "it completed, so they fit" if is_complete else f"the log last shows it at {filled:,}"
+    )
+    return Finding(
+        ID,
+        "warning",
+        f"shuffle({size}) loads that many elements into RAM; {progress}",
+        facts={"buffer_size": size, "filled": size if is_complete else filled},
+        evidence=[log.quote(last)],
+        fix="if RAM is short, shuffle file names before decoding them, or lower the buffer size",
+    )

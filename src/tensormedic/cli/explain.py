@@ -1,0 +1,59 @@
+"""`tensormedic explain`: diagnoses a pasted log, or prints a finding's page."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+
+from tensormedic._errors import UserError
+from tensormedic.cli import output
+
+
+def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser(
+        "explain",
+        allow_abbrev=False,
+        help="diagnose a pasted log, or print the page of a finding",
+        description="Says what a log means: an allocator dump, a traceback, a kill, or the output "
+        "of top, ps, nvidia-smi or pip freeze. It needs no TensorFlow.",
+    )
+    parser.add_argument(
+        "subject",
+        metavar="FILE|-|ID",
+        help="a log or a notebook, - for standard input, or a finding id such as retracing",
+    )
+    output.add_options(parser)
+    parser.set_defaults(execute=_execute)
+
+
+def _execute(options: argparse.Namespace) -> int:
+    # Imported here so that `run` does not pay for them before it starts the program.
+    from tensormedic import logfile
+    from tensormedic.analysis.explain import explain
+
+    subject = options.subject
+    if os.path.isdir(subject):
+        raise UserError(
+            f"{subject} is a folder; for a recording, use: tensormedic report {subject}"
+        )
+    if subject != "-" and not os.path.exists(subject):
+        return _print_page(subject, options.json)
+    if subject == "-" and sys.stdin is not None and sys.stdin.isatty():
+        keys = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
+        print(f"Paste the log, then press {keys} on a line of its own.", file=sys.stderr)
+    return output.show(explain(logfile.read(subject)), options)
+
+
+def _print_page(name: str, as_json: bool) -> int:
+    import difflib
+    import json
+
+    from tensormedic.analysis import pages
+
+    if name not in pages.ids():
+        close = difflib.get_close_matches(name, pages.ids(), n=1, cutoff=0.7)
+        hint = f"; did you mean the finding {close[0]}?" if close else ", and is no finding id"
+        raise UserError(f"{name} does not exist{hint}")
+    page = pages.page(name)
+    print(json.dumps({"id": name, "page": page}, indent=2) if as_json else f"{name}\n\n{page}")
+    return 0
