@@ -182,6 +182,13 @@ def test_several_pastes_with_prose_between_put_the_root_cause_first():
         ("Process finished with exit code 137 (interrupted by signal 9)", {"killed-unconfirmed"}),
         ("Killed\nslurmstepd: *** JOB 7 ON n1 CANCELLED AT 10:00 DUE TO TIME LIMIT ***", set()),
         ('"OOMKilled": false, "ExitCode": 0', set()),
+        ('"OOMKilled": false, "ExitCode": 137,', {"killed-unconfirmed"}),
+        ("loss: 0.41Getötet\nWas nun?", {"killed-unconfirmed"}),
+        (
+            "Limit: 1000000\nInUse: 990000\n"
+            "Ran out of memory trying to allocate 24.5KiB.  See logs for memory state.\n",
+            {"pool-exhausted"},
+        ),
         ("torch.cuda.OutOfMemoryError: CUDA out of memory.\n", set()),
         ("ResourceExhaustedError: Graph execution error: a.tfrecord; Too many open files", set()),
         ("tensorflow 2.6.0\nkeras 2.7.0\n", {"package-conflict"}),

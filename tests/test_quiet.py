@@ -88,6 +88,13 @@ def test_a_missing_library_is_noise_only_where_there_is_no_gpu():
     assert Filter(expects_gpu=False).keep(MISSING_CUDNN) == b""
 
 
+def test_a_line_that_comes_in_pieces_is_judged_whole_and_never_lost():
+    keep = Filter(expects_gpu=False).keep
+    pieces = [b"2021-03-01 10:00:00", b".000001", b": ", b"I ", b"a/port.cc:1] ", b"on", b"\n"]
+    assert b"".join(map(keep, pieces)) == b""
+    assert b"".join(map(keep, [*pieces[:3], b"W ", b""])) == b"2021-03-01 10:00:00.000001: W "
+
+
 @given(st.lists(st.binary()))
 def test_what_is_not_known_passes_at_once_and_unchanged(chunks):
     keep = Filter(expects_gpu=False).keep

@@ -1,7 +1,7 @@
 """Turns the windows' per-line totals into the lines on which memory is gained and never lost."""
 
 import ast
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import median
 
@@ -37,7 +37,7 @@ class Charge:
 
 def surviving(windows: list[Window], held_rates: list[float], sources: Sources) -> list[Charge]:
     """The lines that gain, largest first. `held_rates` are the gains that known holders explain."""
-    windows = [each for each in windows if each.seconds >= _SHORTEST_WINDOW_S]
+    windows = _with_one_name_a_line([w for w in windows if w.seconds >= _SHORTEST_WINDOW_S])
     charges: dict[Place | None, Charge] = {}
     rates: dict[Place | None, list[float]] = {}
     hits: dict[Place | None, int] = {}
@@ -61,6 +61,19 @@ def surviving(windows: list[Window], held_rates: list[float], sources: Sources) 
         charge.steady = min(seen) >= 0.2 * median(seen) > 0 and hits[place] >= 3
         charge.bytes_per_hit /= max(1, hits[place])
     return sorted((each for each in charges.values() if each.rate > 0), key=lambda each: -each.rate)
+
+
+def _with_one_name_a_line(windows: list[Window]) -> list[Window]:
+    """A window names a line for the first frame that it met there, which may be a lambda's."""
+    places = [line.place for window in windows for line in window.lines if line.place]
+    named = {
+        place[:2]: place for place in sorted(places, key=lambda each: each.function[:1] != "<")
+    }
+
+    def renamed(line: LineCharge) -> LineCharge:
+        return replace(line, place=named[line.place[:2]]) if line.place else line
+
+    return [replace(window, lines=tuple(map(renamed, window.lines))) for window in windows]
 
 
 def _without_waits(window: Window, sources: Sources) -> list[LineCharge]:

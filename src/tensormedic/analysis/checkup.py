@@ -147,9 +147,9 @@ def _details(found: Environment) -> dict[str, str]:
     details = {
         "Python": f"{found.python} ({found.executable})",
         "TensorFlow": (found.tensorflow or "did not import") + kind,
-        "Keras": found.packages.get("keras", "no package of its own"),
+        "Keras": found.packages.get("keras", "not installed as a package"),
     }
-    if build is not None and found.has_cuda is not False:
+    if build is not None and (found.has_cuda or "libcu" in found.error):
         details["CUDA"] = f"{found.cuda or 'none seen loaded'}; tested with {build.cuda}"
         details["cuDNN"] = f"{found.cudnn or 'none seen loaded'}; tested with {build.cudnn}"
     if found.driver:

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable
 
-from tensormedic.analysis import failure_evidence, known_leaks, rules
+from tensormedic.analysis import known_leaks, rules
 from tensormedic.analysis.finding import Finding, Report, fix, in_order
 from tensormedic.analysis.logs import packages, starts, tracebacks
 from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.rules import (
+    attention_quadratic,
     cuda_handle_failed,
     cuda_library_missing,
     cuda_version_mismatch,
+    dataset_copied_to_gpu,
     gpu_held_by_other_process,
     gpu_preallocated,
     graph_too_large,
@@ -20,10 +22,12 @@ from tensormedic.analysis.rules import (
     host_alloc_failed,
     host_memory_growth,
     host_oom_kill,
+    huge_weight_matrix,
     job_memory_limit,
     killed_unconfirmed,
     known_leak,
     large_host_allocation,
+    many_small_chunks,
     multiple_processes,
     oom_details_missing,
     package_conflict,
@@ -37,6 +41,7 @@ from tensormedic.analysis.rules import (
 )
 from tensormedic.logfile import Pasted
 
+_UNDECIDED = (pool_exhausted.ID, oom_details_missing.ID, many_small_chunks.ID)
 _ERROR = re.compile(r"(?:ResourceExhausted|Internal)Error\b")
 _FAILURE_WORDS = (
     r"OOM when allocating|failed to allocate memory|Out of memory while|Dst tensor is not"
@@ -63,11 +68,10 @@ def _failed_allocation(log: Log) -> list[Finding]:
         filter(None, (tracebacks.location(log, e.start()) for e in errors)), None
     )
     for finding in found:
-        if finding.fix and finding.id in (pool_exhausted.ID, oom_details_missing.ID):
+        if finding.fix and finding.id in _UNDECIDED:
             finding.fix = fix(
                 finding.fix,
-                "A log cannot tell a step that is too large from a leak that filled the "
-                "pool. This can:",
+                "To tell a step that is too large from a leak that filled the pool, run:",
                 [tracebacks.run_command(log)],
             )
     return found
@@ -113,6 +117,9 @@ _OVERRULED_BY = {
 _OUT_OF_MEMORY = {
     *rules.ARITHMETIC_IDS,
     xla_oom.ID,
+    dataset_copied_to_gpu.ID,
+    huge_weight_matrix.ID,
+    attention_quadratic.ID,
     host_alloc_failed.ID,
     host_oom_kill.ID,
     gpu_held_by_other_process.ID,
@@ -123,7 +130,9 @@ def explain(pasted: Pasted) -> Report:
     log = Log(pasted)
     findings = _sift([finding for rule in _RULES for finding in rule(log)])
     runs = len(starts.count(log).runs)
-    report = Report("nothing-found", "nothing in this log is about memory", findings=findings)
+    report = Report(
+        "nothing-found", "no sign in this log that TensorFlow lacked memory", findings=findings
+    )
     report.not_measured, report.facts = pasted.gaps, {"runs": runs}
     telling = [each for each in findings if each.id not in (harmless_noise.ID, known_leak.ID)]
     if telling:
@@ -132,8 +141,6 @@ def explain(pasted: Pasted) -> Report:
         report.verdict = "harmless" if first.severity == "normal" else first.severity
         report.verdict = "out-of-memory" if ran_out else report.verdict
         report.summary = first.title
-    if log.failure is not None and log.failure.requested:
-        report.ending = f"an allocation failed when {failure_evidence.request(log.failure)}"
     if runs > 1:
         report.details["runs"] = (
             f"this log holds {runs} runs, one after another; each initialised CUDA once"
@@ -149,6 +156,9 @@ def _sift(findings: list[Finding]) -> list[Finding]:
         first[finding.id] = finding
     kept = [each for each in first.values() if not _OVERRULED_BY.get(each.id, set()) & first.keys()]
     problems = {each.id for each in kept if each.severity == "problem"} - {package_conflict.ID}
+    for finding in kept if gpu_held_by_other_process.ID in problems else ():
+        if finding.id in rules.ARITHMETIC_IDS:
+            rules.yield_to_a_cause(finding)
     if problems - {killed_unconfirmed.ID}:
         kept = [each for each in kept if not each.facts.get(killed_unconfirmed.KERNEL_FACT)]
     if problems - {killed_unconfirmed.ID, host_oom_kill.ID, job_memory_limit.ID}:

@@ -58,6 +58,10 @@ def parse(text: str, last: bool = False) -> Failure | None:
     failure = Failure(text[start:], text)
     following = next((each.start() for each in headers if each.start() > start), None)
     failure.pool = dump.parse(text[start:following])
+    if header is not None and "See logs" in text[header.end() : header.end() + 10]:
+        # Before 1.2 the dump comes first.
+        previous = max((each.end() for each in headers if each.end() < start), default=0)
+        failure.pool = dump.parse(text[previous:start])
     if header is not None:
         failure.requested = figures.to_bytes(header[2] or header[1])
         failure.op = None if _NOT_AN_OP.fullmatch(header[3] or "") else header[3]

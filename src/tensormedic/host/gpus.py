@@ -71,5 +71,5 @@ def process_name(pid: int) -> str:
     """Empty for a process outside this container."""
     try:
         return psutil.Process(pid).name()
-    except (psutil.Error, ValueError, OverflowError):
+    except (OSError, psutil.Error, ValueError, OverflowError):
         return ""

@@ -34,7 +34,8 @@ def memory(process: psutil.Process) -> Memory | None:
         return None
     if not info.rss:  # a zombie
         return None
-    private = getattr(info, "private", 0) or info.rss - getattr(info, "shared", 0)
+    # On Windows this is the commit charge.
+    private = getattr(info, "pagefile", 0) or info.rss - getattr(info, "shared", 0)
     return Memory(private, 0, info.rss, info.vms)
 
 
@@ -49,7 +50,7 @@ def family(known: list[psutil.Process]) -> list[psutil.Process]:
         if process.pid not in found:
             try:
                 found.update((child.pid, child) for child in process.children(recursive=True))
-            except psutil.Error:
+            except (OSError, psutil.Error):
                 continue
     return list(found.values())
 
@@ -58,5 +59,5 @@ def identify(process: psutil.Process) -> tuple[str, int | None]:
     """Its name and its parent's pid."""
     try:
         return process.name(), process.ppid()
-    except psutil.Error:
+    except (OSError, psutil.Error):
         return "", None

@@ -55,7 +55,7 @@ def show(chunk: bytes) -> None:
 
 
 def drain(source: int, outputs: "list[Callable[[bytes], None]]") -> None:
-    """Hands on each chunk until the last writer has gone."""
+    """Hands on each chunk until the last writer has gone, and then an empty one."""
     if sys.platform == "win32":
         import msvcrt
 
@@ -67,11 +67,11 @@ def drain(source: int, outputs: "list[Callable[[bytes], None]]") -> None:
         try:
             chunk = os.read(source, _CHUNK_BYTES)
         except OSError:  # how a terminal says that its last writer has gone
-            return
-        if not chunk:
-            return
+            chunk = b""
         for output in outputs:
             try:
                 output(chunk)
             except Exception:  # whatever fails, the pipe must be drained
                 continue
+        if not chunk:
+            return

@@ -39,6 +39,9 @@ _CONTINUATION = re.compile(
     rb"|Skipping registering GPU devices|=== Source Location Trace|[\w./]+\.(?:cc|h):[0-9]+\s*$"
     rb"|  (?:_np_q\w+|np_resource) = np\.dtype"
 )
+# Some C libraries write a line in pieces.
+_BEGUN = re.compile(rb"[0-9-]{10} [0-9:]{8}(?:\.[0-9]*(?:: (?:[IWE] .*)?)?)?|[IWE]0000 .*")
+_LONGEST_LINE = 2000
 _INSTRUCTIONS = b"Instructions for updating:"
 
 
@@ -47,17 +50,25 @@ def is_deprecation(message: str) -> bool:
 
 
 class Filter:
-    """Holds nothing back: an unfinished line, such as a progress bar, passes at once."""
+    """An unfinished line, such as a progress bar, passes at once unless it begins as noise does."""
 
     def __init__(self, expects_gpu: bool) -> None:
         self._expects_gpu = expects_gpu
         self._in_noise = False
         self._instructions_follow = False
+        self._begun = b""
 
     def keep(self, chunk: bytes) -> bytes:
-        *lines, unfinished = chunk.split(b"\n")
+        """An empty chunk gives up what is held back."""
+        *lines, unfinished = (self._begun + chunk).split(b"\n")
         kept = [line + b"\n" for line in lines if not self._is_noise(line)]
-        self._in_noise = self._in_noise and not unfinished
+        may_be_noise = _BEGUN.fullmatch(unfinished) or (
+            self._in_noise and unfinished.strip() and _CONTINUATION.match(unfinished)
+        )
+        if chunk and may_be_noise and len(unfinished) < _LONGEST_LINE:
+            self._begun, unfinished = unfinished, b""
+        else:
+            self._begun, self._in_noise = b"", self._in_noise and not unfinished
         return b"".join(kept) + unfinished
 
     def _is_noise(self, line: bytes) -> bool:
@@ -65,7 +76,7 @@ class Filter:
             self._instructions_follow = line.startswith(_INSTRUCTIONS)
             return True
         if not (self._in_noise and _CONTINUATION.match(line)):
-            self._in_noise = self._starts_noise(line[:2000])
+            self._in_noise = self._starts_noise(line[:_LONGEST_LINE])
         return self._in_noise
 
     def _starts_noise(self, line: bytes) -> bool:

@@ -27,6 +27,7 @@ _START_FOLDER = os.getcwd()
 # Started with -m, these run the user's code without being it.
 _LAUNCHERS = FRAMEWORKS | {"pytest", "coverage", "debugpy", "ipykernel", "IPython", "joblib", "pip"}
 _STACK_DEPTH = 6
+_COMPREHENSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>")
 
 _module_namespace = vars(ModuleType)["__dict__"].__get__
 _owners: "dict[str, str]" = {}
@@ -112,7 +113,11 @@ def module_owner(module: object) -> str:
 
 
 def place(frame: "FrameType") -> "Place":
-    return _place(frame.f_code, frame.f_lineno or frame.f_code.co_firstlineno)
+    file, line, function = _place(frame.f_code, frame.f_lineno or frame.f_code.co_firstlineno)
+    # One line is one place, though before 3.12 a comprehension on it has a frame of its own.
+    if function in _COMPREHENSIONS and frame.f_back is not None:
+        function = place(frame.f_back)[2]
+    return file, line, function
 
 
 def definition(code: "CodeType") -> "Place":

@@ -18,7 +18,8 @@ _OF_THE_RULES = """
     a after allocate allocating allocation allocator an and array be being by caller cannot cgroup
     could create data device dynamic exceeds failed failure float for in indicates initialized is
     killed library load localhost memory modified not of on op out process ran replica requested
-    rounded shape tensor tensorflow that the this to trying type unable when while with anon job rss total
+    rounded shape tensor tensorflow that the this to trying type unable when while with
+    anon job rss total
 """
 
 

@@ -71,7 +71,8 @@ def _print(console: Console, lines: list[Text]) -> None:
         line.plain = line.plain.encode(encoding, "backslashreplace").decode(encoding)
     try:
         console.print(Text("\n").join(lines))
-    except SystemExit:  # how rich answers a closed pipe; the program's status is not ours to change
+    # A closed pipe, on Windows and as rich answers it. The program's status is not ours to change.
+    except (OSError, SystemExit):
         return
 
 

@@ -34,6 +34,8 @@ class Log:
         self._written = 0
 
     def append(self, chunk: bytes) -> None:
+        if not chunk:
+            return
         if self._written >= _FILE_BYTES:
             if self._path == self._end:
                 os.replace(self._end, self._earlier)

@@ -89,6 +89,15 @@ def explain_failure(failure: Failure) -> list[Finding]:
     tensor = next(filter(None, (rule(failure) for rule in _TENSOR)), None)
     answers = filter(None, (rule(failure) for rule in _ARITHMETIC))
     arithmetic = next(answers, None) or oom_details_missing.finding(failure)
-    if tensor is not None and arithmetic.id != oom_details_missing.ID:
-        arithmetic.fix = None  # its general advice would contradict the particular
-    return list(filter(None, [tensor, arithmetic, many_small_chunks.check(failure)]))
+    pile = many_small_chunks.check(failure)
+    if tensor is not None or (pile is not None and arithmetic.id == pool_exhausted.ID):
+        yield_to_a_cause(arithmetic)
+    return list(filter(None, [tensor, arithmetic, pile]))
+
+
+def yield_to_a_cause(arithmetic: Finding) -> None:
+    """Its figures stay, but its general advice would contradict that of the cause."""
+    arithmetic.fix = None
+    if arithmetic.id == oom_details_missing.ID:
+        arithmetic.severity, arithmetic.title = "warning", "the paste lacks the pool's figures"
+        arithmetic.evidence = [e for e in arithmetic.evidence if e != oom_details_missing.ALL_FIT]

@@ -50,10 +50,17 @@ def check_log(log: Log) -> Finding | None:
         f"TensorFlow cannot use the GPU, because it cannot load {what}",
         facts={"library": names[0], "libraries": names} if names else {},
         evidence=[log.quote(shown)],
-        fix=fix(
-            "install it from the CUDA or cuDNN release that your TensorFlow was built for, and put "
-            "its folder on LD_LIBRARY_PATH (on Windows, PATH). On Linux, from TensorFlow 2.15, "
-            "this brings all of them:",
-            ['pip install "tensorflow[and-cuda]"'],
-        ),
+        fix=_advice(names[0] if names else ""),
+    )
+
+
+def _advice(name: str) -> str:
+    if name.startswith("zlib"):
+        return "cuDNN needs zlib, which is a download of its own; put its folder on PATH"
+    source = "install it from the CUDA or cuDNN release that `tensormedic doctor` names as tested"
+    if name.endswith(".dll"):
+        return f"{source}, and put its bin folder on PATH"
+    return fix(
+        f"{source}, and put its folder on LD_LIBRARY_PATH. From TensorFlow 2.15, this brings all:",
+        ['pip install "tensorflow[and-cuda]"'],
     )

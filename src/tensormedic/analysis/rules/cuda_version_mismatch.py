@@ -26,12 +26,21 @@ def check_log(log: Log) -> Finding | None:
     if line is None:
         return None
     found = (
-        old_cudnn(line[1], line[2])
+        old_cudnn(_dotted(line[1]), _dotted(line[2]))
         if line.groups()
         else old_driver("the CUDA that TensorFlow uses")
     )
     found.evidence.insert(0, log.quote(line))
     return found
+
+
+def _dotted(version: str) -> str:
+    """Early releases print 5.1.10 as 5110."""
+    return (
+        f"{version[0]}.{version[1]}.{int(version[2:])}"
+        if version.isdigit() and len(version) == 4
+        else version
+    )
 
 
 def old_cudnn(loaded: str, needed: str) -> Finding:

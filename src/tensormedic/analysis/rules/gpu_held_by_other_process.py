@@ -76,7 +76,7 @@ def check_log(log: Log) -> Finding | None:
     no_context = log.find(NO_CONTEXT)
     line = no_context or _sliver(log)
     if line is None:
-        return None
+        return _backed_off(log)
     has_failed = (
         no_context or log.failure or log.find(r"create cu\w+ handle|CUDA_ERROR_OUT_OF_MEMORY")
     )
@@ -96,6 +96,24 @@ def check_log(log: Log) -> Finding | None:
             f"nvidia-smi shows process {holder.pid} with {words.size(holder.bytes)}"
         )
     return found
+
+
+def _backed_off(log: Log) -> Finding | None:
+    """Beside a dump or a failed handle, this line is only their echo."""
+    line = log.find(r"failed to allocate \S+ \(\d+ bytes\) from device: .{0,40}?OUT_OF_MEMORY")
+    if line is None or log.failure or log.find(r"create cu\w+ handle"):
+        return None
+    return Finding(
+        ID,
+        "warning",
+        "the card had less free than TensorFlow tried to take for its pool",
+        evidence=[
+            log.quote(line),
+            "it then tries again with less, so this alone is no failure; most often another "
+            "process or the desktop holds the rest",
+        ],
+        fix=advice(is_own_job=False),
+    )
 
 
 def _sliver(log: Log) -> re.Match[str] | None:

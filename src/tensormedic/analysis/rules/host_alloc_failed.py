@@ -78,4 +78,6 @@ def check_log(log: Log) -> Finding | None:
     pinned = log.find(r"pinned host memory of size: (\d{1,20})\s")
     if pinned is not None and not found.facts:
         found.facts["requested_bytes"] = int(pinned[1])
+        found.title = f"a request for {words.size(int(pinned[1]))} of pinned RAM was refused"
+        found.fix = "this RAM stages copies to and from the GPU; feed and fetch smaller batches"
     return found

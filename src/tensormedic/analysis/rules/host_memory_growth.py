@@ -49,8 +49,7 @@ def check_log(log: Log) -> Finding | None:
         },
         evidence=[f"it rose over {len(rows)} samples, and had not levelled off by the last"],
         fix=fix(
-            "samples cannot tell a leak from a buffer that is filling, nor name the line. "
-            "This can:",
+            "to tell a leak from a buffer that is filling, and to get the line, run:",
             [tracebacks.run_command(log)],
         ),
     )

@@ -77,7 +77,7 @@ def check_log(log: Log) -> Finding | None:
     return Finding(
         ID,
         "problem",
-        f"the kernel killed {who} for lack of RAM{held}",
+        f"{who} was killed for lack of RAM{held}",
         facts={name: value for name, value in known.items() if value},
         evidence=[log.quote(kill.line), "this is host RAM, so GPU settings do not help"],
         fix=fix(

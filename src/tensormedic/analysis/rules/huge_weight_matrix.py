@@ -20,7 +20,9 @@ _INITIALIZER = re.compile(
     r"(?i)random_?(?:uniform|(?:standard)?normal)|truncated_?normal|initializer"
 )
 _OF_WEIGHTS = re.compile(r"kernel|embeddings|weights")
-_BUILDING = re.compile(r"in (?:build|add_weight|_maybe_build)\b|initializers|add_weight\(")
+_BUILDING = re.compile(
+    r"in (?:build|add_weight|_maybe_build)\b|initializers|(?:add_weight|Dense|Embedding)\("
+)
 
 
 def check(failure: Failure) -> Finding | None:

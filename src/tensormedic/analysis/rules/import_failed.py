@@ -32,9 +32,8 @@ def check(found: Environment) -> Finding | None:
     return Finding(
         ID,
         "problem",
-        "TensorFlow fails as it lists its GPUs"
-        if found.tensorflow
-        else "TensorFlow does not import",
+        f"TensorFlow {'hangs or is slow' if 'did not answer' in found.error else 'fails'} as it "
+        + ("lists its GPUs" if found.tensorflow else "is imported"),
         evidence=list(dict.fromkeys(told))[:_LINES],
         fix=next(
             (advice for sign, advice in _ADVICE.items() if sign.lower() in text),

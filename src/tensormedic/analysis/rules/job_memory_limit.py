@@ -29,7 +29,8 @@ def check_log(log: Log) -> Finding | None:
         facts={"limit_bytes": kill.limit_bytes} if kill.limit_bytes else {},
         evidence=[line] if line != log.quote(kill.line) else [],
         fix=(
-            "if its use is steady, raise --mem in Slurm, or the container's memory limit. If "
-            "it grows, a higher limit only delays the kill"
+            "if its use is steady, raise "
+            f"{'--mem' if log.find('(?i)slurm|sacct|srun') else 'the limit'}. If it grows, a "
+            "higher limit only delays the kill"
         ),
     )

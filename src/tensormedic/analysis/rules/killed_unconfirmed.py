@@ -31,11 +31,12 @@ _BY_STATUS = (
     r"(?i:exit(?:ed)?(?: with)?(?: exit)? ?(?:code|status)?[:=]? ?\(?(?:137|-9)\b(?![.,]\d))"
     r"|(?:interrupted|[Tt]erminated|[Kk]illed) (?:by|with) signal "
     r"9\b|Signals\.SIGKILL|SIGKILL\(-9\)"
-    r"|task \d+: Killed"
+    r"|task \d+: Killed|[Ee]xitCode.?: 137\b"
 )
 _KERNEL = (
     r"KernelRestarter: restarting kernel|[Kk]ernel .{0,120}?appears to have died|The Kernel crashed"
     r"|DeadKernelError|session crashed (?:after using all|for an unknown)"
+    r"|notebook tried to allocate more memory than is available"
 )
 _OTHER_REASON = (
     r"DUE TO (?:TIME LIMIT|PREEMPTION|NODE FAILURE)|\*\*\* (?:JOB|STEP) \S+ ON "
@@ -47,6 +48,7 @@ def check_log(log: Log) -> Finding | None:
     line = log.find(_BY_THE_SHELL) or log.find_line(_KILLED) or log.find(_BY_STATUS)
     # A progress bar leaves no line break before the shell's word.
     line = line or log.find(rf"(?:\d|it/s\]|s/it\]) ?{_KILLED} ?(?:$|\(?\S+\)? ?\S*[$#] )")
+    line = line or log.find(rf"[\d\]]{_KILLED} ")
     kernel = None if line else log.find(_KERNEL)
     shown = line or kernel
     if (

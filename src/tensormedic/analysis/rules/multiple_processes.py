@@ -36,8 +36,9 @@ def check_log(log: Log) -> Finding | None:
             "workers do this, since each imports your script again",
         ],
         fix=fix(
-            "import TensorFlow only where it is needed, turn on memory growth in each "
-            "process, or hide the GPU from workers before they import it:",
+            "if they are the ranks of a distributed job, this is expected; give each a GPU "
+            "of its own. If they only load data, hide the GPU from them before they import "
+            "TensorFlow:",
             ['os.environ["CUDA_VISIBLE_DEVICES"] = "-1"'],
         ),
     )

@@ -16,6 +16,7 @@ from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.logs.log import Log
 
 ID = "oom-details-missing"
+ALL_FIT = "a batch or model that is too large, a fragmented pool and a leak all fit these lines"
 
 _BARE_ERROR = (
     r"ResourceExhaustedError(?:: (?:Graph execution error|Exception encountered|\d "
@@ -40,10 +41,11 @@ def finding(failure: Failure) -> Finding:
             "that part of the card after TensorFlow started"
         )
         found.fix = "look in nvidia-smi for another process, or another library in this one"
+    elif failure.pool.in_use is not None and failure.pool.limit:
+        found.title = "an allocation failed, and the paste does not say how large it was"
+        found.fix = 'get the line that begins the dump, with "ran out of memory trying to allocate"'
     else:
-        found.evidence.append(
-            "a batch or model that is too large, a fragmented pool and a leak all fit these lines"
-        )
+        found.evidence.append(ALL_FIT)
     return found
 
 

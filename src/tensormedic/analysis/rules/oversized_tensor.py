@@ -18,6 +18,7 @@ ID = "oversized-tensor"
 _BEYOND_ANY_CARD = 200 * 1024 * words.MIB
 # A step needs the tensor, its gradient and their neighbours at once.
 _WORKABLE_SHARE = 0.25
+_USUAL_CARD = 16 * 1024 * words.MIB
 _LARGEST_BATCH = 2**16
 
 
@@ -34,9 +35,10 @@ def check(failure: Failure) -> Finding | None:
 
 
 def _what_to_shrink(shape: list[int] | None, asked: int, limit: int | None) -> str:
-    if not shape or not limit:
+    if not shape:
         return "make that tensor smaller, or compute it in slices"
-    scale = _WORKABLE_SHARE * limit / asked
+    scale = _WORKABLE_SHARE * (limit or _USUAL_CARD) / asked
+    pool = "the pool" if limit else f"a card of {words.size(_USUAL_CARD)}"
     largest = max(shape)
     if shape.count(largest) > 1 and largest >= 512:
         fits = max(1, int(largest * scale ** (1 / shape.count(largest))))
@@ -48,9 +50,9 @@ def _what_to_shrink(shape: list[int] | None, asked: int, limit: int | None) -> s
         return (
             f"its first dimension, {shape[0]:,}, is usually the batch; at "
             f"{int(shape[0] * scale):,} "
-            "the tensor would take a quarter of the pool"
+            f"the tensor would take a quarter of {pool}"
         )
     return (
         f"a smaller batch is not enough; bring its dimension of {largest:,} down to about "
-        f"{max(1, int(largest * scale)):,}, which would take a quarter of the pool"
+        f"{max(1, int(largest * scale)):,}, which would take a quarter of {pool}"
     )

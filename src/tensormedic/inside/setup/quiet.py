@@ -74,7 +74,8 @@ def turn_on(expects_gpu: bool) -> bool:
 
 def _keep_python_on_the_console() -> None:
     """A Windows console stream cannot write to a pipe, and loggers hold on to that very object."""
-    raw = getattr(getattr(sys.__stderr__, "buffer", None), "raw", None)
+    stream = getattr(sys.__stderr__, "buffer", None)
+    raw = getattr(stream, "raw", stream)
     if raw is not None and type(raw).__name__ == "_WindowsConsoleIO":
         raw.__init__(os.dup(channel.STDERR), "w", closefd=False)
 
