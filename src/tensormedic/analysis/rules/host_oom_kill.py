@@ -81,8 +81,8 @@ def check_log(log: Log) -> Finding | None:
         facts={name: value for name, value in known.items() if value},
         evidence=[log.quote(kill.line), "this is host RAM, so GPU settings do not help"],
         fix=fix(
-            "load data in batches, and shrink shuffle buffers, caches and worker counts. A "
-            "log cannot tell a leak from a job that needs this much. This can:",
+            "load data in batches, and shrink shuffle buffers, caches and worker counts. To "
+            "tell a leak from a job that needs this much, run:",
             [tracebacks.run_command(log)],
         ),
     )

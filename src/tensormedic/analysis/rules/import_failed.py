@@ -12,8 +12,7 @@ ID = "import-failed"
 
 _LINES, _LINE_LENGTH = 3, 300
 _ADVICE = {
-    "No module named 'tensorflow'": "activate the environment that you train in, or name it "
-    "with --python",
+    "No module named 'tensorflow'": "install it, or check that you train in this environment",
     "SIGILL": "this build needs AVX, which this processor or virtual machine does not offer",
     "did not answer": "a first import can be slow, so try a longer --timeout; if nvidia-smi "
     "hangs too, it is the driver",

@@ -25,8 +25,7 @@ def check(version: Version, python: Version = ()) -> Finding | None:
     return Finding(
         ID,
         "normal",
-        f"TensorFlow {version[0]}.{version[1]} is reported to leak, but only if you do one of "
-        "these",
+        f"TensorFlow {version[0]}.{version[1]} is reported to leak, but only with these calls",
         facts={"leaks": [{name: getattr(each, name) for name in names} for each in leaks]},
         evidence=[each.sentence() for each in leaks],
     )
