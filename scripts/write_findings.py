@@ -13,8 +13,8 @@ _INTRODUCTION = """\
 
 <!-- Written by scripts/write_findings.py from the rules' docstrings. Edit those. -->
 
-`tensormedic explain ID` prints any of these pages. A report gives each fix in the names of your
-script and for your TensorFlow version.
+`tensormedic explain ID` prints any of these pages. A report gives each fix for your TensorFlow
+version, and in the names of your script where it can.
 
 In JSON, a fact is present only where it is known. Besides those on its page:
 

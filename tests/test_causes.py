@@ -1,5 +1,6 @@
 """Each cause on real TensorFlow: the line is named, and the printed fix makes the run healthy."""
 
+import json
 import subprocess
 import textwrap
 
@@ -52,6 +53,14 @@ def diagnose(tool, path, cause, line):
     return source, finding, code_blocks(finding)
 
 
+def assert_fixed(tool, source):
+    before = tool.recording
+    assert_healthy(tool.diagnose(source))
+    compared = json.loads(tool.call("compare", before, tool.recording, "--json").stdout)
+    assert compared["verdict"] == "fixed", compared["summary"]
+    return compared
+
+
 def test_retained_objects(tool):
     line = "seen.append(batch)"
     source, finding, code = diagnose(tool, DEMOS / "pipeline.py", "retained-objects", line)
@@ -60,7 +69,7 @@ def test_retained_objects(tool):
     batch_bytes = 16 * 40 * 40 * 3 * 4
     assert finding["facts"]["bytes_per_item"] == pytest.approx(batch_bytes, rel=0.2)
     assert tool.report()["facts"]["growth_bytes_per_step"] == pytest.approx(batch_bytes, rel=0.3)
-    assert_healthy(tool.diagnose(edited(source, line, append=code[0])))
+    assert_fixed(tool, edited(source, line, append=code[0]))
 
 
 def test_retracing(tool, python):
@@ -70,8 +79,25 @@ def test_retracing(tool, python):
     assert finding["holder"] == "train_step"
     assert finding["facts"]["argument"].startswith("boxes_list[")
     assert finding["facts"]["change"] == "shape"
-    assert_healthy(tool.diagnose(edited(source, "@tf.function", replace=code[0])))
+    assert "tensormedic.pad" in finding["fix"]
+    compared = assert_fixed(tool, edited(source, "@tf.function", replace=code[0]))
+    assert compared["before"]["facts"]["traces"] > 5 * compared["after"]["facts"]["traces"]
     assert len(tool.records("trace")) <= 2  # a first call that makes variables traces twice
+
+
+def test_a_persistent_tape_that_serves_every_step(tool, python):
+    require(python, (2, 0), (2, 3))
+    source = """
+        import common, tensorflow as tf
+        weights, tape = tf.Variable(tf.ones((200, 200))), tf.GradientTape(persistent=True)
+        for _ in common.steps():
+            with tape:
+                loss = tf.reduce_sum(tf.tanh(weights * 2))
+            tape.gradient(loss, weights)
+    """
+    finding = only_problem(tool.diagnose(source))
+    assert (finding["id"], finding["holder"]) == ("retained-objects", "tape")
+    assert_healthy(tool.diagnose(source.replace("with tape:", code_blocks(finding)[0])))
 
 
 def test_graph_growth(tool):

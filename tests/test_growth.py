@@ -207,3 +207,45 @@ def test_a_generator_that_only_a_for_loop_refers_to_is_searched_and_let_go(tool)
     )
     assert only_problem(tool.report())["holder"] == "batches.<locals>.seen"
     assert outcome.stdout == "None\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "step", "bound"),
+    [
+        ("args = argparse.Namespace(replay_size=3000)", "if len(memory) > args.replay_size:", 3000),
+        ("config = dict(max_items=int('3000'))", "if len(memory) > config['max_items']:", 3000),
+        ("depth = int('3000')", "if len(memory) > depth:", None),
+    ],
+)
+def test_a_list_trimmed_at_a_setting_is_healthy_in_mid_fill(tool, before, step, bound):
+    report = tool.diagnose(
+        f"""
+        import argparse, time
+        {before}
+        memory = []
+        for _ in range(350):
+            memory.append(b"x" * 100000)
+            {step}
+                memory.pop(0)
+            time.sleep(0.02)
+        """
+    )
+    assert_healthy(report)
+    assert report["findings"][0]["facts"].get("bound_items") == bound
+
+
+def test_a_list_of_fixed_slots_is_healthy_and_a_stream_in_memory_is_not(tool):
+    source = """
+        import io, random, time
+        slots, log = [None] * 2000, io.StringIO()
+        for index in random.sample(range(2000), 350):
+            slots[index] = b"x" * 100000
+            time.sleep(0.02)
+    """
+    assert_healthy(tool.diagnose(source))
+    finding = only_problem(
+        tool.diagnose(
+            source.replace('slots[index] = b"x" * 100000', 'log.write("x" * index * 100)')
+        )
+    )
+    assert (finding["holder"], finding["location"]["line"]) == ("log", 4)

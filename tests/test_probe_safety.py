@@ -153,13 +153,15 @@ def test_no_interrupt_is_swallowed_and_the_slot_is_left_empty(tool):
             raised += 1
             raise KeyboardInterrupt
 
+        def spin(deadline):  # in 3.13, a loop's last jump lies outside the try around it
+            while time.time() < deadline:
+                len(LEAK)
+
         signal.signal(signal.SIGALRM, interrupt)
         for _ in leaking():
             try:
                 signal.setitimer(signal.ITIMER_REAL, 0.003)
-                deadline = time.time() + 1
-                while time.time() < deadline:
-                    len(LEAK)
+                spin(time.time() + 1)
             except KeyboardInterrupt:
                 caught += 1
         time.sleep(3)

@@ -126,7 +126,8 @@ def test_boot_loads_only_the_probe_and_a_few_standard_modules(tool, python):
     added = {name.partition(".")[0] for name in set(tool.run(*listing).stdout.split()) - bare}
     assert "_tensormedic_inside" in added
     public = {name for name in added if not name.startswith("_")}
-    assert public <= {"sitecustomize", "atexit", "ctypes", "gc", "itertools", "struct", "types"}
+    built_in = {"atexit", "gc", "itertools", "time"}
+    assert public <= {"sitecustomize", "ctypes", "struct", "types"} | built_in
 
 
 @pytest.mark.matrix

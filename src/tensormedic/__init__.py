@@ -1,13 +1,17 @@
-"""A memory doctor for TensorFlow and Keras. `setup` and the `tensormedic` command are public."""
+"""A memory doctor for TensorFlow and Keras. The command and these functions are public.
+
+Each imports what it needs when it is called, so that the command starts quickly.
+"""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Sequence
+    from os import PathLike
+    from typing import Any, Callable, Iterable, Sequence
 
     from tensormedic.inside.setup.apply import Applied
 
 __version__ = "0.1.0"
-__all__ = ["setup"]
+__all__ = ["assert_no_leak", "isolated", "keras_callback", "pad", "setup", "should_stop"]
 
 
 def setup(
@@ -27,7 +31,78 @@ def setup(
     Returns what is in force, with the fields `gpus`, `growth`, `limit_bytes` and `quiet`.
     Raises ValueError for a wrong argument, and RuntimeError if it is too late.
     """
-    # Imported here so that the command does not pay for it before it starts the program.
     from tensormedic.inside.setup.apply import apply
 
     return apply(gpu, growth, limit, quiet)
+
+
+def keras_callback(
+    save_to: "str | PathLike[str] | None" = None, limit: "str | int | None" = None
+) -> "Any":
+    """A callback that logs `ram_mib` and `gpu_mib` each epoch, and stops before RAM runs out.
+
+    save_to: where to save the model as it stops. `{epoch}` becomes the number of finished epochs.
+    limit: a limit for this process, beside those of the cgroup, the machine and `--max-ram`.
+
+    Put it first in the list, so that the other callbacks see its logs. After `fit`, its `stopped`
+    says whether it ended the training.
+    """
+    from tensormedic.inside.cures import guard
+
+    return guard.keras_callback(save_to, limit)
+
+
+def should_stop(
+    model: "Any" = None,
+    save_to: "str | PathLike[str] | None" = None,
+    limit: "str | int | None" = None,
+    logs: "dict[str, Any] | None" = None,
+) -> bool:
+    """For a custom loop, once a step: True when RAM is nearly out, and the model has been saved.
+
+    `logs`, if given, gets `ram_mib` and `gpu_mib`. See `keras_callback` for `limit`.
+    """
+    from tensormedic.inside.cures import guard
+
+    return guard.should_stop(model, save_to, limit, logs)
+
+
+def pad(
+    items: "Iterable[Any]",
+    length: "int | None" = None,
+    buckets: "Iterable[int] | None" = None,
+    value: "Any" = 0,
+) -> "tuple[Any, Any]":
+    """Stacks items of shape [N_i, ...] into [len(items), L, ...], with a mask of the real rows.
+
+    L is `length`, or the smallest of `buckets` that fits. A longer item raises an error, and is
+    never cut. Tensors give tensors, and arrays give arrays. The mask is boolean.
+    """
+    from tensormedic.inside.cures import padding
+
+    return padding.pad(items, length, buckets, value)
+
+
+def isolated(__function: "Callable[..., Any]", *args: "Any", **kwargs: "Any") -> "Any":
+    """Calls a function in a fresh process, and returns its result or raises its exception.
+
+    All of its memory comes back, the GPU's too. If the process dies, raises ChildProcessError.
+    """
+    from tensormedic.inside.cures import isolation
+
+    return isolation.isolated(__function, args, kwargs)
+
+
+def assert_no_leak(
+    step: "Callable[[], object]", warmup: int = 20, steps: int = 30, tolerance: str = "32KiB"
+) -> None:
+    """Fails with a diagnosis if each call of `step` keeps more than `tolerance`.
+
+    After `warmup` calls, it measures up to six stretches of `steps` calls or twice that.
+    """
+    __tracebackhide__ = True  # pytest then shows the user's own line
+    from tensormedic import _leak_assertion
+
+    message = _leak_assertion.failure(step, warmup, steps, tolerance)
+    if message is not None:
+        raise AssertionError(message)

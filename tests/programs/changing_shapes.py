@@ -1,10 +1,10 @@
 import os
+import time
 
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
 
 import numpy as np
 import tensorflow as tf
-from common import steps
 
 kernel = tf.Variable(tf.ones((3, 3, 8, 8)))
 
@@ -18,6 +18,7 @@ def gradient(image):
     return tape.gradient(loss, kernel)
 
 
-for step in steps(pause=0.04):
+for step in range(160):
     image = np.ones((1, *np.random.randint(16, 80, 2), 8), "float32")
     gradient(image)
+    time.sleep(0.04)

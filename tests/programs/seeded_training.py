@@ -14,6 +14,9 @@ if hasattr(keras.utils, "set_random_seed"):
     keras.utils.set_random_seed(1)
 elif hasattr(tf, "set_random_seed"):
     tf.set_random_seed(1)
+    # With more threads, two bare runs of 1.x already differ.
+    one_thread = tf.ConfigProto(inter_op_parallelism_threads=1, intra_op_parallelism_threads=1)
+    keras.backend.set_session(tf.Session(config=one_thread))
 else:
     tf.random.set_seed(1)
 
@@ -23,7 +26,7 @@ model = keras.models.Sequential(
 )
 model.compile("adam", "mse")
 kept = []
-for step in range(200):
+for step in range(300):
     kept.append(np.random.rand(5000, 8))
     x = kept[-1][:4] * random.random()
     print(float(model.train_on_batch(x, x[:, :1])).hex())

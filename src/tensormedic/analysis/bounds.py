@@ -18,15 +18,27 @@ def bound(holder: Holder, addition: Addition | None) -> int | None:
         return holder.limits["maxsize"]
     if addition is None:
         return None
-    file, name = addition.file, _name(addition)
-    scope = file.function_of(addition.node) or file.tree
-    for node in ast.walk(scope):
-        limit = _enforced_limit(node, name, addition)
-        value = _value(limit, holder, file) if limit is not None else None
+    for limit in _enforced_limits(addition):
+        value = _value(limit, holder, addition.file)
         # A bound that was passed long ago is not one.
         if value is not None and holder.length and max(holder.length.values) <= 1.05 * value + 1:
             return value
     return None
+
+
+def unknown_bound(holder: Holder, addition: Addition | None) -> str | None:
+    """The setting at which the code trims the holder, where its value could not be found."""
+    for limit in _enforced_limits(addition) if addition else ():
+        is_setting = isinstance(limit, ast.Name | ast.Attribute | ast.Subscript)
+        if addition and is_setting and _value(limit, holder, addition.file) is None:
+            return ast.unparse(limit)
+    return None
+
+
+def _enforced_limits(addition: Addition) -> list[ast.expr]:
+    scope = addition.file.function_of(addition.node) or addition.file.tree
+    found = (_enforced_limit(node, _name(addition), addition) for node in ast.walk(scope))
+    return list(filter(None, found))
 
 
 def _enforced_limit(node: ast.AST, name: str, addition: Addition) -> ast.expr | None:
@@ -74,7 +86,7 @@ def _removes(node: ast.AST, name: str) -> bool:
 
 
 def _value(node: ast.expr, holder: Holder, file: File, depth: int = 0) -> int | None:
-    """A whole number, from literals, the file's constants, or the attributes beside the holder."""
+    """A whole number, from literals, the file's constants, or the settings that the probe saw."""
     match node:
         case ast.Constant(value=int() | float() as number) if abs(number) < 1e18:
             return int(number)
@@ -82,6 +94,12 @@ def _value(node: ast.expr, holder: Holder, file: File, depth: int = 0) -> int | 
             return _value(inner, holder, file, depth)
         case ast.Attribute(attr=name) if name in holder.limits:
             return holder.limits[name]
+        case (
+            ast.Name(id=name)
+            | ast.Attribute(attr=name)
+            | ast.Subscript(slice=ast.Constant(value=str() as name))
+        ) if name in holder.settings:
+            return holder.settings[name]
         case ast.BinOp(left=left, op=ast.Mult() | ast.Pow() as operator, right=right):
             a, b = (_value(side, holder, file, depth) for side in (left, right))
             if a is None or b is None:

@@ -1,6 +1,15 @@
 """From recordings to one report."""
 
-from tensormedic.analysis import ending, gaps, growth_findings, timeline, trend, words
+from tensormedic.analysis import (
+    attempts,
+    ending,
+    gaps,
+    growth_findings,
+    timeline,
+    totals,
+    trend,
+    words,
+)
 from tensormedic.analysis.ending import Fate
 from tensormedic.analysis.finding import Finding, Report, Verdict, in_order
 from tensormedic.analysis.gpu import autopsy
@@ -36,7 +45,8 @@ def diagnose(recordings: list[Recording]) -> Report:
     )
 
 
-def _diagnose_one(recording: Recording) -> Report:
+def _diagnose_one(whole: Recording) -> Report:
+    recording = attempts.telling(whole)
     fate = ending.fate(recording)
     on_host, on_gpu = judge(recording, fate.victim), gpu_growth.judge(recording)
     gpu_growth.drop_mirrors(on_host, on_gpu)
@@ -48,7 +58,10 @@ def _diagnose_one(recording: Recording) -> Report:
         "limit_bytes": recording.limit and recording.limit.bytes,
         "limit_source": recording.limit and recording.limit.source,
         "exit_status": recording.ending and recording.ending.status,
-        "killed_for_memory": fate.victim is not None,
+        "killed_for_memory": fate.victim is not None and not recording.stops,
+        "stops": len(whole.stops),
+        "restarts": len(whole.restarts),
+        **totals.facts(recording),
         "gpus": gpu_settings.facts(recording),
     }
     sides = [
@@ -104,10 +117,14 @@ def _add_autopsy(report: Report, recording: Recording, crash: Crash) -> Finding 
 def _remarks(recording: Recording, report: Report, main: Judgement | None) -> list[Finding]:
     """What is worth saying whatever the verdict."""
     said = {each.id for each in report.findings}
-    if report.ending and report.verdict in ("leak", "out-of-memory"):
+    ran_out = any("largest_tensors" in each.facts for each in report.findings)
+    # Advice on a smaller limit would be wrong for a job that needs more.
+    if ran_out or (
+        report.verdict == "leak" and any(e.facts.get("memory") == "gpu" for e in report.findings)
+    ):
         said.add(gpu_preallocated.ID)
     found = [each for each in gpu_settings.findings(recording) if each.id not in said]
-    process = main and main.process
+    process = None if ran_out or main is None else main.process
     virtual = process and virtual_not_resident.check(process.virtual_bytes, process.resident_bytes)
     return [*found, virtual] if virtual else found
 

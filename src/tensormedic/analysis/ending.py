@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from tensormedic.analysis import outlook
+from tensormedic.analysis import attempts, outlook
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.gpu import autopsy, crash
 from tensormedic.analysis.gpu.crash import Crash
-from tensormedic.analysis.rules import host_alloc_failed, host_oom_kill
+from tensormedic.analysis.rules import host_alloc_failed, host_oom_kill, max_ram_reached
 from tensormedic.recording.model import Process, Recording
 
 
@@ -23,6 +23,11 @@ class Fate:
 
 
 def fate(recording: Recording) -> Fate:
+    if recording.stops:
+        stop = recording.stops[-1]
+        living = [each for each in recording.processes if each.held and each.gone is None]
+        largest = max(living, key=lambda each: each.held.values[-1], default=None)
+        return Fate(attempts.sentence(recording, stop), max_ram_reached.finding(stop), largest)
     found, failed = _apart_from_the_allocator(recording), crash.find(recording)
     if failed is not None and failed.is_fatal and found.victim is None:
         return Fate(autopsy.sentence(failed), crash=failed)

@@ -25,7 +25,9 @@ def arithmetic(failure: Failure) -> str:
         share = f" ({pool.in_use / pool.limit:.0%})" if pool.limit else ""
         parts.append(f"{words.size(pool.in_use)} was in use{share}")
     if pool.largest_free is not None:
-        parts.append(f"the largest free block was {words.size(pool.largest_free)}")
+        largest = words.size(pool.largest_free)
+        is_close = failure.requested and largest == words.size(failure.requested)
+        parts.append(f"the largest free block was {'just under ' if is_close else ''}{largest}")
     return "; ".join(parts)
 
 

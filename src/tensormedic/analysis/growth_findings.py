@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from tensormedic.analysis import timeline, words
+from tensormedic.analysis import cures, timeline, words
 from tensormedic.analysis.case import Claim
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.judge import Judgement
 from tensormedic.analysis.outlook import Outlook, outlook
+from tensormedic.analysis.rules import unexplained_growth
 from tensormedic.recording.model import Recording
 
 # Growth that needs longer than this to reach the limit is no problem.
@@ -92,9 +93,11 @@ def _fold(judgements: list[Judgement], several: bool) -> list[Finding]:
         if several:
             finding.evidence.append(_which_processes([judgement for judgement, _ in group]))
         finding.evidence.append(
-            f"accounts for about {max(5, 5 * round(20 * share))}% of the growth"
+            f"{'this is' if finding.id == unexplained_growth.ID else 'accounts for'} about "
+            f"{max(5, 5 * round(20 * share))}% of the growth"
             + (" on the GPU" if group[0][0].on_gpu else "")
         )
+        cures.name_in(finding)
         findings.append(finding)
     return findings
 

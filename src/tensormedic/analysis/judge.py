@@ -55,7 +55,7 @@ def judge(recording: Recording, victim: Process | None) -> list[Judgement]:
 def _judge_process(
     recording: Recording, process: Process, last_step: float | None, died: bool
 ) -> Judgement:
-    stretches = timeline.stretches(process, last_step)
+    stretches = timeline.stretches(process, last_step, died)
     points = timeline.held_points(process)
     inside = process.inside or Inside()
 

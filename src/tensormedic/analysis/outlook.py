@@ -47,6 +47,8 @@ class Outlook:
 
 def limit_name(limit: Limit) -> str:
     size = words.size(limit.bytes)
+    if limit.source == "max-ram":
+        return f"the {size} of --max-ram"
     if limit.source == "gpu":
         return f"the end of TensorFlow's {size} pool"
     return f"the {size} cgroup limit" if limit.source == "cgroup" else f"the machine's {size} limit"

@@ -68,7 +68,7 @@ def _last_step(counter: Series) -> float:
     return counter.times[-2]
 
 
-def stretches(process: Process, job_end: float | None) -> list[Stretch]:
+def stretches(process: Process, job_end: float | None, died: bool = False) -> list[Stretch]:
     """The stretches to judge, the most telling first. `job_end` is the job's last step."""
     points = held_points(process)
     if not points:
@@ -98,12 +98,13 @@ def stretches(process: Process, job_end: float | None) -> list[Stretch]:
         ends = []
     after_s = end - max(ends, default=start)
     was_cut_off = inside.exited is None  # or is still running
-    if after_s >= (
+    if (died and not ends) or after_s >= (
         _NEW_PHASE_S / 2 if was_cut_off else max(_NEW_PHASE_S, _SHORT_EPILOGUE * (end - start))
     ):
         ends.append(_before_teardown(points, Stretch(start, end)))
     found = [Stretch(start, each) for each in dict.fromkeys(ends)]
-    return [each for each in found if each.seconds >= SHORTEST_JUDGED_S]
+    shortest_s = SHORTEST_JUDGED_S / 2 if died else SHORTEST_JUDGED_S
+    return [each for each in found if each.seconds >= shortest_s]
 
 
 def _before_teardown(points: list[tuple[float, float]], whole: Stretch) -> float:

@@ -6,9 +6,9 @@ import sys
 
 from tensormedic import __version__
 from tensormedic._errors import UserError
-from tensormedic.cli import demo, doctor, explain, report, run
+from tensormedic.cli import compare, demo, doctor, explain, report, run
 
-_COMMANDS = (run, report, explain, doctor, demo)
+_COMMANDS = (run, report, explain, doctor, compare, demo)
 
 
 def dispatch(arguments: list[str]) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from tensormedic._errors import UserError
 from tensormedic.cli import run, target
+from tensormedic.cli.limit_flags import Policy
 from tensormedic.supervisor.launch import Settings
 
 _FOLDER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "_demos")
@@ -35,7 +36,7 @@ def _execute(options: argparse.Namespace) -> int:
     python = _python_with_tensorflow()
     script = os.path.join(_FOLDER, f"{options.name}.py")
     print(f"tensormedic: running {script}\n  ({_DEMOS[options.name]})", file=sys.stderr)
-    return run.supervise([python, script], options.output, Settings())
+    return run.supervise([python, script], options.output, Settings(), Policy())
 
 
 def _python_with_tensorflow() -> str:

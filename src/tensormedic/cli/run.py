@@ -7,15 +7,23 @@ from collections.abc import Callable
 
 from tensormedic import __version__
 from tensormedic._errors import UserError
-from tensormedic.cli import gpu_flags, target
+from tensormedic.cli import gpu_flags, limit_flags, target
+from tensormedic.cli.limit_flags import Policy
 from tensormedic.host import system
+from tensormedic.inside import stopping
 from tensormedic.recording import redact, writer
-from tensormedic.supervisor.launch import Program, Settings
+from tensormedic.supervisor.launch import Launcher, Settings
 
 _USAGE = """\
 tensormedic run [options] train.py [ARGS...]
        tensormedic run [options] -m MODULE [ARGS...]
        tensormedic run [options] -- COMMAND [ARGS...]"""
+_FAILURES = {
+    "leak": "the program leaks",
+    "out-of-memory": "the program ran out of memory",
+    "inconclusive": "the run was too short to judge, so a leak is not ruled out",
+    None: "the run could not be watched, so a leak is not ruled out",
+}
 
 
 def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
@@ -28,6 +36,7 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         "A script or module is started with the `python` on your PATH.",
     )
     add_output_option(parser)
+    limit_flags.add_options(parser)
     gpu_flags.add_options(parser)
     parser.add_argument(
         "-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as python -m does"
@@ -46,10 +55,12 @@ def add_output_option(parser: argparse.ArgumentParser) -> None:
 
 def _execute(options: argparse.Namespace) -> int:
     command = target.resolve(options.words, options.module)
-    return supervise(command, options.output, gpu_flags.settings(options))
+    return supervise(
+        command, options.output, gpu_flags.settings(options), limit_flags.policy(options)
+    )
 
 
-def supervise(command: list[str], output: str | None, settings: Settings) -> int:
+def supervise(command: list[str], output: str | None, settings: Settings, policy: Policy) -> int:
     """Returns the program's status, which no fault of ours may change once it has started."""
     folder = _claim_folder(output, target.short_name(command))
     run_writer = writer.RunWriter(folder) if folder else None
@@ -57,33 +68,39 @@ def supervise(command: list[str], output: str | None, settings: Settings) -> int
         run_writer.begin(
             command=redact.command(command), platform=sys.platform, version=__version__
         )
+    if folder and policy.cap_bytes:
+        settings.environment[stopping.FOLDER_VARIABLE] = os.path.abspath(folder)
     try:
-        program = Program(command, folder, settings)
+        launcher = Launcher(command, folder, settings)
     except UserError:
         if folder:
             writer.discard_unused(folder)
         raise
     if sys.stderr is None:  # closed; our words must not go to the program's stdout instead
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115
-    if run_writer:
-        try:
-            _watch_and_report(program, run_writer)
-        except Exception as error:
-            _say(
-                f"stopped watching after {type(error).__name__}: {error}; the program is unaffected"
-            )
-    returncode = program.wait()
-    assert returncode is not None
-    return system.as_own_status(system.exit_status(returncode)[0])
+    verdict = None
+    try:
+        verdict = _watch_and_report(launcher, run_writer, policy) if run_writer else None
+    except Exception as error:
+        _say(f"stopped watching after {type(error).__name__}: {error}; the program is unaffected")
+    if verdict is None and policy.cap_bytes:
+        _say("--max-ram is not in force, since the program is not being watched")
+    status = system.as_own_status(system.exit_status(launcher.wait())[0])
+    if policy.fail_on_leak and status == 0 and verdict != "healthy":
+        _say(f"failing for --fail-on leak: {_FAILURES[verdict]}")
+        return 1
+    return status
 
 
-def _watch_and_report(program: Program, run_writer: writer.RunWriter) -> None:
+def _watch_and_report(launcher: Launcher, run_writer: writer.RunWriter, policy: Policy) -> str:
+    """Returns the verdict."""
     # Imported while the program starts, so that it does not wait for them.
     from tensormedic.analysis.diagnose import diagnose
     from tensormedic.analysis.early_warning import EarlyWarning
     from tensormedic.recording.model import Recording
     from tensormedic.report import terminal
-    from tensormedic.supervisor.watch import watch
+    from tensormedic.supervisor import job
+    from tensormedic.supervisor.watchdog import Cap
 
     early_warning = EarlyWarning()
 
@@ -92,12 +109,15 @@ def _watch_and_report(program: Program, run_writer: writer.RunWriter) -> None:
         if report is not None:
             terminal.show_early_warning(report, sys.stderr)
 
-    report = diagnose([watch(program, run_writer, review)])
+    cap = Cap(policy.cap_bytes, policy.grace_s) if policy.cap_bytes else None
+    recording = job.supervise(launcher, run_writer, cap, policy.restarts, job.Voice(_say, review))
+    report = diagnose([recording])
     if run_writer.lost_records:
         report.not_measured.append(
             "part of the run (the recording could not be written; is the disk full?)"
         )
     terminal.show(report, sys.stderr, after_output=True)
+    return report.verdict
 
 
 def _claim_folder(output: str | None, name: str) -> str | None:

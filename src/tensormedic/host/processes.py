@@ -39,6 +39,24 @@ def memory(process: psutil.Process) -> Memory | None:
     return Memory(private, 0, info.rss, info.vms)
 
 
+def proportional_bytes(process: psutil.Process, fallback: int) -> int:
+    """As `memory`, with each shared page divided among its sharers. Only Linux forks and tells."""
+    try:
+        table = _kib_table(f"/proc/{process.pid}/smaps_rollup")
+        if b"Pss_Anon:" in table:
+            return table[b"Pss_Anon:"] + table[b"Pss_Shmem:"] + table.get(b"SwapPss:", 0)
+    except OSError:  # before Linux 4.14
+        pass
+    try:
+        return (
+            int(getattr(process.memory_full_info(), "pss", fallback)) if psutil.LINUX else fallback
+        )
+    except psutil.NoSuchProcess:
+        return 0
+    except (OSError, psutil.Error):
+        return fallback
+
+
 def machine_shared_bytes() -> int:
     return int(getattr(psutil.virtual_memory(), "shared", 0))
 

@@ -47,6 +47,15 @@ def exit_status(returncode: int) -> tuple[int, str | None]:
     return 128 - returncode, name
 
 
+def bytes_written_by_children() -> int | None:
+    """To disk, by the children that have ended and their own. None where that is not counted."""
+    if sys.platform != "linux":
+        return None
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_oublock * 512
+
+
 def as_own_status(status: int) -> int:
     """Windows statuses are unsigned, but Python exits with a signed one."""
     return status - 2**32 if status >= 2**31 else status

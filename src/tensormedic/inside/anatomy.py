@@ -46,7 +46,7 @@ class Anatomy:
 
     __slots__ = (
         "base", "by_user", "dict_getter", "kind", "model", "name", "native", "opens_in_c",
-        "owner", "sizer", "slots", "variable",
+        "owner", "sizer", "slots", "stream", "variable",
     )  # fmt: skip
 
     def __init__(self, cls: type) -> None:
@@ -57,6 +57,7 @@ class Anatomy:
         self.base: "Any" = sizes.container_base(cls) or sizes.base_named(cls, "numpy", "ndarray")
         self.model = sizes.is_model(cls)
         self.variable = sizes.base_named(cls, "tensorflow", "Variable") is not None
+        self.stream: "Any" = sizes.base_named(cls, "_io", "StringIO", "BytesIO")
         getter = sizes.class_attribute(cls, "__dict__")
         # A proxy hands the request for its __dict__ on to the object that it wraps.
         is_proxy = any("Proxy" in sizes.type_name(base) for base in sizes.mro(cls))
@@ -125,6 +126,8 @@ class Anatomy:
     def own_bytes(self, thing: "Any") -> int:
         if self.variable:
             return sizes.variable_bytes(self.fields(thing)) or 0
+        if self.stream is not None:  # a StringIO's own figure leaves out its text
+            return max(self.sizer(thing), int(self.stream.tell(thing)))
         if self.name == "ImagingCore":  # Pillow's pixels
             width, height = thing.size
             return int(width * height * (4 if thing.bands > 1 else 1))

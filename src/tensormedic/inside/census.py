@@ -44,6 +44,7 @@ class Census:
         self._main_thread = main_thread
         self._previous: "dict[str, Measure] | None" = None
         self._tracked: "set[str]" = set()
+        self._slots: "dict[str, int]" = {}
 
     def take(self, activity: "Activity") -> "tuple[list[Growth], list[type]]":
         """Returns what grew, the largest first, and the user's classes that were met."""
@@ -51,6 +52,13 @@ class Census:
         current = {node.path: _measure(node) for node in walk.nodes}
         previous = current if self._previous is None else self._previous
         self._previous = current
+        slots, self._slots = (
+            self._slots,
+            {node.path: node.slots for node in walk.nodes if node.slots},
+        )
+        for node in walk.nodes:
+            if node.slots and slots.get(node.path) == node.slots:
+                node.bound = node.slots
 
         grown = [node for node in walk.nodes if _grew(node, previous)]
         grown.sort(key=lambda node: previous.get(node.path, (0, 0))[0] - node.bytes)
@@ -67,6 +75,7 @@ class Census:
         self._journal.add(
             "census",
             complete=walk.complete,
+            settings=walk.settings if grown else None,
             holders=[_describe(node, previous.get(node.path)) for node in tracked],
             arrays={node.path: int(node.bytes) for node in arrays[:8]},
         )

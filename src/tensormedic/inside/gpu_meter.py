@@ -140,6 +140,16 @@ def _reader(context: "Any") -> "Callable[[int], list[int]] | None":
     return None
 
 
+def in_use_by_eager_context() -> "int | None":
+    """For code that runs on the user's thread. None unless that context is up and tells."""
+    context = _running_context()
+    read = _reader(context) if context is not None and context.num_gpus() else None
+    try:
+        return read and sum(read(index)[0] for index in range(context.num_gpus()))
+    except Exception:  # an allocator that keeps no statistics
+        return None
+
+
 def _running_context() -> "Any":
     context = framework.eager_context()
     return context if framework.is_running(context) else None

@@ -73,6 +73,7 @@ _HOOKS = [
 ]  # fmt: skip
 _HOOKED_MODULES = frozenset(module for hook in _HOOKS for module in hook[0]) | {_DEVICE_LIB}
 _MAX_HIDDEN_ROOTS = 32
+_MANY_TAPE_USES = 20
 
 
 class Activity:
@@ -87,6 +88,7 @@ class Activity:
         self.gpu = GpuMeter(journal)
         self.gpu_start = GpuStart(journal)
         self.exhaustion = Exhaustion(journal, self.gpu)
+        self._tape: "tuple[ref[Any] | None, int]" = None, 0
         self._traces = Traces(journal, self.counters, self.lifetimes)
         self._datasets = Datasets(journal, self.counters)
 
@@ -141,6 +143,11 @@ class Activity:
 
     def gradient_taken(self, tape: object, caller: "FrameType") -> None:
         self._step("step:gradient:%d" % caller.f_lineno)
+        last, uses = self._tape
+        uses = uses + 1 if last is not None and last() is tape else 1
+        self._tape = ref(tape), uses
+        if uses >= _MANY_TAPE_USES:
+            self.counters.set("tape-uses:" + self.counters.site(caller), uses)
 
     def trained_on_batch(self, model: object, caller: "FrameType") -> None:
         self._step("step:train_on_batch")
@@ -177,7 +184,27 @@ class Hooks:
         self.watcher = taps.ImportWatcher(
             lambda name: framework.short_name(name) in _HOOKED_MODULES, self._module_loaded
         )
+        self._tapped: "list[tuple[type, str]]" = []
         sys.meta_path.insert(0, self.watcher)
+        for name, module in list(sys.modules.items()):  # none, unless we start in mid-run
+            if framework.short_name(name) in _HOOKED_MODULES:
+                self._module_loaded(name, usercode.namespace(module))
+        if framework.is_running(framework.eager_context()):
+            activity.gpu.context_started(framework.eager_context())
+
+    def remove(self) -> None:
+        sys.meta_path[:] = [each for each in sys.meta_path if each is not self.watcher]
+        taps.unwatch_listing(framework.names_in(_DEVICE_LIB))
+        while self._tapped:
+            taps.remove(*self._tapped.pop())
+
+    def _tap(self, cls: object, method: str, event: str) -> None:
+        """A class may be offered by several modules."""
+        if not isinstance(cls, type) or (cls, method) in self._tapped:
+            return
+        if taps.install(cls, method, self._listener(event)):
+            self._tapped.append((cls, method))
+            self.installed.add(event)
 
     def _module_loaded(self, module: str, names: "dict[str, Any]") -> None:
         short_name = framework.short_name(module)
@@ -185,8 +212,7 @@ class Hooks:
             if short_name in modules:
                 outer, _, inner = class_path.partition(".")
                 cls = getattr(names.get(outer), inner, None) if inner else names.get(outer)
-                if isinstance(cls, type) and taps.install(cls, method, self._listener(event)):
-                    self.installed.add(event)
+                self._tap(cls, method, event)
         if short_name == _DEVICE_LIB:
             taps.watch_listing(names, self._listener("devices_listed"))
         if short_name in _DATASETS and "DatasetV2" not in names:
@@ -194,11 +220,9 @@ class Hooks:
 
     def _tap_early_datasets(self, names: "dict[str, Any]") -> None:
         """Before 1.13 a stage sets its fields last, so look when an iterator is made from it."""
-        listener = self._listener("dataset_created")
         for cls in list(names.values()):
-            if isinstance(cls, type):
-                taps.install(cls, "make_dataset_resource", listener)
-                taps.install(cls, "_as_variant_tensor", listener)
+            self._tap(cls, "make_dataset_resource", "dataset_created")
+            self._tap(cls, "_as_variant_tensor", "dataset_created")
 
     def _listener(self, event: str) -> "taps.Listener":
         method = getattr(Activity, event)

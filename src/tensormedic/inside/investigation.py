@@ -1,6 +1,7 @@
 """Decides when to look closely. A process whose memory is level is left alone."""
 
 import sys
+import time
 from time import perf_counter
 
 from . import frames, tracing, usercode
@@ -28,6 +29,8 @@ _ENOUGH_ADDITIONS = 3
 _ENOUGH_STEPS = 8
 _MAX_ATTEMPTS = 3
 _MAX_WATCHED = 4
+# Time spent waiting for the GIL or for a core costs the program nothing.
+_thread_time = getattr(time, "thread_time", perf_counter)
 
 
 class Investigation:
@@ -80,11 +83,16 @@ class Investigation:
         gained = floor - self._level
         self._level, self._high_water = floor, max(self._high_water, floor)
         self._history = [*self._history[-3:], (held, malloc_in_use, gpu_in_use)]
+        cpu_s = _thread_time()
         growths, classes = self._census.take(self._activity)
         self._last_census = perf_counter()
-        self._census_cost_s = self._last_census - now
+        self._census_cost_s = _thread_time() - cpu_s
         if not first:
             self._consider_window(growths, classes, gained)
+
+    def take_last_census(self) -> None:
+        self.abandon_window()
+        self._census.take(self._activity)
 
     def _age(self) -> float:
         return perf_counter() - (self._began or perf_counter())

@@ -7,7 +7,7 @@ import os
 import sys
 from time import perf_counter
 
-from . import frames, framework, hooks, meters, usercode, wire
+from . import frames, framework, hooks, meters, stopping, usercode, wire
 from .investigation import Investigation
 from .setup import pool
 from .taps import Tap
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from typing import Callable
 
 _FIRST_INTERVAL_S, _LAST_INTERVAL_S = 0.2, 5.0
-_RELEASE_POLL_S = 0.05  # while we hold anything of the user's
+_SHORT_POLL_S = 0.05  # while we hold anything of the user's, or a watchdog may call
 _MAX_FAULTS = 10
 # mallinfo walks the free lists with the arenas locked, which takes long in a fragmented heap.
 _MALLOC_TIME_SHARE = 0.004
@@ -40,7 +40,7 @@ class Probe:
         self._activity = hooks.Activity(self._journal)
         self.hooks: "hooks.Hooks" = parent.hooks if parent else hooks.Hooks(self._activity)
         self.hooks.activity = self._activity
-        self._modules = usercode.Modules()
+        self.modules = usercode.Modules()
         self._main_thread = _get_ident()
         # Inherited, because loading a library just after a fork can deadlock.
         self.meters: "tuple[Callable[[], int | None], meters.Malloc]" = (
@@ -50,7 +50,7 @@ class Probe:
         self.investigation = Investigation(
             self._journal,
             self._activity,
-            self._modules,
+            self.modules,
             self._main_thread,
             self.meters,
         )
@@ -58,6 +58,7 @@ class Probe:
         self._next_malloc_read = 0.0
         self._malloc_in_use = 0
         self._environment: object = None
+        self._watchdog = stopping.own_mailbox()
         self._faults: "set[str]" = set()
         self._stop, self._stopped = _new_lock(), _new_lock()
         self._journal.add(
@@ -89,12 +90,14 @@ class Probe:
         sampled = False
         while len(self._faults) < _MAX_FAULTS:
             wait = max(0.01, next_sample - perf_counter())
-            if self.investigation.window is not None or self._activity.generators:
-                wait = min(wait, _RELEASE_POLL_S)
+            holds_objects = self.investigation.window is not None or self._activity.generators
+            if holds_objects or self._watchdog.folder:
+                wait = min(wait, _SHORT_POLL_S)
             if self._stop.acquire(timeout=wait):
                 break
             self._guarded(self._activity.generators.release_finished)
             self._guarded(self.investigation.tend_window)
+            self._guarded(self._obey_watchdog)
             now = perf_counter()
             if now >= next_sample:
                 interval = (now - self._started) / 200
@@ -107,6 +110,14 @@ class Probe:
             self._guarded(self._activity.counters.write_changes)
             self._guarded(self._journal.flush)
         self._stopped.release()
+
+    def _obey_watchdog(self) -> None:
+        if str(self.pid) in (self._watchdog.read(stopping.INTERRUPT) or "").split():
+            self._watchdog = stopping.Mailbox(None)  # once is enough
+            # The last look, while the program still holds what it leaked.
+            self._guarded(self.investigation.take_last_census)
+            self._guarded(self._journal.flush)
+            stopping.interrupt(self._main_thread)
 
     def _guarded(self, work: "Callable[[], None]") -> None:
         try:
@@ -151,7 +162,7 @@ class Probe:
             self.investigation.advance(held or 0, self._malloc_in_use, sum(e[0] for e in gpu or ()))
 
     def _note_environment(self) -> None:
-        files = self._modules.new_files()
+        files = self.modules.new_files()
         if files:
             self._journal.add("modules", files=files)
         environment = {

@@ -57,9 +57,11 @@ def _tell(listener: "Listener", instance: object, hooked: str) -> None:
 def install(cls: type, name: str, listener: "Listener") -> bool:
     """Taps a method if the class itself defines it."""
     method = sizes.class_dict(cls).get(name)
-    if type(method) is not FunctionType:
+    # `assert_no_leak` may run under `run`, whose taps are of another copy of this class.
+    is_foreign_tap = sizes.type_name(type(method)) == "Tap" and type(method) is not Tap
+    if type(method) is not FunctionType and not is_foreign_tap:
         return False
-    type.__setattr__(cls, name, Tap(method, listener))
+    type.__setattr__(cls, name, Tap(method, listener))  # type: ignore[arg-type]
     return True
 
 
@@ -87,6 +89,12 @@ def watch_listing(device_lib: "dict[str, Any]", listener: "Listener") -> None:
     for name in ("_pywrap_device_lib", "pywrap_tensorflow"):
         if name in device_lib:
             device_lib[name] = _WatchedModule(device_lib[name], "list_devices", listener)
+
+
+def unwatch_listing(device_lib: "dict[str, Any]") -> None:
+    for name, value in list(device_lib.items()):
+        if type(value) is _WatchedModule:
+            device_lib[name] = value._parts[0]
 
 
 class ImportWatcher:

@@ -196,5 +196,8 @@ class Modules:
         self._files |= found
         return new
 
+    def files(self) -> "list[str]":
+        return sorted(self._files)
+
     def each(self) -> "list[tuple[str, dict[str, Any]]]":
         return [(name, namespace(sys.modules.get(name))) for name in self._names]

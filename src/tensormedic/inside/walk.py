@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from .anatomy import Anatomy
 
-_MAX_OBJECTS = 30000
+_MAX_OBJECTS, _MAX_LIBRARY_OBJECTS = 30000, 8000
 _MAX_SECONDS = 0.4
 _MAX_PATH_DEPTH = 12
 _MAX_LIBRARY_DEPTH = 7
@@ -26,7 +26,17 @@ _MAX_NAMED_KEYS = 24
 _MAX_WATCHED = 64
 # The references that the walk itself may hold as it reads a count.
 _OWN_REFERENCES = 4
-_BOUND_WORDS = ("max", "capacity", "size", "limit")
+_BOUND_WORDS = ("max", "capacity", "size", "limit", "keep", "window")
+_MAX_SETTINGS = 60
+_MAX_SLOTS = 200000
+
+
+def _is_bound_name(name: str) -> bool:
+    return any(word in name.lower() for word in _BOUND_WORDS)
+
+
+def _has_gaps(items: "list[Any]") -> bool:
+    return any(item is None for item in items)
 
 
 class Tensors:
@@ -62,6 +72,7 @@ class Node:
         self.length: "float | None" = None
         self.type = ""
         self.bound: "int | None" = None
+        self.slots = 0
         self.limits: "dict[str, int]" = {}
         self.item: "Any" = None
         self.native = ""
@@ -80,6 +91,7 @@ class Walk:
         self.nodes: "list[Node]" = []
         self.loader_classes: "list[type]" = []
         self.complete = True
+        self.settings: "dict[str, int | None]" = {}  # None where one name has several values
         self._roots: "dict[str, Node]" = {}
         self._anatomies: "dict[int, Anatomy]" = {}
         self._seen: "set[int]" = set()
@@ -101,6 +113,8 @@ class Walk:
     def finish(self) -> None:
         """Opens library objects with what is left of the budget, then totals the tree."""
         self._queue = self._library_queue
+        # Keras 2's objects lead on and on, and what the user put on them comes early.
+        self._visits = max(self._visits, _MAX_OBJECTS - _MAX_LIBRARY_OBJECTS)
         self._drain(self._queue)
         for node in reversed(self.nodes):
             node.gpu_bytes += node.tensors.gpu_bytes
@@ -114,11 +128,20 @@ class Walk:
                 parent.views = parent.views or node.views
 
     def _enqueue_variables(self, prefix: str, variables: "list[tuple[str, Any]]") -> None:
+        self._note_settings(variables)
         for name, value in variables:
             found = self._anatomy(type(value))
             if found.kind > SCALAR and type(name) is str:
                 path = "<%s>" % found.name if name == "self" and found.by_user else prefix + name
                 self._offer(value, self._root(path), 1.0, 0)
+
+    def _note_settings(self, named: "list[tuple[Any, Any]]") -> None:
+        """Whole numbers named like a bound, wherever the program keeps its configuration."""
+        for label, value in named:
+            if type(value) is int and type(label) is str and _is_bound_name(label):
+                name = label.rpartition(".")[2]
+                if len(self.settings) < _MAX_SETTINGS or name in self.settings:
+                    self.settings[name] = value if self.settings.get(name, value) == value else None
 
     def _drain(self, queue: "Any") -> None:
         while queue:
@@ -291,6 +314,12 @@ class Walk:
             return
         node.bytes += found.sizer(container) * weight
         node.length = (node.length or 0) + length * weight
+        if base is list and weight == 1 and _SAMPLE < length <= _MAX_SLOTS and _has_gaps(items):
+            # Made as [None] * n: it gains items by filling its slots.
+            filled = [item for item in list.__iter__(container) if item is not None]
+            node.slots, node.length = length, node.length - length + len(filled)
+            length, items = len(filled), anatomy.sample(filled, list, _SAMPLE)
+            del filled
         if base is deque:
             node.bound = deque.maxlen.__get__(container) or node.bound
         if base is not tuple and len(node.watched) < _MAX_WATCHED:
@@ -299,10 +328,12 @@ class Walk:
             self._follow(found.attributes(container), node, weight, hops)
         if not items:
             return
-        node.item = items[-1][1] if base is dict else items[-1]
+        values = [item[1] for item in items] if base is dict else items
+        node.item = next((each for each in reversed(values) if each is not None), None)
         if base is dict and length <= _MAX_NAMED_KEYS:
             labels = [sizes.key_label(key) for key, _ in items]
             if all(labels):
+                self._note_settings(items)
                 edges = [("[%r]" % label, item[1]) for label, item in zip(labels, items)]
                 self._follow(edges, node, weight, hops)
                 return
@@ -323,11 +354,15 @@ class Walk:
         edges = found.attributes(thing)
         if node is not None:
             node.bytes += (found.own_bytes(thing) + 16 * len(edges)) * weight
+            if found.stream is not None:
+                node.watched.append((found.stream.tell, thing))
             node.limits = node.limits or {
                 label[1:]: value
                 for label, value in edges
-                if type(value) is int and any(word in label.lower() for word in _BOUND_WORDS)
+                if type(value) is int and _is_bound_name(label)
             }
+            if not node.in_library:
+                self._note_settings(edges)
         if found.variable:
             if node is not None:
                 fields = found.fields(thing)

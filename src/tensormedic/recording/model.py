@@ -39,6 +39,11 @@ class Series:
         """For a counter, which is 0 until its first value."""
         return self.at(end) - self.at(start)
 
+    def until(self, end: float) -> "Series":
+        cut, count = Series(), bisect_right(self.times, end)
+        cut.times, cut.values = self.times[:count], self.values[:count]
+        return cut
+
     def between(self, start: float, end: float) -> list[tuple[float, float]]:
         low, high = bisect_left(self.times, start), bisect_right(self.times, end)
         return list(zip(self.times[low:high], self.values[low:high], strict=True))
@@ -54,6 +59,7 @@ class Holder:
     item: str = ""
     bound: int | None = None
     limits: dict[str, int] = field(default_factory=dict)
+    settings: dict[str, int] = field(default_factory=dict)  # as `limits`, from anywhere
     native: str = ""
     models: bool = False
     views: bool = False
@@ -257,7 +263,7 @@ class Card:
 @dataclass(frozen=True)
 class Limit:
     bytes: int
-    source: str  # "cgroup", "machine" or "gpu"
+    source: str  # "cgroup", "machine", "max-ram" or "gpu"
 
 
 @dataclass(frozen=True)
@@ -265,6 +271,16 @@ class Ending:
     time: float
     status: int
     signal: str | None
+
+
+@dataclass
+class Stop:
+    """The job was asked to stop under `--max-ram`, or stopped by itself near it."""
+
+    time: float
+    bytes: int
+    cap_bytes: int
+    killed_for: str = ""  # "grace" or "ceiling"
 
 
 @dataclass
@@ -278,6 +294,9 @@ class Recording:
     oom_kills: Series = field(default_factory=Series)
     sources: dict[str, str] = field(default_factory=dict)
     ending: Ending | None = None
+    stops: list[Stop] = field(default_factory=list)
+    restarts: list[float] = field(default_factory=list)
+    gave_up: bool = False
     cards: dict[int, Card] = field(default_factory=dict)
     no_cards: str = ""  # why NVML gave none
     gpu_process_names: dict[int, str] = field(default_factory=dict)

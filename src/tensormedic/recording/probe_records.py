@@ -125,6 +125,8 @@ def _census(inside: Inside, record: Record) -> None:
             setattr(holder, name, fields.get(name, getattr(holder, name)))
         for name in ("native", "models", "views", "in_library"):
             setattr(holder, name, fields.get(name, getattr(Holder, name)))
+    for holder in inside.holders.values() if record.get("settings") else ():
+        holder.settings = {k: v for k, v in record["settings"].items() if v is not None}
     inside.census_times.append(record["t"])
     inside.census_complete = record["complete"]
     inside.arrays = dict(record["arrays"])

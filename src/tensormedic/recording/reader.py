@@ -7,7 +7,7 @@ from pathlib import Path
 from tensormedic._errors import UserError
 from tensormedic.inside.wire import FORMAT, PROCESS_FILE_PREFIX
 from tensormedic.recording import RUN_FILE, STDERR_FILE, STDERR_LATER_FILES, probe_records
-from tensormedic.recording.model import Card, Ending, Inside, Limit, Process, Recording
+from tensormedic.recording.model import Card, Ending, Inside, Limit, Process, Recording, Stop
 from tensormedic.recording.probe_records import Record
 
 _STDERR_FILE_BYTES = 2 * 1024 * 1024
@@ -103,6 +103,16 @@ class Reader:
                 recording.gpu_process_names[int(record["pid"])] = str(record["name"])
             case "no-gpu":
                 recording.no_cards = str(record["why"])
+            case "stop":
+                recording.stops.append(Stop(time, int(record["bytes"]), int(record["cap"])))
+            case "stop-kill":
+                recording.stops[-1].killed_for = "ceiling" if record["is_over_ceiling"] else "grace"
+            case "restart":
+                recording.restarts.append(time)
+                for process in self._living.values():
+                    process.gone = process.gone or time
+            case "gave-up":
+                recording.gave_up = True
             case "source":
                 recording.sources[str(record["file"])] = str(record["text"])
             case "exit":

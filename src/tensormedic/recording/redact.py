@@ -39,11 +39,11 @@ def _mask_quoted(text: str) -> str:
     return _RECOGNISABLE.sub(MASK, _QUOTED_VALUE.sub(rf"\1{MASK}", text))
 
 
-def command(arguments: list[str]) -> list[str]:
+def command(arguments: "list[str]") -> "list[str]":
     previous = ["", *arguments]
     return [
         MASK
         if _FLAG.fullmatch(before)
         else output(re.sub(r"(?i)^(-[\w-]*key=).+", rf"\1{MASK}", argument))
-        for before, argument in zip(previous, arguments, strict=False)
+        for before, argument in zip(previous, arguments)
     ]

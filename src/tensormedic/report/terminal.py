@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import TextIO
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.text import Text
 
 from tensormedic.analysis.finding import Finding, Location, Report
@@ -21,6 +21,10 @@ _STYLES = {
     "warning": "bold yellow",
     "healthy": "bold green",
     "normal": "green",
+    "fixed": "bold green",
+    "better": "bold yellow",
+    "same": "bold yellow",
+    "worse": "bold red",
     "harmless": "bold green",
     "nothing found": "bold green",
 }
@@ -59,6 +63,14 @@ def show_early_warning(report: Report, stream: TextIO) -> None:
         )
     )
     _print(console, [*lines, Text()])
+
+
+def show_table(verdict: str, summary: str, table: RenderableType, stream: TextIO) -> None:
+    console = _console(stream)
+    width = min(_WIDTH, console.width) if console.is_terminal else _WIDTH
+    rows = console.render_lines(table, console.options.update(width=width), pad=False)
+    cells = [Text("".join(part.text for part in row).rstrip()) for row in rows]
+    _print(console, [*_paragraph(verdict, summary, width), Text(), *cells])
 
 
 def _console(stream: TextIO) -> Console:

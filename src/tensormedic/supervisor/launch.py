@@ -33,6 +33,7 @@ class Program:
     def __init__(self, command: list[str], folder: str | None, settings: Settings) -> None:
         self._relay: subprocess.Popen[bytes] | None = None
         self._process: subprocess.Popen[bytes] | None = None
+        self.was_signalled = False
         self._witnessed: dict[int, float] = {}
         channel = open_channel() if folder or settings.quiet_on else None
         if channel is None and settings.quiet_on and sys.stderr is not None:
@@ -74,6 +75,7 @@ class Program:
     def _pass_on(self, number: int) -> None:
         if self._process is None:
             raise SystemExit(128 + number)
+        self.was_signalled = True
         if system.CAN_FORWARD_SIGNALS and not self._reached_everyone(number):
             self._process.send_signal(number)
 
@@ -90,6 +92,23 @@ class Program:
                 return False
             self._witnessed.update(dict.fromkeys(numbers, time.monotonic()))
         return True
+
+
+class Launcher:
+    """Starts the command, and again for each restart."""
+
+    def __init__(self, command: list[str], folder: str | None, settings: Settings) -> None:
+        self.command = command
+        self._arguments = command, folder, settings
+        self.start()
+
+    def start(self) -> None:
+        self.program = Program(*self._arguments)
+
+    def wait(self) -> int:
+        returncode = self.program.wait()
+        assert returncode is not None
+        return returncode
 
 
 def _start_relay(source: int, *arguments: str) -> "subprocess.Popen[bytes] | None":

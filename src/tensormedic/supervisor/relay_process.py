@@ -30,8 +30,9 @@ class Log:
         self._first, self._earlier, self._end = (
             os.path.join(folder, name) for name in (STDERR_FILE, *STDERR_LATER_FILES)
         )
-        self._path = self._first
-        self._written = 0
+        # After a restart, it goes on where the last relay ended.
+        self._path = self._end if os.path.exists(self._end) else self._first
+        self._written = os.path.getsize(self._path) if os.path.exists(self._path) else 0
 
     def append(self, chunk: bytes) -> None:
         if not chunk:

@@ -5,7 +5,7 @@ import time
 import psutil
 
 from tensormedic.host import processes
-from tensormedic.host.limits import Limits
+from tensormedic.host.limits import Limits, Room
 from tensormedic.recording.writer import RunWriter
 
 _MIN_SCAN_INTERVAL_S = 0.5
@@ -48,6 +48,7 @@ class Sampler:
         self._machine_shared = processes.machine_shared_bytes()
         self._limit: tuple[int, str] | None = None
         self._oom_kills: int | None = None
+        self._cap: Room | None = None
         self.note_oom_kills()
         try:
             self._track(psutil.Process(pid), self._started)
@@ -57,6 +58,12 @@ class Sampler:
     @property
     def interval_s(self) -> float:
         return _scaled(time.monotonic() - self._started, 600, 0.5)
+
+    def members(self) -> list[psutil.Process]:
+        return [each.process for each in self._tracked.values()]
+
+    def note_cap(self, cap_bytes: int, used_bytes: int) -> None:
+        self._cap = Room(cap_bytes, "max-ram", max(0, cap_bytes - used_bytes))
 
     def sample(self) -> None:
         now = time.monotonic()
@@ -73,13 +80,13 @@ class Sampler:
             self._note_room()
 
     def _scan(self, now: float) -> None:
-        for process in processes.family([each.process for each in self._tracked.values()]):
+        for process in processes.family(self.members()):
             if process.pid not in self._tracked and processes.memory(process) is not None:
                 self._track(process, now)
         cost_s = time.monotonic() - now
-        self._next_scan = now + min(
-            max(_MIN_SCAN_INTERVAL_S, cost_s / _SCAN_TIME_SHARE), 1 + (now - self._started) / 20
-        )
+        # Under a cap, a new worker must not go unseen for long.
+        longest_s = _MIN_SCAN_INTERVAL_S if self._cap else 1 + (now - self._started) / 20
+        self._next_scan = now + min(max(_MIN_SCAN_INTERVAL_S, cost_s / _SCAN_TIME_SHARE), longest_s)
 
     def _track(self, process: psutil.Process, now: float) -> None:
         self._tracked[process.pid] = _Tracked(process, now)
@@ -108,6 +115,8 @@ class Sampler:
 
     def _note_room(self) -> None:
         room = self._limits.room()
+        if self._cap is not None and self._cap.headroom_bytes < room.headroom_bytes:
+            room = self._cap
         if (room.limit_bytes, room.source) != self._limit:
             self._limit = room.limit_bytes, room.source
             self._writer.add("limit", bytes=room.limit_bytes, source=room.source)

@@ -4,42 +4,64 @@ import time
 from collections.abc import Callable
 
 from tensormedic.host import system
+from tensormedic.recording import sources
 from tensormedic.recording.model import Recording
 from tensormedic.recording.reader import Reader
 from tensormedic.recording.writer import RunWriter
+from tensormedic.supervisor import watchdog
 from tensormedic.supervisor.gpu_sampler import GpuSampler
 from tensormedic.supervisor.launch import Program
 from tensormedic.supervisor.sampler import Sampler
-from tensormedic.supervisor.sources import SourceCopier
+from tensormedic.supervisor.watchdog import Watchdog
 
 _REVIEW_TIME_SHARE = 0.004
 
 
-def watch(program: Program, writer: RunWriter, review: Callable[[Recording], None]) -> Recording:
-    """Samples until the program ends, and hands `review` the recording so far now and then."""
-    sampler, sources, reader = (
-        Sampler(program.pid, writer),
-        SourceCopier(writer),
-        Reader(writer.folder),
-    )
-    gpu_sampler = GpuSampler(writer)
-    next_review = 0.0
-    while (returncode := program.wait(sampler.interval_s)) is None:
-        sampler.sample()
-        now = time.monotonic()
-        if now >= next_review:
-            cpu_s = time.process_time()
-            recording = reader.refresh()
-            sources.copy_new(recording)
-            review(recording)
-            next_review = now + min(
-                max(1.0, (time.process_time() - cpu_s) / _REVIEW_TIME_SHARE),
-                5 + (time.time() - recording.started) / 20,
-            )
-    gpu_sampler.stop()
-    sampler.note_oom_kills()
-    status, signal = system.exit_status(returncode)
-    writer.add("exit", status=status, signal=signal)
-    program.drain_stderr()
-    sources.copy_new(reader.refresh())
-    return reader.refresh()
+class Watch:
+    """One recording, which may hold several attempts. `review` gets it now and then as it grows."""
+
+    def __init__(self, writer: RunWriter, review: Callable[[Recording], None]) -> None:
+        self._writer, self._review = writer, review
+        self._sources, self._reader = sources.Copier(writer), Reader(writer.folder)
+        self._gpu_sampler = GpuSampler(writer)
+        self._next_review = 0.0
+
+    def latest(self) -> Recording:
+        recording = self._reader.refresh()
+        self._sources.copy(
+            [f for each in recording.processes if each.inside for f in each.inside.files]
+        )
+        return self._reader.refresh()
+
+    def follow(self, program: Program, dog: Watchdog | None) -> None:
+        """Samples until the program ends."""
+        sampler, next_sample = Sampler(program.pid, self._writer), 0.0
+        while program.wait(watchdog.INTERVAL_S if dog else sampler.interval_s) is None:
+            now = time.monotonic()
+            if dog is not None:
+                dog.check(sampler.members(), self.latest)
+                sampler.note_cap(dog.cap.bytes, dog.used_bytes)
+            if dog is None or now >= next_sample:
+                sampler.sample()
+                next_sample = now + sampler.interval_s - watchdog.INTERVAL_S / 2
+            if now >= self._next_review:
+                self._review_now(now)
+        sampler.note_oom_kills()
+        if dog is not None:
+            dog.finish(sampler.members())
+        program.drain_stderr()
+
+    def _review_now(self, now: float) -> None:
+        cpu_s = time.process_time()
+        recording = self.latest()
+        self._review(recording)
+        self._next_review = now + min(
+            max(1.0, (time.process_time() - cpu_s) / _REVIEW_TIME_SHARE),
+            5 + (time.time() - recording.started) / 20,
+        )
+
+    def end(self, returncode: int) -> Recording:
+        self._gpu_sampler.stop()
+        status, signal = system.exit_status(returncode)
+        self._writer.add("exit", status=status, signal=signal)
+        return self.latest()

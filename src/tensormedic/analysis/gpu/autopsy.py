@@ -49,11 +49,14 @@ def perform(recording: Recording, crash: Crash, leaks: list[Finding]) -> Autopsy
         crowd.facts.update(failure_evidence.facts(failure))
         found = [crowd]
     elif crash.is_early and ids & {pool_exhausted.ID, oom_details_missing.ID}:
-        title = "the model and its batch do not fit in the pool, from the first step on"
-        early = pool_exhausted.finding(failure, title)
         known = pool_exhausted.ID in ids or (crash.pool is not None and not failure.pool.unclaimed)
+        early = pool_exhausted.in_the_first_step(failure)
         found = [early if known and each.id in rules.ARITHMETIC_IDS else each for each in found]
-    found = [each for each in found if each.severity == "problem"]
+    # One failure is one finding: the root cause, with the arithmetic as its evidence.
+    for rest in found[1:]:
+        found[0].evidence += rest.evidence if rest.id in rules.ARITHMETIC_IDS else [rest.title]
+    found = found[:1]
+    found[0].evidence += _own_limit(recording, crash)
     if not crash.is_early and crash.steps:
         found[0].evidence.append(f"it came in step {crash.steps:,}, with no leak found before it")
     found[0].evidence += _largest(crash)
@@ -75,6 +78,14 @@ def _known_leak(crash: Crash, leaks: list[Finding]) -> Finding | None:
         if leak.facts.get("memory") == memory and is_large:
             return leak
     return None
+
+
+def _own_limit(recording: Recording, crash: Crash) -> list[str]:
+    start, pool = crash.inside.gpu_start, crash.pool
+    card = recording.cards.get(pool.card) if pool and pool.card is not None else None
+    if card is None or start is None or not start.limited:
+        return []
+    return [f"that limit is one that you set; the card has {words.size(card.total_bytes)}"]
 
 
 def _filled(crash: Crash) -> str:

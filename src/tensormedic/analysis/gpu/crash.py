@@ -82,7 +82,9 @@ def find(recording: Recording) -> Crash | None:
         )
         ended_soon = inside.last_seen - event.time < _PROMPT_EXIT_S
         crash.is_fatal = failed and not went_on and (is_last or ended_soon)
-        crash.location = _locate(event, Sources(recording.sources), inside.files)
+        crash.location = _locate(
+            event, last_words(recording) * is_last, Sources(recording.sources), inside.files
+        )
         _fill_in(crash, event)
     return crash
 
@@ -122,12 +124,14 @@ def _fill_in(crash: Crash, event: Exhaustion) -> None:
         dump.in_use = None  # a growing pool may have been refused by the card, not by its holes
 
 
-def _locate(event: Exhaustion, sources: Sources, files: list[str]) -> Location | None:
+def _locate(event: Exhaustion, told: str, sources: Sources, files: list[str]) -> Location | None:
     """Inside a graph, the line that built the op says more than the line that ran it."""
     by_name = {file_name(each): each for each in files}
     mentioned = [
         Place(by_name[file_name(path)], int(line), function)
-        for file, line, function, short_file, short_line in _MENTION.findall(event.message)
+        for file, line, function, short_file, short_line in _MENTION.findall(
+            event.message + told.partition("Detected at node")[2].partition("\nNode: ")[0]
+        )
         for path, line in [(file or short_file, line or short_line)]
         if file_name(path) in by_name and "-packages" not in path
     ]

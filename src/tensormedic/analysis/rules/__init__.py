@@ -36,6 +36,7 @@ WEIGHED: list[Rule] = [retained_objects.check]
 # These count something that keeps rising. They share what the weighed ones leave.
 COUNTED: list[Rule] = [
     dataset_buffer.check,
+    retained_objects.check_tape,
     model_accumulation.check,
     graph_growth.check,
     retracing.check,

@@ -25,18 +25,24 @@ _BUILDING = re.compile(
 )
 
 
+def is_making_weights(failure: Failure) -> bool:
+    op = failure.op or ""
+    if op in ("Mul", "Add", "AddV2", "Fill"):  # an initializer scales its numbers with plain ops
+        return (
+            "initializers" in failure.context or "backend/tensorflow/random.py" in failure.context
+        )
+    is_initializer = bool(_INITIALIZER.search(op)) and "dropout" not in op.lower()
+    return is_initializer and bool(_BUILDING.search(failure.context) or _OF_WEIGHTS.search(op))
+
+
 def check(failure: Failure) -> Finding | None:
-    shape, size, op = failure.shape or [], failure.requested or 0, failure.op or ""
+    shape, size = failure.shape or [], failure.requested or 0
     limit = failure.pool.limit
     if len(shape) != 2 or size < (
         min(_LARGE_BYTES, _LARGE_SHARE * limit) if limit else _LARGE_BYTES
     ):
         return None
-    is_building = bool(_BUILDING.search(failure.context))
-    is_initializer = bool(_INITIALIZER.search(op)) and "dropout" not in op.lower()
-    # An initializer scales its random numbers with plain ops.
-    is_scaling = op in ("Mul", "Add", "AddV2", "Fill") and "initializers" in failure.context
-    if not (is_initializer and (is_building or _OF_WEIGHTS.search(op))) and not is_scaling:
+    if not is_making_weights(failure):
         return None
     return Finding(
         ID,

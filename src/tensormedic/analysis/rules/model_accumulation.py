@@ -12,7 +12,7 @@ Facts: `models_built`, `models_alive`.
 
 import re
 
-from tensormedic.analysis import additions, words
+from tensormedic.analysis import additions, known_leaks, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, fix
 
@@ -49,7 +49,7 @@ def check(case: Case) -> list[Claim]:
         facts={"models_built": round(count), "models_alive": round(living)},
         evidence=[f"{living:,.0f} of them are still alive"] if living > 2 else [],
     )
-    if graph_grows:
+    if graph_grows and not clears:
         total = sum(each.at(case.growth.end) for each in ops)
         finding.evidence.append(
             f"each adds its layers to one shared graph, which has {words.counted(total, 'op')}"
@@ -76,6 +76,17 @@ def check(case: Case) -> list[Claim]:
             "Then, before building the next one (with `import gc`):",
             release,
         )
+        if clears:
+            finding.fix = (
+                f"keep each model's score or saved weights in {keeper.path}, not "
+                "the model or its History"
+            )
+    finding.evidence += [
+        "some of the growth may stay, since this version is known to leak from "
+        f"{each.trigger}: {each.link}"
+        for each in known_leaks.of(case.version())
+        if "Model" in each.calls
+    ]
     lines = {each.place for each in case.charges if each.place and each.calls_framework}
     return [Claim(finding, lines=lines | set(stack))]
 

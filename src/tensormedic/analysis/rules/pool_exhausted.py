@@ -12,6 +12,7 @@ Facts: those of a failed allocation.
 from tensormedic.analysis import failure_evidence, words
 from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.rules import huge_weight_matrix
 
 ID = "pool-exhausted"
 
@@ -31,14 +32,27 @@ def check(failure: Failure) -> Finding | None:
     )
 
 
+def in_the_first_step(failure: Failure) -> Finding:
+    if not huge_weight_matrix.is_making_weights(failure):
+        return finding(
+            failure, "the model and its batch do not fit in the pool, from the first step on"
+        )
+    return failure_evidence.problem(
+        ID,
+        "the model's weights do not fit in the pool, before any step is taken",
+        failure,
+        "use fewer or narrower layers, or a larger pool; the batch size does not matter",
+    )
+
+
 def finding(failure: Failure, title: str) -> Finding:
     return failure_evidence.problem(
         ID,
         title,
         failure,
         fix(
-            "halve the batch size or shrink the input, and accumulate gradients if the batch "
-            "matters. From TensorFlow 2.4, this about halves the activations:",
+            "halve the batch size, that of validation too, or shrink the input. "
+            "From TensorFlow 2.4, this about halves the activations:",
             ['tf.keras.mixed_precision.set_global_policy("mixed_float16")'],
         ),
     )

@@ -5,9 +5,9 @@ buffer, an exception keeps its frames, and a tape its activations.
 
 A buffer with a known bound that fits is `normal`, even when the run stops while it fills: a
 `deque(maxlen=)`, `lru_cache(maxsize=)` or `Queue(maxsize=)`, a list that your code trims at a
-constant or a `capacity` attribute, and an array from `np.zeros`. A cache with no known bound is
-a `problem`, with the caveat that it levels off if its keys are finite. A list of plain numbers
-is `normal` unless it would reach the limit within a day.
+constant or a setting, a list made as `[None] * n`, and an array from `np.zeros`. A cache with no
+known bound is a `problem`, with the caveat that it levels off if its keys are finite. A list of
+plain numbers is `normal` unless it would reach the limit within a day.
 
     for images, labels in dataset:
         predictions.append(model(images))
@@ -37,6 +37,7 @@ CACHE_CAVEAT = (
 )
 
 _SMALLEST_SHARE = 0.1
+_ROOM_TO_SPARE = 4  # times what it holds, for a buffer whose bound is not known
 _SUGGESTED_BYTES = 16 * words.MIB
 _CONTAINER_WORDS = ("list", "dict", "set", "deque", "tuple", "counter")
 _SLICING_CALLS = ("unstack", "split", "slice", "strided_slice")
@@ -118,6 +119,29 @@ def check_preallocated(case: Case) -> list[Claim]:
     return [Claim(finding)]
 
 
+def check_tape(case: Case) -> list[Claim]:
+    """One persistent tape that serves every step keeps the activations of them all."""
+    for site, uses in case.inside.family("tape-uses").items():
+        counts = [count for _, count in uses.between(case.growth.start, case.growth.end)]
+        if not case.stack(site) or not case.keeps_rising([uses]) or counts != sorted(counts):
+            continue
+        place = case.sources.statement_start(case.stack(site)[0])
+        calls = [each for each in case.sources.calls(place) if each.endswith(".gradient")]
+        name = calls[0].removesuffix(".gradient") if calls else "the tape"
+        finding = Finding(
+            ID,
+            "problem",
+            f"{name} is one persistent GradientTape for every step, and keeps all that it records",
+            case.sources.location(place, "inferred"),
+            name if calls else None,
+            {"items": round(uses.values[-1])},
+            [f"{words.counted(uses.values[-1], 'gradient')} have been taken from it"],
+            fix("make a new tape in each step:", ["with tf.GradientTape() as tape:"]),
+        )
+        return [Claim(finding)]
+    return []
+
+
 def _slices(case: Case, holder: Holder) -> bool:
     """Whether it keeps tensors that were cut from larger ones."""
     _, addition = additions.locate(holder, case.inside, case.sources)
@@ -196,7 +220,15 @@ def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
                 f"lower its bound to {_suggested_length(item_bytes * 16 / 1024):,} or so, or "
                 "store smaller items (uint8 frames, not float32)"
             )
+    elif (setting := bounds.unknown_bound(holder, addition)) and case.fits(
+        _ROOM_TO_SPARE * holder.size.values[-1]
+    ):
+        finding.severity = "normal"
+        finding.title = f"{holder.path} is filling, and your code trims it at {setting}"
+        finding.evidence.append("that value was not seen; check that so many items fit")
     else:
+        if holder.item.endswith(("Error", "Exception")):
+            finding.evidence.append("an exception keeps its frames, and all of their variables")
         if additions.is_cache(holder, addition):
             finding.evidence.append(CACHE_CAVEAT)
         emptied = bounds.emptied_at(holder, addition)
@@ -230,6 +262,10 @@ def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None)
     name = addition.container if addition else additions.names(holder)[-1]
     if holder.type == "lru_cache":
         return fix("give the cache a bound:", [f"@functools.lru_cache(maxsize={length})"])
+    if holder.type in ("StringIO", "BytesIO"):
+        return "write to a file, and not to a stream in memory"
+    if holder.item.endswith(("Error", "Exception")):
+        return "keep str(error), or traceback.format_exc(), and not the exception itself"
     if holder.type == "cycle":
         return fix(
             "itertools.cycle saves every item to replay it; start the source again instead:",
@@ -261,7 +297,7 @@ def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None)
     if holder.views:
         advice = "keep a .copy() of the part that you need. Or "
     elif _noun(holder) == "tensor":
-        advice = "if you need only a number, keep float(tf.reduce_mean(x)) and not the tensor. Or "
+        advice = "if you need only a number, keep the float() of its mean, not the tensor. Or "
     trims = {
         "dict": [f"if len({name}) > {length}:", f"    del {name}[next(iter({name}))]"],
         "set": [f"if len({name}) > {length}:", f"    {name}.pop()"],

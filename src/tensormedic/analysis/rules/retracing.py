@@ -78,6 +78,7 @@ def _claim(case: Case, traces: list[Trace], is_new_each_time: bool) -> Claim:
 
     subject = name if latest.place else f"Keras's {name}"
     in_calls = f" in {words.counted(calls.values[-1], 'call')}" if calls else ""
+    in_calls = "" if calls and calls.values[-1] < count else in_calls  # a first call traces twice
     kept = "keeps every graph" if alive >= 0.9 * count else "each trace leaves memory behind"
     finding = Finding(
         ID,

@@ -4,25 +4,23 @@ import os
 import tokenize
 
 from tensormedic.recording import redact
-from tensormedic.recording.model import Recording
 from tensormedic.recording.writer import RunWriter
 
 _MAX_FILE_BYTES = 512 * 1024
 _MAX_TOTAL_BYTES = 4 * 1024 * 1024
 
 
-class SourceCopier:
+class Copier:
     def __init__(self, writer: RunWriter) -> None:
         self._writer = writer
-        self._tried: set[str] = set()
+        self._tried: "set[str]" = set()
         self._total_bytes = 0
 
-    def copy_new(self, recording: Recording) -> None:
-        for process in recording.processes:
-            for file in process.inside.files if process.inside else ():
-                if file not in self._tried:
-                    self._tried.add(file)
-                    self._copy(file)
+    def copy(self, files: "list[str]") -> None:
+        for file in files:
+            if file not in self._tried:
+                self._tried.add(file)
+                self._copy(file)
 
     def _copy(self, file: str) -> None:
         try:

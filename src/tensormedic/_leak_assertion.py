@@ -1,0 +1,65 @@
+"""`tensormedic.assert_no_leak`. Python 3.6 syntax, since it runs in the user's tests."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+
+from tensormedic import __version__
+from tensormedic.inside import wire
+from tensormedic.inside.cures import leak_test
+from tensormedic.inside.quantity import Quantity
+from tensormedic.recording import sources
+from tensormedic.recording.writer import RunWriter
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
+
+def failure(
+    step: "Callable[[], object]", warmup: int, steps: int, tolerance: object
+) -> "str | None":
+    if not callable(step):
+        raise TypeError("assert_no_leak takes a function that makes one step, not its result")
+    allowed = Quantity(tolerance)
+    if steps < 1 or warmup < 0 or allowed.share:
+        raise ValueError("steps must be at least 1, warmup at least 0, and tolerance a size")
+    leak_bytes = leak_test.bytes_per_step(step, warmup, steps, allowed.bytes_of(0))
+    if not leak_bytes:
+        return None
+    headline = "each step keeps %.0f KiB, more than the %s allowed" % (leak_bytes / 1024, tolerance)
+    try:
+        folder = tempfile.mkdtemp(prefix="tensormedic-test-")
+    except OSError as error:
+        return "%s; it could not be recorded for a diagnosis: %s" % (headline, error.strerror)
+    writer = RunWriter(folder)
+    writer.begin(command=["assert_no_leak"], platform=sys.platform, version=__version__)
+    sources.Copier(writer).copy(leak_test.record(step, leak_bytes, folder))
+    writer.add("exit", status=0, signal=None)
+    return "%s\n\n%s" % (headline, _diagnosis(folder))
+
+
+def _diagnosis(folder: str) -> str:
+    """The analysis needs Python 3.10, so an older one asks the command that is installed beside."""
+    command = [sys.executable, "-m", "tensormedic"]
+    if sys.version_info < (3, 10):
+        own = os.path.dirname(sys.executable)
+        others = [each for each in os.get_exec_path() if os.path.normpath(each) != own]
+        command = [shutil.which("tensormedic", path=os.pathsep.join(others)) or "tensormedic"]
+    environment = dict(os.environ, PYTHONIOENCODING="utf-8")
+    environment.pop(wire.RECORDING_VARIABLE, None)
+    try:
+        told = subprocess.check_output(
+            [*command, "report", folder], stderr=subprocess.DEVNULL, env=environment
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return (
+            "For the cause, install the command with Python 3.10 or later: tensormedic report "
+            + folder
+        )
+    text = told.decode("utf-8", "replace")
+    return (
+        text if text.startswith("leak") else "Its cause could not be found.\nrecording: " + folder
+    )

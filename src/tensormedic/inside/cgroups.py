@@ -1,0 +1,87 @@
+"""The memory limits of a process's cgroup and its ancestors, v1 or v2."""
+
+import os
+import posixpath
+
+# cgroup v1 writes "no limit" as a number close to 2**63.
+_NO_LIMIT = 2**60
+# The files of the limit, the usage and the events, and the counts of cached file pages.
+_V1 = (
+    "memory.limit_in_bytes",
+    "memory.usage_in_bytes",
+    "memory.oom_control",
+    ("total_inactive_file", "total_active_file"),
+)
+_V2 = ("memory.max", "memory.current", "memory.events", ("inactive_file", "active_file"))
+
+
+def _text(*path: str) -> str:
+    try:
+        with open(os.path.join(*path), errors="replace") as file:
+            return file.read()
+    except OSError:
+        return ""
+
+
+def _number(*path: str) -> "int | None":
+    text = _text(*path).strip()
+    return int(text) if text.isdigit() else None
+
+
+def table(*path: str) -> "dict[str, int]":
+    """A file of names and numbers."""
+    rows = [line.split() for line in _text(*path).splitlines()]
+    return {row[0]: int(row[1]) for row in rows if len(row) >= 2 and row[1].isdigit()}
+
+
+class Cgroups:
+    def __init__(self, pid: int, root: str = "/") -> None:
+        self._root = root
+        is_v1, self._groups = _find_groups(root, pid)
+        self._limit, self._usage, self._events, self._cached = _V1 if is_v1 else _V2
+
+    def rooms(self) -> "list[tuple[int, int]]":
+        """Each limit, with the bytes left until it."""
+        found = []
+        for group in self._groups:
+            limit, usage = _number(group, self._limit), _number(group, self._usage)
+            if limit is not None and usage is not None and limit < _NO_LIMIT:
+                # The kernel drops cached files before it kills. Files on tmpfs are not among these.
+                stat = table(group, "memory.stat")
+                cached = sum(stat.get(name, 0) for name in self._cached)
+                found.append((limit, max(0, limit - usage + cached)))
+        return found
+
+    def oom_kills(self) -> "int | None":
+        """Processes of this cgroup, else of the machine, that the kernel killed for memory."""
+        own = [(group, self._events) for group in self._groups[:1]]
+        for path in [*own, (self._root, "proc/vmstat")]:
+            count = table(*path).get("oom_kill")
+            if count is not None:
+                return count
+        return None
+
+
+def _find_groups(root: str, pid: int) -> "tuple[bool, list[str]]":
+    """Whether it is v1; and the process's memory cgroup, then each ancestor that is mounted."""
+    memberships = [line.split(":", 2) for line in _text(root, "proc/%d/cgroup" % pid).splitlines()]
+    v1 = [path for _, controllers, path in memberships if "memory" in controllers.split(",")]
+    v2 = [path for _, controllers, path in memberships if not controllers]
+    for line in _text(root, "proc/self/mountinfo").splitlines():
+        mount, _, filesystem = line.partition(" - ")
+        kind, *_, options = filesystem.split() or ["", ""]
+        if v1 and kind == "cgroup" and "memory" in options.split(","):
+            return True, _lineage(root, mount, v1[0])
+        if v2 and not v1 and kind == "cgroup2":
+            return False, _lineage(root, mount, v2[0])
+    return False, []
+
+
+def _lineage(root: str, mount: str, membership: str) -> "list[str]":
+    mounted_group, mount_point = (field.replace("\\040", " ") for field in mount.split()[3:5])
+    # In a container the mount is the container's own group, under the host's name for it.
+    inner = posixpath.relpath(membership, mounted_group).split("/")
+    inner = [] if inner[0] in (".", "..") else inner
+    top = os.path.join(root, mount_point.lstrip("/"))
+    folders = [os.path.join(top, *inner[:depth]) for depth in range(len(inner), -1, -1)]
+    return list(filter(os.path.isdir, folders))

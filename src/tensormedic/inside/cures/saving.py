@@ -1,0 +1,50 @@
+"""Saves a model so that a kill at any moment leaves the old file or the new one."""
+
+import os
+import shutil
+import tempfile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def check(model: "Any", path: str) -> None:
+    """Better now than when memory has run out."""
+    folder = os.path.dirname(os.path.abspath(path))
+    try:
+        os.makedirs(folder, exist_ok=True)
+        os.rmdir(tempfile.mkdtemp(dir=folder))
+    except OSError as error:
+        raise ValueError("cannot save to %s: %s" % (path, error.strerror)) from None
+    is_keras_3 = hasattr(model, "stateless_call")
+    if is_keras_3 and not path.endswith((".keras", ".h5")):
+        raise ValueError("Keras 3 cannot save to %s; end it in .keras or .weights.h5" % path)
+
+
+def save(model: "Any", path: str) -> None:
+    folder, name = os.path.split(os.path.abspath(path))
+    staging = tempfile.mkdtemp(prefix=".saving-", dir=folder)
+    try:
+        staged = os.path.join(staging, name)
+        (model.save_weights if name.endswith(".weights.h5") else model.save)(staged)
+        _flush(staged)
+        if os.path.isdir(path):  # a SavedModel; no system replaces a folder in one step
+            if not os.path.exists(os.path.join(path, "saved_model.pb")):
+                raise IsADirectoryError("%s is a folder, and holds no saved model" % path)
+            aside = os.path.join(folder, name + ".previous")
+            shutil.rmtree(aside, ignore_errors=True)
+            os.replace(path, aside)
+            os.replace(staged, path)
+            shutil.rmtree(aside, ignore_errors=True)
+        else:
+            os.replace(staged, path)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _flush(path: str) -> None:
+    inside = [os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names]
+    for each in inside or [path]:
+        with open(each, "rb+") as file:
+            os.fsync(file.fileno())

@@ -1,0 +1,46 @@
+"""Watches a job through its attempts, and starts it again after a stop where that can help."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tensormedic.recording.model import Recording
+from tensormedic.recording.writer import RunWriter
+from tensormedic.supervisor.launch import Launcher
+from tensormedic.supervisor.progress import Attempt
+from tensormedic.supervisor.watch import Watch
+from tensormedic.supervisor.watchdog import Cap, Watchdog
+
+
+@dataclass(frozen=True)
+class Voice:
+    say: Callable[[str], None]
+    review: Callable[[Recording], None]
+
+
+def supervise(
+    launcher: Launcher, writer: RunWriter, cap: Cap | None, restarts: int, voice: Voice
+) -> Recording:
+    watch = Watch(writer, voice.review)
+    attempt, saved_before = None, ""
+    for number in range(1, restarts + 2):
+        dog = Watchdog(cap, writer, voice.say) if cap else None
+        watch.follow(launcher.program, dog)
+        if (
+            dog is None
+            or not dog.has_stopped
+            or launcher.program.was_signalled
+            or number > restarts
+        ):
+            break
+        if attempt is not None:
+            is_stuck = (
+                dog.progress == saved_before if dog.progress else not attempt.left_something()
+            )
+            if is_stuck:
+                writer.add("gave-up")
+                break
+        voice.say(f"restart {number} of {restarts}")
+        attempt, saved_before = Attempt(launcher.command, writer.folder), dog.progress
+        writer.add("restart")
+        launcher.start()
+    return watch.end(launcher.wait())

@@ -1,0 +1,123 @@
+"""Holds a job to `--max-ram`: warns, asks it to stop, and kills it only if it does not."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import psutil
+
+from tensormedic.analysis import timeline, words
+from tensormedic.host import processes
+from tensormedic.inside import stopping
+from tensormedic.recording.model import Recording
+from tensormedic.recording.writer import RunWriter
+from tensormedic.supervisor.tree_meter import TreeMeter
+
+INTERVAL_S = 0.05
+# Shares of the cap.
+_DOUBT, _WARN, _NEAR = 0.5, 0.8, 0.9
+# A job that gains this much more once it is over the cap and has been asked loses its grace.
+_OVERRUN = 0.08
+# A job that grows fast is asked early, by what it would gain in this time.
+_LEAD_S, _LARGEST_LEAD = 0.5, 0.05
+# A program that stops by itself is interrupted only when its time or its room is half gone.
+_PATIENCE = 0.5
+
+
+@dataclass(frozen=True)
+class Cap:
+    bytes: int
+    grace_s: float
+
+
+class Watchdog:
+    def __init__(self, cap: Cap, writer: RunWriter, say: Callable[[str], None]) -> None:
+        self.cap = cap
+        self.used_bytes = 0
+        self.has_stopped = False
+        self.progress = ""  # what the program saved as it stopped, in its own words
+        self._writer, self._say = writer, say
+        self._mailbox = stopping.Mailbox(writer.folder)
+        self._mailbox.clear()
+        self._meter = TreeMeter()
+        self._recent: list[tuple[float, int]] = []
+        self._asked_at = 0.0
+        self._asked_bytes = cap.bytes
+        self._passed: set[object] = set()
+
+    def _is_first(self, event: object) -> bool:
+        is_first = event not in self._passed
+        self._passed.add(event)
+        return is_first
+
+    def check(self, members: list[psutil.Process], latest: Callable[[], Recording]) -> None:
+        now, cap = time.monotonic(), self.cap.bytes
+        used = self.used_bytes = self._meter.bytes(members, _DOUBT * cap, (1 - _LARGEST_LEAD) * cap)
+        self._recent = [each for each in self._recent if now - each[0] <= _LEAD_S] + [(now, used)]
+        lead = min(max(0, used - self._recent[0][1]), _LARGEST_LEAD * cap)
+        if used >= _WARN * cap and self._is_first(_WARN):
+            self._say(
+                f"the job uses {words.size(used)} of the {words.size(cap)} that --max-ram allows"
+            )
+        if used >= _NEAR * cap and self._is_first(_NEAR):
+            self._mailbox.post(stopping.NEAR)
+        if used + lead >= cap and not self._asked_at:
+            self._asked_at, self._asked_bytes = now, max(cap, used)
+            self._note_stop()
+            self._mailbox.post(stopping.STOP)
+            self._say(f"the job has reached {words.size(used)}; asking it to stop")
+        elif not self.has_stopped and self._mailbox.read(stopping.STOPPED) is not None:
+            self._note_stop()
+        if self._asked_at:
+            self._press(members, latest, now)
+
+    def _press(
+        self, members: list[psutil.Process], latest: Callable[[], Recording], now: float
+    ) -> None:
+        overrun = (self.used_bytes - self._asked_bytes) / (_OVERRUN * self.cap.bytes)
+        spent = max((now - self._asked_at) / max(self.cap.grace_s, INTERVAL_S), overrun)
+        is_guarded = self._mailbox.read(stopping.GUARDED) is not None
+        if spent >= 1 and self._is_first("kill"):
+            self._writer.add("stop-kill", bytes=self.used_bytes, is_over_ceiling=overrun >= 1)
+            _kill(members)
+        elif (spent >= _PATIENCE or not is_guarded) and self._is_first(stopping.INTERRUPT):
+            self._interrupt(members, latest())
+
+    def _note_stop(self) -> None:
+        if not self.has_stopped:
+            self.has_stopped = True
+            self._writer.add("stop", bytes=self.used_bytes, cap=self.cap.bytes)
+
+    def _interrupt(self, members: list[psutil.Process], recording: Recording) -> None:
+        """The outermost Python and those that train. Their workers must live while they save."""
+        living = {each.pid for each in members}
+        probed = {
+            p.pid: p for p in recording.processes if p.inside and p.gone is None and p.pid in living
+        }
+        pids = [
+            pid
+            for pid, p in probed.items()
+            if p.parent not in probed or timeline.stepping(p.inside)
+        ]
+        if not pids or not self._mailbox.post(stopping.INTERRUPT, " ".join(map(str, pids))):
+            for member in members:
+                with contextlib.suppress(psutil.Error):
+                    member.terminate()
+
+    def finish(self, members: list[psutil.Process]) -> None:
+        """The program has ended. After a stop, its orphans would keep the memory."""
+        saved = self._mailbox.read(stopping.STOPPED)
+        if saved is not None:
+            self._note_stop()
+            self.progress = saved
+        if self.has_stopped:
+            _kill(members)
+        self._mailbox.clear()
+
+
+def _kill(members: list[psutil.Process]) -> None:
+    """psutil refuses a pid that has since gone to another process."""
+    for member in [*members, *processes.family(members)]:
+        with contextlib.suppress(OSError, psutil.Error):
+            member.kill()
