@@ -171,6 +171,10 @@ def stack(frame: "FrameType | None") -> "tuple[Place, ...]":
     return tuple(places)
 
 
+def _is_written_by_user(module: object) -> bool:
+    return not module_owner(module) and not is_generated(namespace(module).get("__file__", ""))
+
+
 class Modules:
     """The user's imported modules, looked for again only when an import has happened."""
 
@@ -189,7 +193,7 @@ class Modules:
             return []
         modules = sys.modules.copy()
         self._seen_count = len(modules)
-        self._names = [name for name, module in modules.items() if not module_owner(module)]
+        self._names = [name for name, module in modules.items() if _is_written_by_user(module)]
         self._names.sort(key=lambda name: name != "__main__")
         found = {absolute(names["__file__"]) for _, names in self.each() if names.get("__file__")}
         new = sorted(found - self._files)
