@@ -79,3 +79,14 @@ def test_watching_does_not_start_the_runtime(tool, machine):
     assert outcome.status == 0
     assert machine.taken_by(outcome.stdout.strip()) == {}
     assert tool.report()["facts"]["gpus"] == []
+
+
+def test_a_gpu_setting_that_ends_the_run_is_explained_as_in_a_log(tool, machine, python):
+    require(python, (2, 0), (2, 3))
+    source = """
+        import tensorflow as tf
+        config = tf.config.experimental
+        config.set_memory_growth(config.list_physical_devices("GPU")[0], True)
+        tf.zeros(1)
+    """
+    assert finding_of(tool.diagnose(source, status=1), "growth-differs")["severity"] == "problem"

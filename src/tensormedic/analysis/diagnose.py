@@ -66,7 +66,7 @@ def _diagnose_one(whole: Recording) -> Report:
     }
     sides = [
         growth_findings.side(recording, on_host, died=fate.victim is not None),
-        growth_findings.side(recording, on_gpu, died=fate.crash is not None),
+        growth_findings.side(recording, on_gpu, died=bool(fate.crash and fate.crash.is_fatal)),
     ]
     sides.sort(key=lambda side: _urgency(side, fate))
     report.findings = growth_findings.without_twins(sides[0].findings, sides[1].findings)
@@ -101,7 +101,7 @@ def _diagnose_one(whole: Recording) -> Report:
 def _urgency(side: Side, fate: Fate) -> tuple[bool, bool, float]:
     """The memory that ran out, or that will first, speaks for the job."""
     ahead = side.ahead
-    has_run_out = ahead is not None and fate.crash is not None and ahead.on_gpu
+    has_run_out = ahead is not None and ahead.on_gpu and fate.crash is not None and fate.ran_out
     seconds_left = ahead.seconds_left[0] if ahead and ahead.seconds_left else float("inf")
     return not side.is_leaking, not has_run_out, seconds_left
 
@@ -123,7 +123,9 @@ def _remarks(recording: Recording, report: Report, main: Judgement | None) -> li
         report.verdict == "leak" and any(e.facts.get("memory") == "gpu" for e in report.findings)
     ):
         said.add(gpu_preallocated.ID)
-    found = [each for each in gpu_settings.findings(recording) if each.id not in said]
+    faults = [] if ran_out else ending.faults_of_setup(recording)
+    said.update(each.id for each in faults)
+    found = faults + [each for each in gpu_settings.findings(recording) if each.id not in said]
     process = None if ran_out or main is None else main.process
     virtual = process and virtual_not_resident.check(process.virtual_bytes, process.resident_bytes)
     return [*found, virtual] if virtual else found
@@ -142,7 +144,8 @@ def _declare_healthy(report: Report, observed_s: float, ahead: Outlook | None) -
     if ahead is not None:
         report.summary = f"{ahead.growth_phrase()}, too slowly to matter; {ahead.limit_phrase()}"
     else:
-        bounded = "no unbounded growth" if report.findings else "no steady growth"
+        is_filling = any("growth_bytes" in each.facts for each in report.findings)
+        bounded = "no unbounded growth" if is_filling else "no steady growth"
         report.summary = (
             f"{bounded} in the {words.duration(observed_s)} observed; "
             f"a leak slower than {words.rate(smallest)} could have been missed"

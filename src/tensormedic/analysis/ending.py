@@ -6,8 +6,21 @@ from tensormedic.analysis import attempts, outlook
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.gpu import autopsy, crash
 from tensormedic.analysis.gpu.crash import Crash
-from tensormedic.analysis.rules import host_alloc_failed, host_oom_kill, max_ram_reached
+from tensormedic.analysis.logs.log import Log
+from tensormedic.analysis.rules import (
+    cuda_handle_failed,
+    cuda_library_missing,
+    cuda_version_mismatch,
+    graph_too_large,
+    growth_differs,
+    host_alloc_failed,
+    host_oom_kill,
+    max_ram_reached,
+)
+from tensormedic.logfile.tidy import tidy
 from tensormedic.recording.model import Process, Recording
+
+_LAST_OUTPUT = 32 * 1024
 
 
 @dataclass(frozen=True)
@@ -62,3 +75,18 @@ def _apart_from_the_allocator(recording: Recording) -> Fate:
     if ending.signal:
         return Fate(f"the program was ended by {ending.signal}")
     return Fate(f"the program exited with status {ending.status}")
+
+
+def faults_of_setup(recording: Recording) -> list[Finding]:
+    """Errors that look like a lack of memory, read from stderr as `explain` would."""
+    if recording.ending is None or recording.ending.status == 0 or recording.stops:
+        return []
+    log = Log(tidy(recording.stderr[-_LAST_OUTPUT:]))
+    checks = (
+        cuda_version_mismatch.check_log,
+        cuda_library_missing.check_log,
+        cuda_handle_failed.check_log,
+        growth_differs.check_log,
+        graph_too_large.check_log,
+    )
+    return list(filter(None, (check(log) for check in checks)))[:1]

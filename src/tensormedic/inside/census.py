@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from .generators import Generators
     from .hooks import Activity
-    from .walk import Node
+    from .nodes import Node
     from .wire import Journal
 
     Measure = tuple[int, int | None, int]  # bytes, length, and the part of the bytes on a GPU

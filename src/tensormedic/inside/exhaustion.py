@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
     from .gpu_meter import GpuMeter
-    from .walk import Node
+    from .nodes import Node
     from .wire import Journal
 
 _SIGNS = (

@@ -10,10 +10,11 @@ from time import perf_counter
 
 from . import anatomy, sizes
 from .anatomy import ARRAY, BUFFER, CACHE, CONTAINER, IGNORED, PROXY, SCALAR, SCOPE, SEALED, TENSOR
+from .nodes import Node
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable
+    from typing import Any
 
     from .anatomy import Anatomy
 
@@ -37,50 +38,6 @@ def _is_bound_name(name: str) -> bool:
 
 def _has_gaps(items: "list[Any]") -> bool:
     return any(item is None for item in items)
-
-
-class Tensors:
-    """The tensors and variables directly under one path."""
-
-    __slots__ = ("bytes", "count", "gpu_bytes", "largest", "largest_bytes")
-
-    def __init__(self) -> None:
-        self.count = self.bytes = self.gpu_bytes = 0.0
-        self.largest, self.largest_bytes = "", 0
-
-    def add(self, size: int, weight: float, on_gpu: bool, describe: "Callable[[], str]") -> None:
-        self.count += weight
-        self.bytes += size * weight
-        self.gpu_bytes += size * weight * on_gpu
-        if size > self.largest_bytes:
-            self.largest, self.largest_bytes = describe(), size
-
-
-class Node:
-    """Everything reached under one path. The items of a container share the path `name[*]`."""
-
-    def __init__(self, path: str, parent: "Node | None", in_library: bool) -> None:
-        self.path = path
-        self.parent = parent
-        self.depth: int = parent.depth + 1 if parent is not None else 0
-        self.in_library = in_library
-        self.children: "dict[str, Node]" = {}
-        self.bytes = 0.0
-        self.payload = 0.0  # the part of `bytes` in arrays, tensors and strings
-        self.gpu_bytes = 0.0  # the part of `bytes` that is not in RAM
-        self.tensors = Tensors()
-        self.length: "float | None" = None
-        self.type = ""
-        self.bound: "int | None" = None
-        self.slots = 0
-        self.limits: "dict[str, int]" = {}
-        self.item: "Any" = None
-        self.native = ""
-        self.models = False
-        self.views = False
-        self.crowded = False
-        self.largest_array = 0
-        self.watched: "list[tuple[Any, Any]]" = []
 
 
 class Walk:

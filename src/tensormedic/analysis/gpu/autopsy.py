@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tensormedic.analysis import failure_evidence, rules, words
 from tensormedic.analysis.finding import Finding
-from tensormedic.analysis.gpu import filler, usage
+from tensormedic.analysis.gpu import filler, growth, usage
 from tensormedic.analysis.gpu.crash import Crash
 from tensormedic.analysis.rules import (
     gpu_held_by_other_process,
@@ -38,7 +38,8 @@ def perform(recording: Recording, crash: Crash, leaks: list[Finding]) -> Autopsy
     found = rules.explain_failure(failure)
     ids = {each.id for each in found}
     crowd = _crowd(recording, crash)
-    if not ids & {oversized_tensor.ID, host_alloc_failed.ID}:
+    is_final = crash.is_fatal or growth.ended_by_exhaustion(crash.inside)
+    if is_final and not ids & {oversized_tensor.ID, host_alloc_failed.ID}:
         leak = _known_leak(crash, leaks) or filler.find(recording, crash)
         if leak is not None:
             leak.evidence += [_filled(crash), *failure_evidence.evidence(failure), *_largest(crash)]

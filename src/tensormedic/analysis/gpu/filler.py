@@ -2,7 +2,7 @@
 
 import ast
 
-from tensormedic.analysis import additions, bounds, words
+from tensormedic.analysis import additions, bounds, trimming, words
 from tensormedic.analysis.additions import Addition
 from tensormedic.analysis.case import Case
 from tensormedic.analysis.finding import Finding
@@ -15,7 +15,6 @@ from tensormedic.recording.model import HeldTensors, Holder, Place, Recording
 
 _FILLING_SHARE = 0.3  # of the pool
 _FEWEST_ITEMS = 6
-_FEWEST_TRACES = 8
 
 
 def find(recording: Recording, crash: Crash) -> Finding | None:
@@ -67,7 +66,7 @@ def _container(crash: Crash, tensors: HeldTensors, sources: Sources) -> Finding 
             f"this {holder.type} held {words.counted(tensors.length, 'item')}, "
             f"{words.size(size)} in all"
         ],
-        retained_objects.fix_for(holder, addition, size / tensors.length),
+        trimming.fix_for(holder, addition, size / tensors.length),
     )
 
 
@@ -113,8 +112,11 @@ def _counted(recording: Recording, crash: Crash, enough: float) -> Finding | Non
         for each in inside.family(family).values()
     ]
     moments = sorted({time for each in counters for time in each.times if time <= crash.event.time})
-    floor = growth.in_use(inside).between(0, crash.event.time)
-    if len(moments) < 3 or (floor and crash.event.in_use and sum(crash.event.in_use) < enough):
+    floor = growth.in_use(inside)
+    if len(moments) < 3:
+        return None
+    # By the third moment the model has been built, and its weights are no growth.
+    if floor and floor.rise(moments[2], crash.event.time) < enough / 3:
         return None
     steps = [each.times[-1] for each in inside.family("step").values()]
     # The failing step is counted only when the error is made.
@@ -125,13 +127,9 @@ def _counted(recording: Recording, crash: Crash, enough: float) -> Finding | Non
     rate = enough / (end - start)
     rise = Growth(start, end, 0, enough, rate, rate, rate, 0, enough)
     case = Case(inside, rise, Sources(recording.sources), 0, on_gpu=True)
-    found = [claim.finding for claim in model_accumulation.check(case) + graph_growth.check(case)]
-    found = [] if crash.is_early and not _many_models(found) else found
-    found += [
-        claim.finding
-        for claim in retracing.check(case)
-        if claim.finding.facts["graphs_alive"] >= _FEWEST_TRACES  # type: ignore[operator]
-    ]
+    claims = model_accumulation.check(case) + retracing.check(case)
+    found = [claim.finding for claim in claims if _is_a_crowd(claim.finding)]
+    found += [] if crash.is_early else [claim.finding for claim in graph_growth.check(case)]
     if found and not floor:
         found[0].evidence.append(
             "its part in the failure is inferred from this count, which rose until then; this "
@@ -140,5 +138,6 @@ def _counted(recording: Recording, crash: Crash, enough: float) -> Finding | Non
     return found[0] if found else None
 
 
-def _many_models(findings: list[Finding]) -> bool:
-    return any(each.facts.get("models_built", 0) >= _FEWEST_ITEMS for each in findings)  # type: ignore[operator]
+def _is_a_crowd(finding: Finding) -> bool:
+    count = finding.facts.get("graphs_alive", finding.facts.get("models_built"))
+    return isinstance(count, int) and count >= _FEWEST_ITEMS

@@ -29,6 +29,11 @@ def in_use(inside: Inside) -> Series:
     return total
 
 
+def ended_by_exhaustion(inside: Inside) -> bool:
+    """A search for the largest batch fails on purpose, and training then goes on."""
+    return bool(inside.exhaustions) and inside.last_seen - inside.exhaustions[-1].time < RETRY_S / 2
+
+
 def _held_in_tensors(inside: Inside) -> Series:
     total = Series()
     tops = [each.gpu_size for each in inside.holders.values() if each.parent not in inside.holders]
@@ -54,10 +59,11 @@ def _judge_process(recording: Recording, process: Process) -> Judgement | None:
         return None
     measured = in_use(inside)
     series = measured or _held_in_tensors(inside)
-    failed = inside.exhaustions[-1].time - RETRY_S if inside.exhaustions else float("inf")
+    ran_out = ended_by_exhaustion(inside)
+    failed = inside.exhaustions[-1].time - RETRY_S if ran_out else float("inf")
     for stretch in timeline.stretches(process, None):
         points = series.between(stretch.start, min(stretch.end, failed))
-        growth = trend.find_growth(points, sudden=bool(inside.exhaustions))
+        growth = trend.find_growth(points, sudden=ran_out)
         claims = attribution.attribute(case(recording, inside, growth)) if growth else []
         if growth is None or not claims:
             continue

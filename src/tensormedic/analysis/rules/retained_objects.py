@@ -22,8 +22,7 @@ Facts: `held_bytes`, `items`, `bytes_per_item`, `bound_items`, `bound_bytes`,
 import ast
 import re
 
-from tensormedic.analysis import additions, bounds, line_evidence, words
-from tensormedic.analysis.additions import Addition
+from tensormedic.analysis import additions, bounds, line_evidence, trimming, words
 from tensormedic.analysis.case import Case, Claim, GrowingHolder
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.rules import model_accumulation
@@ -38,8 +37,6 @@ CACHE_CAVEAT = (
 
 _SMALLEST_SHARE = 0.1
 _ROOM_TO_SPARE = 4  # times what it holds, for a buffer whose bound is not known
-_SUGGESTED_BYTES = 16 * words.MIB
-_CONTAINER_WORDS = ("list", "dict", "set", "deque", "tuple", "counter")
 _SLICING_CALLS = ("unstack", "split", "slice", "strided_slice")
 
 
@@ -172,7 +169,8 @@ def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
     finding = Finding(
         ID,
         "problem",
-        f"{holder.path} keeps " + (f"every {_noun(holder)} added to it" if length else "growing"),
+        f"{holder.path} keeps "
+        + (f"every {trimming.noun(holder)} added to it" if length else "growing"),
         location,
         holder.path,
         {"held_bytes": round(holder.size.at(case.growth.end + 0.5))},
@@ -217,7 +215,8 @@ def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
         else:
             finding.title = f"{holder.path} stops only at {full}, which does not fit"
             finding.fix = (
-                f"lower its bound to {_suggested_length(item_bytes * 16 / 1024):,} or so, or "
+                f"lower its bound to {trimming.suggested_length(item_bytes * 16 / 1024):,} or "
+                "so, or "
                 "store smaller items (uint8 frames, not float32)"
             )
     elif (setting := bounds.unknown_bound(holder, addition)) and case.fits(
@@ -238,77 +237,6 @@ def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
                 f"{case.sources.location(emptied)} may let go of it, but that was not seen to stop "
                 "the growth; it is harmless if that line runs before memory is out"
             )
-        finding.fix = fix_for(holder, addition, item_bytes)
+        finding.fix = trimming.fix_for(holder, addition, item_bytes)
     only_numbers = holder.item in ("float", "int", "float32 array ()", "float64 array ()")
     return Claim(finding, rate, only_numbers=only_numbers)
-
-
-def _noun(holder: Holder) -> str:
-    if holder.type == "lru_cache":
-        return "result"
-    return next(
-        (noun for noun in ("tensor", "array") if re.match(rf"\w+ {noun}", holder.item)), "item"
-    )
-
-
-def _suggested_length(item_bytes: float | None) -> int:
-    """A round number of items that takes little memory."""
-    count = _SUGGESTED_BYTES / max(1.0, item_bytes or _SUGGESTED_BYTES / 100)
-    return max((m * 10**p for p in range(7) for m in (1, 2, 5) if m * 10**p <= count), default=2)
-
-
-def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None) -> str:
-    length = _suggested_length(item_bytes)
-    name = addition.container if addition else additions.names(holder)[-1]
-    if holder.type == "lru_cache":
-        return fix("give the cache a bound:", [f"@functools.lru_cache(maxsize={length})"])
-    if holder.type in ("StringIO", "BytesIO"):
-        return "write to a file, and not to a stream in memory"
-    if holder.item.endswith(("Error", "Exception")):
-        return "keep str(error), or traceback.format_exc(), and not the exception itself"
-    if holder.type == "cycle":
-        return fix(
-            "itertools.cycle saves every item to replay it; start the source again instead:",
-            ["while True:", "    yield from make_batches()"],
-        )
-    if holder.path == "pyplot.figures":
-        return fix(
-            "pyplot keeps a figure until it is closed, so add after saving it:", ["plt.close()"]
-        )
-    if holder.type == "deque" and holder.path.endswith(".queue"):
-        return fix(
-            "bound the queue, so that the producer waits:", [f"queue.Queue(maxsize={length})"]
-        )
-    if (
-        holder.views
-        and addition is not None
-        and isinstance(addition.node, ast.Call)
-        and len(addition.node.args) == 1
-        and isinstance(addition.node.args[0], ast.Subscript)
-    ):
-        call = f"{ast.unparse(addition.node.func)}({ast.unparse(addition.node.args[0])}.copy())"
-        return fix("keep a copy of the part that you need, which lets the rest go:", [call])
-    if holder.length and not any(kind in holder.type.lower() for kind in _CONTAINER_WORDS):
-        return (
-            f"each {holder.type} refers to another, so one keeps them all; cut the link when it "
-            "is no longer needed"
-        )
-    advice = ""
-    if holder.views:
-        advice = "keep a .copy() of the part that you need. Or "
-    elif _noun(holder) == "tensor":
-        advice = "if you need only a number, keep the float() of its mean, not the tensor. Or "
-    trims = {
-        "dict": [f"if len({name}) > {length}:", f"    del {name}[next(iter({name}))]"],
-        "set": [f"if len({name}) > {length}:", f"    {name}.pop()"],
-        "deque": [f"if len({name}) > {length}:", f"    {name}.popleft()"],
-        "list": [f"del {name}[:-{length}]"],
-    }
-    for kind, code in trims.items():
-        if kind in holder.type.lower():
-            return fix(
-                f"{advice}keep only the newest, by adding after that line:",
-                code,
-                "If all of it is needed later, write it to disk as you go.",
-            )
-    return f"{advice}keep a running summary or only the newest part, or write the rest to disk"

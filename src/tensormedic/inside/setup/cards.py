@@ -94,7 +94,8 @@ def _match(devices: "list[cuda.Device]", nvml: Nvml) -> "list[Card]":
     for ordinal, device in enumerate(devices):
         total = device.total_bytes
         card = nvml.card_on(device.bus) or Card(str(ordinal), ordinal, "", "GPU", total, total)
-        card.total_bytes = total  # a MIG instance is smaller than its card
+        if total < 0.8 * card.total_bytes:  # a MIG instance; otherwise the two differ but little
+            card.total_bytes = total
         cards.append(card)
     return cards
 
