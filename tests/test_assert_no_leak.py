@@ -7,6 +7,8 @@ import sys
 import pytest
 from harness import PROGRAMS
 
+import tensormedic
+
 STEP = """
 import sys, common, tensormedic
 model, (x, y), kept = common.small_model(), common.batch(), []
@@ -28,6 +30,11 @@ def test_a_hundred_runs_on_a_healthy_step_all_pass(tool):
     source = STEP.format(leak="kept[:] = [b'x' * 500000]")
     outcome = tool.run_bare(source + "for _ in range(100): tensormedic.assert_no_leak(step)")
     assert outcome.status == 0, outcome.stderr
+
+
+def test_a_step_whose_body_would_never_run_is_refused():
+    with pytest.raises(TypeError, match="would not run its body"):
+        tensormedic.assert_no_leak(lambda: (yield))
 
 
 @pytest.mark.matrix

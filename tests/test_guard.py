@@ -1,6 +1,7 @@
 """The Keras callback and `should_stop`, on real Keras."""
 
 import csv
+import re
 import shutil
 
 import pytest
@@ -70,3 +71,35 @@ def test_a_custom_loop_saves_and_a_failed_save_spoils_nothing(tool):
     )
     assert "training goes on: OSError('disk full')" in outcome.stderr
     assert outcome.stderr.endswith("cannot save to b/model; end it in .keras or .weights.h5\n")
+
+
+def test_a_request_to_stop_does_not_carry_over_to_the_next_program(tool):
+    tool.write(
+        """
+        import time, tensormedic
+        kept = []
+        while not tensormedic.should_stop():
+            kept.append(b"x" * 2**20)
+            time.sleep(0.02)
+        print(len(kept) > 50)
+        """
+    )
+    twice = f"{tool.python} train.py; {tool.python} train.py"
+    outcome = tool.call("run", "--max-ram", "120MiB", "--", "sh", "-c", twice)
+    assert outcome.stdout == "True\nTrue\n"
+    assert re.search(r"stopped at 1[01]\d MiB", outcome.stderr)
+
+
+@pytest.mark.matrix
+def test_a_stop_in_the_first_epoch_ends_fit_cleanly(tool):
+    outcome = tool.run_bare(
+        """
+        import common, tensormedic
+        guard = tensormedic.keras_callback("{epoch}.weights.h5", limit="20MiB")
+        callbacks = [guard, common.load_keras().callbacks.CSVLogger("log.csv")]
+        common.small_model().fit(*common.batch(), epochs=3, verbose=0, callbacks=callbacks)
+        print(guard.stopped)
+        """
+    )
+    assert outcome.stdout == "True\n", outcome.stderr
+    assert (len(logged(tool)), (tool.folder / "0.weights.h5").exists()) == (1, True)

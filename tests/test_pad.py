@@ -41,7 +41,8 @@ def test_an_image_with_no_boxes_may_be_an_empty_list():
         ([1], {"length": 2}, "scalar"),
         ([], {"length": 2}, "no items"),
         ([[1]], {}, "either length or buckets"),
-        ([[1]], {"buckets": []}, "at least 1"),
+        ([[1]], {"buckets": 8}, "a list of those"),
+        ([np.ones(1, "uint8")], {"length": 2, "value": -1}, "does not fit"),
     ],
 )
 def test_nothing_is_cut_or_guessed(items, options, words):

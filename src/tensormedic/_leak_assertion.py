@@ -1,5 +1,6 @@
 """`tensormedic.assert_no_leak`. Python 3.6 syntax, since it runs in the user's tests."""
 
+import inspect
 import os
 import shutil
 import subprocess
@@ -23,9 +24,18 @@ def failure(
 ) -> "str | None":
     if not callable(step):
         raise TypeError("assert_no_leak takes a function that makes one step, not its result")
-    allowed = Quantity(tolerance)
-    if steps < 1 or warmup < 0 or allowed.share:
-        raise ValueError("steps must be at least 1, warmup at least 0, and tolerance a size")
+    if inspect.isgeneratorfunction(step) or inspect.iscoroutinefunction(step):
+        raise TypeError(
+            "a call of this step would not run its body; wrap it, as in lambda: next(steps)"
+        )
+    if not (isinstance(steps, int) and isinstance(warmup, int) and steps > 0 and warmup >= 0):
+        raise ValueError("steps must be a whole number from 1 up, and warmup one from 0 up")
+    try:
+        allowed = Quantity(tolerance)
+    except ValueError:
+        allowed = None
+    if allowed is None or allowed.share:
+        raise ValueError('tolerance must be a size with its unit, such as "32KiB"')
     leak_bytes = leak_test.bytes_per_step(step, warmup, steps, allowed.bytes_of(0))
     if not leak_bytes:
         return None

@@ -88,7 +88,7 @@ class Activity:
         self.gpu = GpuMeter(journal)
         self.gpu_start = GpuStart(journal)
         self.exhaustion = Exhaustion(journal, self.gpu)
-        self._tape: "tuple[ref[Any] | None, int]" = None, 0
+        self._tape: "tuple[ref[Any] | None, int]" = (None, 0)
         self._traces = Traces(journal, self.counters, self.lifetimes)
         self._datasets = Datasets(journal, self.counters)
 

@@ -44,8 +44,8 @@ class Mailbox:
         except OSError:
             return None
 
-    def clear(self) -> None:
-        for name in FILES if self.folder else ():
+    def withdraw(self, *names: str) -> None:
+        for name in names if self.folder else ():
             try:
                 os.remove(os.path.join(self.folder or "", name))
             except OSError:

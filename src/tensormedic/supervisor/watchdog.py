@@ -39,9 +39,10 @@ class Watchdog:
         self.progress = ""  # what the program saved as it stopped, in its own words
         self._writer, self._say = writer, say
         self._mailbox = stopping.Mailbox(writer.folder)
-        self._mailbox.clear()
+        self._mailbox.withdraw(*stopping.FILES)
         self._meter = TreeMeter()
         self._recent: list[tuple[float, int]] = []
+        self._peak_bytes = 0
         self._asked_at = 0.0
         self._asked_bytes = cap.bytes
         self._passed: set[object] = set()
@@ -54,6 +55,7 @@ class Watchdog:
     def check(self, members: list[psutil.Process], latest: Callable[[], Recording]) -> None:
         now, cap = time.monotonic(), self.cap.bytes
         used = self.used_bytes = self._meter.bytes(members, _DOUBT * cap, (1 - _LARGEST_LEAD) * cap)
+        self._peak_bytes = max(self._peak_bytes, used)
         self._recent = [each for each in self._recent if now - each[0] <= _LEAD_S] + [(now, used)]
         lead = min(max(0, used - self._recent[0][1]), _LARGEST_LEAD * cap)
         if used >= _WARN * cap and self._is_first(_WARN):
@@ -61,7 +63,10 @@ class Watchdog:
                 f"the job uses {words.size(used)} of the {words.size(cap)} that --max-ram allows"
             )
         if used >= _NEAR * cap and self._is_first(_NEAR):
-            self._mailbox.post(stopping.NEAR)
+            self._mailbox.post(stopping.NEAR, str(now))
+        elif used < _WARN * cap and _NEAR in self._passed:  # it was only a spike
+            self._passed.remove(_NEAR)
+            self._mailbox.withdraw(stopping.NEAR)
         if used + lead >= cap and not self._asked_at:
             self._asked_at, self._asked_bytes = now, max(cap, used)
             self._note_stop()
@@ -87,7 +92,7 @@ class Watchdog:
     def _note_stop(self) -> None:
         if not self.has_stopped:
             self.has_stopped = True
-            self._writer.add("stop", bytes=self.used_bytes, cap=self.cap.bytes)
+            self._writer.add("stop", bytes=self._peak_bytes, cap=self.cap.bytes)
 
     def _interrupt(self, members: list[psutil.Process], recording: Recording) -> None:
         """The outermost Python and those that train. Their workers must live while they save."""
@@ -113,7 +118,7 @@ class Watchdog:
             self.progress = saved
         if self.has_stopped:
             _kill(members)
-        self._mailbox.clear()
+        self._mailbox.withdraw(*stopping.FILES)
 
 
 def _kill(members: list[psutil.Process]) -> None:

@@ -5,7 +5,7 @@ import os
 import sys
 from time import monotonic
 
-from .. import stopping
+from .. import framework, stopping
 from . import saving
 from .pressure import Pressure
 
@@ -65,6 +65,10 @@ _loop_guards: "dict[tuple[object, ...], Guard]" = {}
 def should_stop(model: "Any", save_to: "Any", limit: object, logs: "dict[str, Any] | None") -> bool:
     if (model is None) != (save_to is None):
         raise ValueError("give both the model and save_to, or neither")
+    if not (model is None or hasattr(model, "save")) or not (
+        logs is None or hasattr(logs, "update")
+    ):
+        raise TypeError("model must be a Keras model, and logs a dict")
     path = None if save_to is None else os.fspath(save_to)
     # The name may change with every step; its folder is checked once.
     key = os.getpid(), limit, path and os.path.dirname(path)
@@ -118,19 +122,33 @@ class _Callback:
             self._stop()
 
     def on_epoch_end(self, epoch: int, logs: "dict[str, Any] | None" = None) -> None:
-        pressure = self._guard.pressure
         if logs is not None:
             # The TensorBoard callback of Keras 2.0 calls .item() on each value.
             number = importlib.import_module("numpy").float64
-            logs.update({name: number(value) for name, value in pressure.logs().items()})
-        if self.stopped:
-            return
+            logs.update(
+                {name: number(value) for name, value in self._guard.pressure.logs().items()}
+            )
+        if not self.stopped:
+            self._stop_if_near(epoch)
+        if self.stopped and logs is not None:
+            _prime_csv_loggers(sys._getframe(1).f_locals.get("self"), logs)
+
+    def _stop_if_near(self, epoch: int) -> None:
+        pressure = self._guard.pressure
         self._finished_epochs = epoch + 1
         self._held_bytes = held = [*self._held_bytes[-2:], pressure.held_bytes()]
         gains = [after - before for before, after in zip(held, held[1:])]
         is_last = epoch + 1 >= getattr(self, "params", {}).get("epochs", float("inf"))
         if not is_last and pressure.is_near(max(0, min(gains, default=0))):
             self._stop()
+
+
+def _prime_csv_loggers(callback_list: object, logs: "dict[str, Any]") -> None:
+    """That of Keras 2.0 fails if training stops before it has written its first row."""
+    is_old = framework.versions().get("keras", "").startswith("2.0.")
+    for each in getattr(callback_list, "callbacks", ()) if is_old else ():
+        if type(each).__name__ == "CSVLogger" and each.keys is None:
+            each.keys = sorted(logs)
 
 
 def keras_callback(save_to: "Any", limit: object) -> "Any":

@@ -16,9 +16,12 @@ def pad(
 ) -> "tuple[Any, Any]":
     if (length is None) == (buckets is None):
         raise ValueError("give either length or buckets")
-    lengths = sorted(map(operator.index, buckets if buckets is not None else [length or 0]))
+    try:
+        lengths = sorted(map(operator.index, buckets if buckets is not None else [length or 0]))
+    except TypeError:
+        lengths = []
     if not lengths or lengths[0] < 1:
-        raise ValueError("length, and each of buckets, must be at least 1")
+        raise ValueError("length must be a whole number of at least 1, and buckets a list of those")
     listed = list(items)
     if not listed:
         raise ValueError("there are no items to pad")
@@ -65,11 +68,22 @@ def _pad_arrays(items: "list[Any]", lengths: "list[int]", value: "Any") -> "tupl
     counts = np.array([len(array) for array in arrays])
     width = min(each for each in lengths if each >= counts.max())
     dtype = np.result_type(*{array.dtype for array in telling})
-    padded = np.full((len(arrays), width, *rest), value, dtype)
+    padded = np.full((len(arrays), width, *rest), _filler(value, dtype), dtype)
     for row, array in zip(padded, arrays):
         if len(array):
             row[: len(array)] = array
     return padded, np.arange(width) < counts[:, None]
+
+
+def _filler(value: "Any", dtype: "Any") -> "Any":
+    if dtype.kind in "SU":
+        return value or ""
+    if dtype.kind in "biu":
+        np: "Any" = sys.modules["numpy"]
+        low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        if not low <= value <= high or value != int(value):
+            raise ValueError("value=%r does not fit the items, which are %s" % (value, dtype))
+    return value
 
 
 _TOO_LONG = "item %s has %s rows, more than the %s to pad to; raise that, since nothing is cut"

@@ -18,6 +18,10 @@ class Pressure:
         self._held_bytes = meters.held_meter()
         self._cgroups = cgroups.Cgroups(os.getpid())
         self.mailbox = stopping.own_mailbox()
+        # A request that is older than this guard was meant for an earlier model, or process.
+        self._old_requests = {
+            name: self.mailbox.read(name) for name in (stopping.NEAR, stopping.STOP)
+        }
         self._limit_bytes = 0
         if limit is not None:
             size = Quantity(limit)
@@ -35,12 +39,15 @@ class Pressure:
     def held_bytes(self) -> int:
         return self._held_bytes() or 0
 
+    def _is_asked(self, request: str) -> bool:
+        return self.mailbox.read(request) not in (None, self._old_requests[request])
+
     def is_urgent(self) -> bool:
-        return self.mailbox.read(stopping.STOP) is not None or self._is_within(_URGENT_SHARE, 0)
+        return self._is_asked(stopping.STOP) or self._is_within(_URGENT_SHARE, 0)
 
     def is_near(self, expected_bytes: int = 0) -> bool:
         """`expected_bytes` will be gained before the next convenient moment to stop."""
-        if self.mailbox.read(stopping.NEAR) is not None or self.is_urgent():
+        if self._is_asked(stopping.NEAR) or self.is_urgent():
             return True
         return self._is_within(_NEAR_SHARE, 0) or self._is_within(_URGENT_SHARE, expected_bytes)
 
