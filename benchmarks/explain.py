@@ -3,6 +3,7 @@
 .venv/bin/python benchmarks/explain.py
 """
 
+import compileall
 import gzip
 import json
 import os
@@ -12,6 +13,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+import tensormedic
 
 LOGS = Path(__file__).resolve().parents[1] / "tests" / "logs"
 DUMP = (LOGS / "tf23-fragmented.log").read_bytes()
@@ -39,6 +42,7 @@ def write(file, filler, size):
 
 
 def main():
+    compileall.compile_dir(Path(tensormedic.__file__).parent, quiet=1)  # as pip would have
     usual = [measure(path) for path in sorted(LOGS.glob("*.log"))]
     times = [each[0] for each in usual]
     print(

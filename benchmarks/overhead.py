@@ -8,6 +8,7 @@ hits both alike. Each pair of processes gives one ratio, and the interval is ove
 """
 
 import argparse
+import compileall
 import contextlib
 import os
 import random
@@ -18,6 +19,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+import tensormedic
 
 WORKLOAD = Path(__file__).resolve().parent / "workloads" / "small_steps.py"
 WARM_UP_BURSTS = 6
@@ -89,6 +92,7 @@ def show(name, values):
 
 
 def main():
+    compileall.compile_dir(Path(tensormedic.__file__).parent, quiet=1)  # as pip would have
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--pairs", type=int, default=16)
     parser.add_argument("--bursts", type=int, default=30)

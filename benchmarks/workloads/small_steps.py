@@ -6,7 +6,7 @@ import time
 import keras
 import numpy as np
 
-STEPS = 100
+STEPS = 25
 
 model = keras.Sequential(
     [keras.Input((256,))]

@@ -1,11 +1,13 @@
 """The job's processes and their memory."""
 
+import os
+import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import psutil
 
 _KIB = 1024
+_FIELD = re.compile(rb"\n(Rss\w+:|Vm(?:RSS|Size|Swap):|Pss_\w+:|SwapPss:|Shmem:)\s+(\d+) kB")
 
 
 @dataclass(frozen=True)
@@ -17,8 +19,12 @@ class Memory:
 
 
 def _kib_table(path: str) -> dict[bytes, int]:
-    rows = [line.split() for line in Path(path).read_bytes().splitlines() if line.endswith(b" kB")]
-    return {row[0]: int(row[1]) * _KIB for row in rows if len(row) == 3 and row[1].isdigit()}
+    """It runs ten times a second beside the training, so it reads only what is needed."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return {name: int(kib) * _KIB for name, kib in _FIELD.findall(os.read(descriptor, 65536))}
+    finally:
+        os.close(descriptor)
 
 
 def memory(process: psutil.Process) -> Memory | None:
@@ -58,7 +64,10 @@ def proportional_bytes(process: psutil.Process, fallback: int) -> int:
 
 
 def machine_shared_bytes() -> int:
-    return int(getattr(psutil.virtual_memory(), "shared", 0))
+    try:
+        return _kib_table("/proc/meminfo").get(b"Shmem:", 0) if psutil.LINUX else 0
+    except OSError:
+        return 0
 
 
 def family(known: list[psutil.Process]) -> list[psutil.Process]:

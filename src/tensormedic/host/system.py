@@ -28,12 +28,24 @@ def report_signals_on(descriptor: int) -> None:
         signal.set_wakeup_fd(descriptor, warn_on_full_buffer=False)
 
 
-def read_waiting(descriptor: int, timeout_s: float) -> bytes:
+def wait_until_readable(descriptor: int, timeout_s: float) -> bool:
     if sys.platform == "win32":
-        return b""
+        return False
     import select
 
-    return os.read(descriptor, 256) if select.select([descriptor], [], [], timeout_s)[0] else b""
+    return bool(select.select([descriptor], [], [], timeout_s)[0])
+
+
+def read_waiting(descriptor: int, timeout_s: float) -> bytes:
+    return os.read(descriptor, 256) if wait_until_readable(descriptor, timeout_s) else b""
+
+
+def open_exit_notice(pid: int) -> int | None:
+    """A descriptor that becomes readable when a child ends, from Linux 5.3."""
+    try:
+        return int(vars(os)["pidfd_open"](pid))
+    except (KeyError, OSError):
+        return None
 
 
 def exit_status(returncode: int) -> tuple[int, str | None]:

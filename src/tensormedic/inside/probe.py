@@ -100,7 +100,7 @@ class Probe:
             self._guarded(self._obey_watchdog)
             now = perf_counter()
             if now >= next_sample:
-                interval = (now - self._started) / 200
+                interval = (now - self._started) / 120
                 next_sample = now + min(max(_FIRST_INTERVAL_S, interval), _LAST_INTERVAL_S)
                 self._guarded(self._sample)
                 self._guarded(self._journal.flush)

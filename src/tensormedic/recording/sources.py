@@ -16,11 +16,13 @@ class Copier:
         self._tried: "set[str]" = set()
         self._total_bytes = 0
 
-    def copy(self, files: "list[str]") -> None:
-        for file in files:
-            if file not in self._tried:
-                self._tried.add(file)
-                self._copy(file)
+    def copy(self, files: "list[str]") -> bool:
+        """Returns whether any was new."""
+        new = [file for file in dict.fromkeys(files) if file not in self._tried]
+        self._tried.update(new)
+        for file in new:
+            self._copy(file)
+        return bool(new)
 
     def _copy(self, file: str) -> None:
         try:

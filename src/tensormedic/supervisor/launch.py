@@ -54,11 +54,16 @@ class Program:
             for descriptor in channel or ():
                 os.close(descriptor)
         self.pid = self._process.pid
+        self._exit_notice = system.open_exit_notice(self.pid)
         self.relays_stderr = self._relay is not None
 
     def wait(self, timeout_s: float | None = None) -> int | None:
         """The return code, or None if the program is still running."""
         assert self._process is not None
+        if timeout_s is not None and self._exit_notice is not None:
+            # Popen.wait would wake many times, and take the core from the program each time.
+            system.wait_until_readable(self._exit_notice, timeout_s)
+            return self._process.poll()
         try:
             return self._process.wait(timeout_s)
         except subprocess.TimeoutExpired:

@@ -9,7 +9,7 @@ from tensormedic.host.limits import Limits, Room
 from tensormedic.recording.writer import RunWriter
 
 _MIN_SCAN_INTERVAL_S = 0.5
-_SCAN_TIME_SHARE = 0.002
+_SCAN_TIME_SHARE = 0.001
 _HEADROOM_INTERVAL_S = 1.0
 
 
@@ -57,7 +57,7 @@ class Sampler:
 
     @property
     def interval_s(self) -> float:
-        return _scaled(time.monotonic() - self._started, 600, 0.5)
+        return _scaled(time.monotonic() - self._started, 240, 0.5)
 
     def members(self) -> list[psutil.Process]:
         return [each.process for each in self._tracked.values()]

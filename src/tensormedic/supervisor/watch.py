@@ -14,7 +14,7 @@ from tensormedic.supervisor.launch import Program
 from tensormedic.supervisor.sampler import Sampler
 from tensormedic.supervisor.watchdog import Watchdog
 
-_REVIEW_TIME_SHARE = 0.004
+_REVIEW_TIME_SHARE = 0.002
 
 
 class Watch:
@@ -28,10 +28,8 @@ class Watch:
 
     def latest(self) -> Recording:
         recording = self._reader.refresh()
-        self._sources.copy(
-            [f for each in recording.processes if each.inside for f in each.inside.files]
-        )
-        return self._reader.refresh()
+        files = [file for each in recording.processes if each.inside for file in each.inside.files]
+        return self._reader.refresh() if self._sources.copy(files) else recording
 
     def follow(self, program: Program, dog: Watchdog | None) -> None:
         """Samples until the program ends."""
@@ -45,18 +43,20 @@ class Watch:
                 sampler.sample()
                 next_sample = now + sampler.interval_s - watchdog.INTERVAL_S / 2
             if now >= self._next_review:
-                self._review_now(now)
+                self._review_now(now, is_capped=dog is not None)
         sampler.note_oom_kills()
         if dog is not None:
             dog.finish(sampler.members())
         program.drain_stderr()
 
-    def _review_now(self, now: float) -> None:
+    def _review_now(self, now: float, is_capped: bool) -> None:
         cpu_s = time.process_time()
         recording = self.latest()
         self._review(recording)
+        # Under a cap the job may have only seconds, and the warning should come before its end.
+        share = _REVIEW_TIME_SHARE * (10 if is_capped else 1)
         self._next_review = now + min(
-            max(1.0, (time.process_time() - cpu_s) / _REVIEW_TIME_SHARE),
+            max(1.0, (time.process_time() - cpu_s) / share),
             5 + (time.time() - recording.started) / 20,
         )
 
