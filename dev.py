@@ -48,7 +48,7 @@ def main(job: str = "", *arguments: str) -> int:
         return call(["tensormedic", "demo", *arguments])
     if job == "test":
         install("tensorflow,dev")
-        return call(["pytest", "--numprocesses", "2", *arguments])
+        return call(["pytest", "--numprocesses", "3", *arguments])
     if job == "lint":
         install("tensorflow,dev")
         return max([call(linter) for linter in LINTERS])

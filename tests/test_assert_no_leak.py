@@ -26,6 +26,7 @@ def programs(tool):
     tool.env = {"TMPDIR": str(tool.folder)}
 
 
+@pytest.mark.slow
 def test_a_hundred_runs_on_a_healthy_step_all_pass(tool):
     source = STEP.format(leak="kept[:] = [b'x' * 500000]")
     outcome = tool.run_bare(source + "for _ in range(100): tensormedic.assert_no_leak(step)")

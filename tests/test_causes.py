@@ -85,6 +85,7 @@ def test_retracing(tool, python):
     assert len(tool.records("trace")) <= 2  # a first call that makes variables traces twice
 
 
+@pytest.mark.slow
 def test_a_persistent_tape_that_serves_every_step(tool, python):
     require(python, (2, 0), (2, 3))
     source = """
@@ -100,6 +101,7 @@ def test_a_persistent_tape_that_serves_every_step(tool, python):
     assert_healthy(tool.diagnose(source.replace("with tape:", code_blocks(finding)[0])))
 
 
+@pytest.mark.slow
 def test_graph_growth(tool):
     line = "sess.run(v1.assign(variable, value))"
     source, _, code = diagnose(tool, PROGRAMS / "assign_in_loop.py", "graph-growth", line)
@@ -109,6 +111,7 @@ def test_graph_growth(tool):
     )
 
 
+@pytest.mark.slow
 def test_model_accumulation(tool):
     line = "results.append((score, model))"
     path = PROGRAMS / "model_per_fold.py"
@@ -119,6 +122,7 @@ def test_model_accumulation(tool):
     assert_healthy(tool.diagnose(fixed))
 
 
+@pytest.mark.slow
 def test_dataset_buffer(tool):
     line = "dataset = dataset.repeat().cache()"
     source, finding, code = diagnose(
@@ -128,6 +132,7 @@ def test_dataset_buffer(tool):
     assert_healthy(tool.diagnose(edited(source, line, replace=code[0])))
 
 
+@pytest.mark.slow
 def test_uncollected_cycles(tool):
     line = "self.parent = parent"
     source, finding, code = diagnose(tool, PROGRAMS / "parent_links.py", "uncollected-cycles", line)
@@ -138,6 +143,7 @@ def test_uncollected_cycles(tool):
     )
 
 
+@pytest.mark.slow
 def test_native_leak(tool):
     line = "address = libc.malloc(200000)"
     source, finding, code = diagnose(tool, PROGRAMS / "unfreed_buffer.py", "native-leak", line)
@@ -148,6 +154,7 @@ def test_native_leak(tool):
     )
 
 
+@pytest.mark.slow
 def test_malloc_fragmentation(tool):
     line = 'packets = [bytearray(b"x") * 120000 for _ in range(5)]'
     source, finding, code = diagnose(
@@ -157,6 +164,7 @@ def test_malloc_fragmentation(tool):
     assert_healthy(tool.diagnose(edited(source, "headers += packets", append=code[0])))
 
 
+@pytest.mark.slow
 def test_kernel_cache(tool, python):
     require(python, (2, 9))
     source, _, code = diagnose(
@@ -167,6 +175,7 @@ def test_kernel_cache(tool, python):
     )
 
 
+@pytest.mark.slow
 def test_framework_leak_in_seeded_random_ops(tool, python):
     require(python, (2, 2))
     line = "noise = tf.random.normal((4, 4))"
@@ -175,6 +184,7 @@ def test_framework_leak_in_seeded_random_ops(tool, python):
     assert_healthy(tool.diagnose(edited(source, line, replace="noise = generator.normal((4, 4))")))
 
 
+@pytest.mark.slow
 def test_framework_leak_in_predict(tool, python):
     require(python, (2, 10), (2, 13))
     line = "values = model.predict(x, verbose=0)"
@@ -182,6 +192,7 @@ def test_framework_leak_in_predict(tool, python):
     assert_healthy(tool.diagnose(edited(source, line, replace=f"values = {code[0]}")))
 
 
+@pytest.mark.slow
 def test_two_leaks_on_a_loader_thread_are_two_findings_and_neither_is_the_fit_line(tool):
     report = tool.diagnose((PROGRAMS / "threaded_loader.py").read_text())
     held, native = problems(report)

@@ -117,9 +117,11 @@ def test_an_allocator_failure_in_tensorflow_is_out_of_memory(tool):
     assert tool.run(script).status == 1
     report = tool.report()
     assert report["verdict"] == "out-of-memory"
-    assert "OOM when allocating" in problems(report)[0]["evidence"][0]
+    (finding,) = problems(report)
+    assert (finding["id"], finding["facts"]["requested_bytes"]) == ("host-alloc-failed", 2**52)
 
 
+@pytest.mark.slow
 def test_a_long_run_gets_one_early_warning_with_the_cache_caveat(tool):
     script = tool.write(
         """

@@ -110,7 +110,9 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    "form", [pytest.param(each, marks=[pytest.mark.slow] * ("MB" in each)) for each in FORMS]
+)
 def test_logs_as_people_save_them_give_the_same_result(form):
     for name, text in TEXTS.items():
         assert essence(explained(FORMS[form](text))) == essence(explained(text)), name
@@ -206,7 +208,7 @@ def test_the_command_reads_a_pipe_and_passes_on_no_escape_or_secret(tool):
         "(py\x9b31mthon)\n"
     )
     outcome = tool.call("explain", "-", stdin=line)
-    assert outcome.stdout.startswith("out-of-memory: the kernel killed process 7 (python)")
+    assert outcome.stdout.startswith("out-of-memory: process 7 (python) was killed")
     assert outcome.stdout.replace("\n", "").isprintable()
     assert "hunter2" not in outcome.stdout
     assert tool.call("explain", "-", stdin="hello").stdout.startswith("nothing found")

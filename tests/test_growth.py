@@ -73,7 +73,7 @@ def test_page_cache_address_space_floats_a_sawtooth_and_a_one_off_are_healthy(to
     )
     assert_healthy(report)
     (virtual,) = [each for each in report["findings"] if each["id"] == "virtual-not-resident"]
-    assert virtual["facts"]["virtual_bytes"] > 8192 * MIB > 20 * virtual["facts"]["rss_bytes"]
+    assert virtual["facts"]["virt_bytes"] > 8192 * MIB > 20 * virtual["facts"]["rss_bytes"]
     assert report["facts"]["smallest_visible_bytes_per_minute"] > 0
 
 

@@ -28,6 +28,7 @@ def logged(tool):
 
 
 @pytest.mark.matrix
+@pytest.mark.slow
 def test_a_run_that_is_stopped_and_resumed_ends_as_an_unbroken_one_does(tool):
     unbroken = fit(tool, "no-limit")
     (tool.folder / "log.csv").unlink()
@@ -40,6 +41,7 @@ def test_a_run_that_is_stopped_and_resumed_ends_as_an_unbroken_one_does(tool):
     assert all(each.name.endswith(".h5") for each in (tool.folder / "checkpoints").iterdir())
 
 
+@pytest.mark.slow
 def test_under_the_watchdog_it_saves_and_is_restarted_until_it_finishes(tool):
     flags = ["--max-ram", "520MiB", "--restart", "8"]
     outcome = tool.run("resumable_fit.py", "no-limit", flags=flags, env=INSTALLED)

@@ -3,7 +3,7 @@
 import pytest
 
 PROGRAM = """
-import os, signal, threading, time, tensormedic
+import atexit, os, signal, threading, time, tensormedic
 
 class Picky(Exception):
     def __init__(self, first, second):
@@ -17,8 +17,8 @@ def fail(picky):
 
 def die():
     if not os.fork():  # a worker that keeps the child's pipes open
-        os.closerange(0, 3)
-        time.sleep(30)
+        while not os.path.exists("parent-ended"):
+            time.sleep(0.1)
     os.kill(os.getpid(), signal.SIGKILL)
 
 def take(mib):
@@ -28,6 +28,7 @@ def take(mib):
 
 if __name__ == "__main__":
     os.environ["PARENT"] = str(os.getpid())
+    atexit.register(open, "parent-ended", "w")
     print({call})
 """
 

@@ -77,6 +77,7 @@ def test_tensors_are_padded_in_a_graph_and_keep_their_gradients(tool):
 
 
 @pytest.mark.parametrize("way", ["signature", "padding", "dataset"])
+@pytest.mark.slow
 def test_each_way_traces_once_stays_flat_and_gives_the_original_losses(tool, python, way):
     require(python, (2, 0))
     *original, _, traces = tool.run(DETECTOR, "original", env=INSTALLED).stdout.split()

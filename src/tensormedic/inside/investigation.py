@@ -53,7 +53,8 @@ class Investigation:
         self._recent: "list[int]" = []
         self._began: "float | None" = None
         self._level = self._high_water = 0
-        self._last_census = self._census_cost_s = 0.0
+        self._last_census = 0.0
+        self._census_costs_s = [0.0]
         self._history: "list[tuple[int, int, int]]" = []  # held, malloc, GPU at each census
         self._meter_name = ""
         self._was_growing: "set[str]" = set()
@@ -86,7 +87,7 @@ class Investigation:
         cpu_s = _thread_time()
         growths, classes = self._census.take(self._activity)
         self._last_census = perf_counter()
-        self._census_cost_s = _thread_time() - cpu_s
+        self._census_costs_s = [self._census_costs_s[-1], _thread_time() - cpu_s]
         if not first:
             self._consider_window(growths, classes, gained)
 
@@ -100,7 +101,8 @@ class Investigation:
     def _census_is_due(self, now: float, floor: int) -> bool:
         age, waited = self._age(), now - self._last_census
         # Short runs need their few looks; long ones can afford to keep under half a percent.
-        affordable = self._census_cost_s * min(200.0, 10 + 2 * age)
+        # The lesser of two costs, since the collector may have run during one.
+        affordable = min(self._census_costs_s) * min(200.0, 10 + 2 * age)
         if waited < max(0.8, affordable):
             return False
         if floor >= self._high_water + _URGENT_GROWTH:

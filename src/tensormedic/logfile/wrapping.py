@@ -5,7 +5,9 @@ from itertools import pairwise
 
 from tensormedic.logfile.prefixes import ISO_TIME, PREFIX, STAMP
 
-_OF_A_LOG = re.compile(r"\.(?:cc|h):\d+\]|Error: |tensorflow|total-vm|slurmstepd|\[Op:|%CPU|MiB /")
+_OF_A_LOG = re.compile(
+    r"\.(?:cc|h):\d+\]|Error: |tensorflow|total-vm|oom-kill|slurmstepd|\[Op:|%CPU|MiB /"
+)
 _RECORD = re.compile(
     rf"{STAMP}|{ISO_TIME}|\[ *\d+\.\d{{6}}\]|\[\w{{3}} \w{{3}} |Traceback |  File \"|\$ "
     r"|If th(?:e cause|is is caused)|Current allocation summary follows"

@@ -9,7 +9,7 @@ from tensormedic.analysis.logs.log import Log
 _KIB = 1024
 _KERNEL = (
     r"(?:Killed process|[Oo]ut of memory: Kill process) (\d{1,8})(?:, UID \d+,)? \(([^)]{1,32})\)"
-    r"(?:(?:, UID \d+,)? total-vm:(\d{1,15})kB, anon-rss:(\d{1,15})kB)?"
+    r"(?:(?:, UID \d+,)? total- ?vm:(\d{1,15})kB, anon- ?rss:(\d{1,15})kB)?"
 )
 _BY_A_LIMIT = (
     r"Memory cgroup out of memory|CONSTRAINT_MEMCG|killed as a result of limit of"
