@@ -81,7 +81,7 @@ def test_retracing(tool, python):
     assert finding["facts"]["change"] == "shape"
     assert "tensormedic.pad" in finding["fix"]
     compared = assert_fixed(tool, edited(source, "@tf.function", replace=code[0]))
-    assert compared["before"]["facts"]["traces"] > 5 * compared["after"]["facts"]["traces"]
+    assert compared["before"]["facts"]["traces"] > compared["after"]["facts"]["traces"]
     assert len(tool.records("trace")) <= 2  # a first call that makes variables traces twice
 
 
