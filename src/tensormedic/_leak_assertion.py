@@ -53,23 +53,18 @@ def failure(
 
 def _diagnosis(folder: str) -> str:
     """The analysis needs Python 3.10, so an older one asks the command that is installed beside."""
-    command = [sys.executable, "-m", "tensormedic"]
-    if sys.version_info < (3, 10):
-        own = os.path.dirname(sys.executable)
-        others = [each for each in os.get_exec_path() if os.path.normpath(each) != own]
-        command = [shutil.which("tensormedic", path=os.pathsep.join(others)) or "tensormedic"]
+    installed = (shutil.which("tensormedic", path=each) for each in os.get_exec_path())
+    commands = [[sys.executable, "-m", "tensormedic"], *([each] for each in installed if each)]
     environment = dict(os.environ, PYTHONIOENCODING="utf-8")
     environment.pop(wire.RECORDING_VARIABLE, None)
-    try:
-        told = subprocess.check_output(
-            [*command, "report", folder], stderr=subprocess.DEVNULL, env=environment
-        )
-    except (OSError, subprocess.CalledProcessError):
-        return (
-            "For the cause, install the command with Python 3.10 or later: tensormedic report "
-            + folder
-        )
-    text = told.decode("utf-8", "replace")
+    for command in commands:
+        try:
+            told = subprocess.check_output(
+                [*command, "report", folder], stderr=subprocess.DEVNULL, env=environment
+            ).decode("utf-8", "replace")
+        except (OSError, subprocess.CalledProcessError):
+            continue
+        return told if told.startswith("leak") else "Its cause was not found.\nrecording: " + folder
     return (
-        text if text.startswith("leak") else "Its cause could not be found.\nrecording: " + folder
+        "For the cause, install the command on Python 3.10 or later: tensormedic report " + folder
     )

@@ -39,4 +39,4 @@ stop = keras.callbacks.LambdaCallback(
 if hasattr(keras.utils, "PyDataset"):
     model.fit(Loader(), epochs=1000, callbacks=[stop], verbose=0)
 else:
-    model.fit_generator(Loader(), 30, epochs=1000, callbacks=[stop], verbose=0, workers=2)
+    model.fit_generator(Loader(), 30, epochs=1000, callbacks=[stop], verbose=0, workers=1)
