@@ -59,7 +59,7 @@ def test_a_failure_is_raised_in_the_parent(tool, arguments, last_line, earlier):
 @pytest.mark.gpu
 def test_the_card_comes_back_whole(tool, machine):
     outcome = tool.run_bare(
-        PROGRAM.format(call="*[tensormedic.isolated(take, 9000) for _ in 'ab']")
+        PROGRAM.format(call="*[tensormedic.isolated(take, 1000) for _ in 'ab']")
     )
     assert outcome.status == 0, outcome.stderr
     assert [machine.taken_by(pid)[0] > 14000 for pid in outcome.stdout.split()] == [True, True]

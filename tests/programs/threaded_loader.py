@@ -39,4 +39,6 @@ stop = keras.callbacks.LambdaCallback(
 if hasattr(keras.utils, "PyDataset"):
     model.fit(Loader(), epochs=1000, callbacks=[stop], verbose=0)
 else:
-    model.fit_generator(Loader(), 30, epochs=1000, callbacks=[stop], verbose=0, workers=1)
+    # With two workers 2.15 pauses for seconds after each epoch; with one, 2.3 can hang at exit.
+    workers = 1 if keras.__version__.startswith("2.1") else 2
+    model.fit_generator(Loader(), 30, epochs=1000, callbacks=[stop], verbose=0, workers=workers)

@@ -24,10 +24,17 @@ def findings(recording: Recording) -> list[Finding]:
         found.append(growth_set_too_late.check(main, sources))
         found.append(gpu_preallocated.check(main))
         found.append(idle_gpu_context.check(uses))
-        if main.card is not None:
-            moments = (each for each in main.card.used.times if each <= (process.gone or each))
-            crowds = [usage.neighbours(recording, main.card, t, job) for t in list(moments)[-1:]]
-            found += map(gpu_held_by_other_process.check, crowds)
+        # With no figure for use, any card that the job took whole may be the one that it uses.
+        for use in (
+            [main] if main.peak_bytes else [each for each in uses if each.took_whole_pool] or [main]
+        ):
+            if use.card is not None and use.card.used:
+                last = min(process.gone or float("inf"), use.card.used.times[-1])
+                found.append(
+                    gpu_held_by_other_process.check(
+                        usage.neighbours(recording, use.card, last, job)
+                    )
+                )
     first: dict[str, Finding] = {}
     for finding in filter(None, found):
         first.setdefault(finding.id, finding)
