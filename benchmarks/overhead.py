@@ -6,8 +6,9 @@ Whole runs differ by 10% on a shared machine. So a bare and a watched copy live 
 take turns at bursts of a tenth of a second, the idle one frozen with its supervisor. Drift then
 hits both alike. Each pair of processes gives one ratio, and the interval is over those.
 
-Timers run on while a copy is frozen, so the sampling counts twice and the ratio errs high. Sampling
-slows down over a job's first two minutes, so the copies are left to reach that age.
+Timers run on while a copy is frozen, so a burst waits a moment for the work that fell due then,
+which a real run would not have on top of its own. Sampling slows down over a job's first two
+minutes, so the copies are left to reach that age.
 """
 
 import argparse
@@ -26,7 +27,8 @@ from pathlib import Path
 import tensormedic
 
 WORKLOAD = Path(__file__).resolve().parent / "workloads" / "small_steps.py"
-WARM_UP_BURSTS = 30
+WARM_UP_BURSTS = 24
+SETTLE_S = (0.01, 0.05)
 
 
 @contextlib.contextmanager
@@ -57,6 +59,7 @@ def seconds_to_first_line(arguments, watched):
 def burst(process):
     """Seconds a step, and resident MiB."""
     os.killpg(process.pid, signal.SIGCONT)
+    time.sleep(random.uniform(*SETTLE_S))
     print(file=process.stdin, flush=True)
     seconds, resident_kib = process.stdout.readline().split()
     os.killpg(process.pid, signal.SIGSTOP)

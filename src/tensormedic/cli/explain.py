@@ -1,6 +1,7 @@
 """`tensormedic explain`: diagnoses a pasted log, or prints a finding's page."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -27,6 +28,7 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def _execute(options: argparse.Namespace) -> int:
+    gc.disable()  # it would run often during the imports, and nothing here makes cycles
     # Imported here so that `run` does not pay for them before it starts the program.
     from tensormedic import logfile
     from tensormedic.analysis.explain import explain
