@@ -36,8 +36,9 @@ def test_a_recording_cut_anywhere_opens_and_blames_nothing_else(supervisor_part,
             Path(folder, path.name).write_bytes(data[: int(part * len(data))])
         recording = read(folder)
     assert recording.damaged_records == 0
-    blamed = {each.holder for each in diagnose([recording]).findings if each.location}
-    assert blamed <= {"previews", "train_step"}
+    findings = diagnose([recording]).findings
+    blamed = {(each.id, each.location.line) for each in findings if each.location}
+    assert blamed <= {("retained-objects", 39), ("retracing", 37), ("unexplained-growth", 37)}
 
 
 def test_a_live_reader_picks_up_a_line_that_was_half_written(tmp_path):

@@ -18,6 +18,7 @@ from tensormedic.analysis.environment import Trial
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.known_leaks import Version
 from tensormedic.analysis.rules import model_accumulation
+from tensormedic.recording.model import Place
 
 ID = "framework-leak"
 
@@ -45,7 +46,7 @@ def check(case: Case) -> list[Claim]:
         return [_each_model(case, sites[0])]
     if charge is None or charge.place is None:
         return _inside_fit(case)
-    if not charge.calls_framework:
+    if not charge.calls_framework or _has_traced(case, charge.place):
         return []
     finding = Finding(
         ID,
@@ -58,6 +59,15 @@ def check(case: Case) -> list[Claim]:
     )
     finding.evidence += _reports(case, case.sources.calls(charge.place))
     return [Claim(finding)]
+
+
+def _has_traced(case: Case, place: Place) -> bool:
+    """Too few traces to call it retracing may still be what this line gained."""
+    since = min(case.growth.start, *(each.time - each.seconds for each in case.windows))
+    return any(
+        trace.time >= since and trace.place is not None and place in case.stack(trace.site)[:1]
+        for trace in case.inside.traces
+    )
 
 
 def _each_model(case: Case, site: str) -> Claim:
