@@ -41,6 +41,11 @@ def is_running(context: "Any") -> bool:
     return getattr(context, "_context_handle", None) is not None
 
 
+def virtual_devices(options: "Any") -> "Any":
+    """How GPUOptions splits each card. Early releases have no such field."""
+    return getattr(getattr(options, "experimental", None), "virtual_devices", ())
+
+
 def versions() -> "dict[str, str]":
     found = {}
     for name in ("tensorflow", "keras", "tf_keras"):

@@ -181,6 +181,6 @@ def _ordinals(options: "Any") -> "list[int]":
         return ordinals
     listed = options.visible_device_list.split(",")
     ordinals = [int(each) for each in listed] if all(map(str.isdigit, listed)) else ordinals
-    split_cards = getattr(getattr(options, "experimental", None), "virtual_devices", ())
+    split_cards = framework.virtual_devices(options)
     parts = [len(card.memory_limit_mb) or 1 for card in split_cards] or [1] * len(ordinals)
     return [ordinal for ordinal, count in zip(ordinals, parts) for _ in range(count)]

@@ -37,7 +37,7 @@ class GpuStart:
         self._was_forced = _is_growth_forced()
         # Before 1.12 the variable does nothing, so it is recorded apart.
         self._has_growth = asks_growth
-        split_cards = getattr(getattr(options, "experimental", None), "virtual_devices", ())
+        split_cards = framework.virtual_devices(options)
         self._journal.add(
             "gpu-start",
             how=how,

@@ -55,7 +55,6 @@ class Program:
                 os.close(descriptor)
         self.pid = self._process.pid
         self._exit_notice = system.open_exit_notice(self.pid)
-        self.relays_stderr = self._relay is not None
 
     def wait(self, timeout_s: float | None = None) -> int | None:
         """The return code, or None if the program is still running."""

@@ -51,7 +51,7 @@ class Rules:
         return governed
 
     def _limit(self, options: "Any") -> None:
-        split_cards = getattr(getattr(options, "experimental", None), "virtual_devices", ())
+        split_cards = framework.virtual_devices(options)
         if not split_cards:  # TensorFlow refuses a fraction beside virtual devices
             own = options.per_process_gpu_memory_fraction or self.share
             options.per_process_gpu_memory_fraction = min(own, self.share)
