@@ -169,3 +169,30 @@ def test_no_interrupt_is_swallowed_and_the_slot_is_left_empty(tool):
         """,
     )
     assert printed == "True None"
+
+
+def test_a_collection_that_our_thread_sets_off_does_not_deadlock(tool):
+    """Python 3.11 can collect while it lists the threads, under a lock that freeing these takes."""
+    printed = run(
+        tool,
+        """
+        def nested(depth):
+            return nested(depth - 1) if depth else time.sleep(0.002)
+
+        def litter():
+            while True:
+                local = threading.local()
+                local.knot = knot = [local]
+                knot.append(knot)
+                del local, knot
+                nested(3)
+
+        for _ in range(8):
+            threading.Thread(target=litter, daemon=True).start()
+        gc.set_threshold(10, 1, 1)
+        for _ in leaking(6):
+            pass
+        print(gc.isenabled())
+        """,
+    )
+    assert printed == "True"

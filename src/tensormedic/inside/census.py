@@ -99,7 +99,7 @@ class Census:
         for name, variables in self._modules.each():
             prefix = "" if name in ("__main__", "__mp_main__") else name + "."
             walk.add_variables(prefix, [p for p in list(variables.items()) if p[0][:2] != "__"])
-        threads = sys._current_frames()
+        threads = frames.running()
         _walk_stack(walk, threads.pop(self._main_thread, None), activity.generators)
         for frame in activity.generators.frames():
             _walk_frame(walk, frame)

@@ -1,6 +1,8 @@
 """Reads the variables of running frames without changing what the program sees."""
 
+import gc
 import sys
+from itertools import starmap
 
 from . import usercode
 
@@ -11,8 +13,41 @@ if TYPE_CHECKING:
 
 _LOCALS_ARE_SNAPSHOTS = sys.version_info < (3, 13)
 _CO_OPTIMIZED = 1
+# Only 3.11 both makes frame objects on demand and collects in the midst of an allocation.
+_COLLECTS_WHILE_READING = sys.version_info[:2] == (3, 11)
+_call: "Any" = __import__("_operator").call if _COLLECTS_WHILE_READING else None
 # Code that names one of these can hold the snapshot, and would see us refresh or empty it.
 _SNAPSHOT_USERS = frozenset(["locals", "vars", "exec", "eval", "f_locals", "getargvalues"])
+
+
+def _undisturbed(*function_and_arguments: "Any") -> "Any":
+    """Calls a C function that looks at other threads, with no collection inside it.
+
+    One would deadlock on the lock of the list of threads (CPython issue 106883), or let a thread
+    return from the frame that is being read. No thread switch can fall between these steps, so the
+    program never finds the collector off.
+    """
+    steps = starmap(_call, [(gc.isenabled,), (gc.disable,), function_and_arguments])
+    was_on = gc.isenabled()
+    try:
+        was_on, _, result = steps
+    finally:
+        if was_on:
+            gc.enable()
+    return result
+
+
+def running() -> "dict[int, FrameType]":
+    """Each thread's innermost frame. Use it in place of `sys._current_frames`."""
+    if not _COLLECTS_WHILE_READING:
+        return sys._current_frames()
+    threads: "dict[int, FrameType]" = _undisturbed(sys._current_frames)
+    pending = list(threads.values())
+    while pending:  # once their objects are made, the callers are safe to follow
+        caller = _undisturbed(getattr, pending.pop(), "f_back")
+        if caller is not None:
+            pending.append(caller)
+    return threads
 
 
 def local_variables(frame: "FrameType") -> "dict[str, Any]":
@@ -27,7 +62,9 @@ def local_variables(frame: "FrameType") -> "dict[str, Any]":
         return {}
     if not _SNAPSHOT_USERS.isdisjoint(code.co_names):
         return {}
-    snapshot = frame.f_locals
+    snapshot: "dict[str, Any]" = (
+        _undisturbed(getattr, frame, "f_locals") if _COLLECTS_WHILE_READING else frame.f_locals
+    )
     variables = snapshot.copy()
     # Left on the frame, the snapshot would keep a tensor alive after the user's `del`.
     # Three references are the frame's, ours and the argument; a fourth is somebody else's.

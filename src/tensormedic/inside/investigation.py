@@ -1,6 +1,5 @@
 """Decides when to look closely. A process whose memory is level is left alone."""
 
-import sys
 import time
 from time import perf_counter
 
@@ -163,7 +162,7 @@ class Investigation:
 
     def _offer_running_variables(self) -> None:
         """A loop that never returns drops its objects too."""
-        frame = usercode.nearest(sys._current_frames().get(self._main_thread))
+        frame = usercode.nearest(frames.running().get(self._main_thread))
         while frame is not None:
             variables = frames.local_variables(frame) or frame.f_globals
             values = [v for k, v in list(variables.items()) if not k.startswith("__")]
@@ -203,7 +202,7 @@ class Investigation:
         for path, count in window.additions().items():
             if count >= _ENOUGH_ADDITIONS:
                 self._attempts[path] = _MAX_ATTEMPTS
-        waiting = usercode.stack(sys._current_frames().get(self._main_thread))
+        waiting = usercode.stack(frames.running().get(self._main_thread))
         self._journal.add("window", meter=self._meter_name, main_stack=waiting, **window.close())
         if self._general:
             self._journal.add("garbage", found=self._suspects.examine(aged=False))

@@ -136,7 +136,7 @@ class Probe:
 
     def _sample(self) -> None:
         self.hooks.watcher.check()
-        importing = frames.is_importing(sys._current_frames().get(self._main_thread))
+        importing = frames.is_importing(frames.running().get(self._main_thread))
         held = self._held_bytes()
         fields: "dict[str, object]" = {"importing": True} if importing else {}
         now = perf_counter()

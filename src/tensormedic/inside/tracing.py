@@ -8,7 +8,7 @@ thread's write to a closure variable. The C-level slot has neither fault.
 
 import sys
 
-from . import taps, usercode
+from . import frames, taps, usercode
 from .meters import ctypes
 
 TYPE_CHECKING = False
@@ -48,7 +48,7 @@ class Monitoring:
         api.use_tool_id(self._tool, "tensormedic")
         for event, callback in self._callbacks():
             api.register_callback(self._tool, event, callback)
-        for innermost in sys._current_frames().values():
+        for innermost in frames.running().values():
             frame = usercode.nearest(innermost)
             while frame is not None:
                 self._watch(frame.f_code)
