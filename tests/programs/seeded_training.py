@@ -24,7 +24,8 @@ layers = keras.layers
 model = keras.models.Sequential(
     [layers.Dense(8, input_shape=(8,)), layers.Dropout(0.5), layers.Dense(1)]
 )
-model.compile("adam", "mse")
+# Not Adam: on 1.15 its step count races with its updates, and two bare runs differ.
+model.compile("sgd", "mse")
 kept = []
 for step in range(300):
     kept.append(np.random.rand(5000, 8))
