@@ -19,8 +19,8 @@ def _start_probe():
     package = type(sys)(_PACKAGE)
     package.__path__ = [os.path.join(os.path.dirname(_HERE), "inside")]
     sys.modules[_PACKAGE] = package
-    __import__(_PACKAGE + ".probe")
-    package.probe.start(folder)
+    __import__(_PACKAGE + ".lifecycle")
+    package.lifecycle.start(folder)
 
 
 def _run_hidden_sitecustomize():

@@ -2,7 +2,7 @@
 
 import sys
 
-from . import frames, sizes, usercode
+from . import frames, notebook, sizes, usercode
 from .walk import Walk
 
 TYPE_CHECKING = False
@@ -48,7 +48,7 @@ class Census:
 
     def take(self, activity: "Activity") -> "tuple[list[Growth], list[type]]":
         """Returns what grew, the largest first, and the user's classes that were met."""
-        walk = self._walk(activity)
+        walk = self._walk(activity, rests=True)
         current = {node.path: _measure(node) for node in walk.nodes}
         previous = current if self._previous is None else self._previous
         self._previous = current
@@ -84,21 +84,24 @@ class Census:
             for node in grown
             if id(node) in lengthened or not node.children
         ]
-        _release(walk)
+        walk.release()
         return growths, walk.loader_classes
 
     def glance(self, activity: "Activity") -> "list[Node]":
         """A walk from one of the user's threads, which leaves the comparisons as they were."""
-        walk = self._walk(activity)
-        _release(walk)
+        walk = self._walk(activity, rests=False)
+        walk.release()
         return walk.nodes
 
-    def _walk(self, activity: "Activity") -> Walk:
+    def _walk(self, activity: "Activity", rests: bool) -> Walk:
         """The longest-lived roots go first, so that a path is the same from walk to walk."""
-        walk = Walk(has_gpu=bool(activity.gpu.pools))
+        walk = Walk(has_gpu=bool(activity.gpu.pools), rests=rests)
+        history: "list[tuple[str, Any]]" = []
         for name, variables in self._modules.each():
             prefix = "" if name in ("__main__", "__mp_main__") else name + "."
-            walk.add_variables(prefix, [p for p in list(variables.items()) if p[0][:2] != "__"])
+            own, kept_by_shell = notebook.split(variables)
+            walk.add_variables(prefix, own)
+            history += kept_by_shell
         threads = frames.running()
         _walk_stack(walk, threads.pop(self._main_thread, None), activity.generators)
         for frame in activity.generators.frames():
@@ -109,14 +112,9 @@ class Census:
         figures = usercode.namespace(sys.modules.get("matplotlib._pylab_helpers")).get("Gcf")
         if figures is not None:
             walk.add_variables("pyplot.", [("figures", figures.figs)])
+        walk.add_variables("", history)
         walk.finish()
         return walk
-
-
-def _release(walk: Walk) -> None:
-    """The tree is cyclic: left whole, it would keep the user's objects until a collection."""
-    for node in walk.nodes:
-        node.children, node.watched, node.item = {}, [], None
 
 
 def _walk_stack(walk: Walk, innermost: "FrameType | None", generators: "Generators") -> None:

@@ -24,6 +24,7 @@ _MAX_SUSPECTS = 400
 _MAX_NEIGHBOURS = 6000
 _MAX_QUICK_NEIGHBOURS = 150
 _MAX_EXAMINED = 12
+_MAX_OPENED_ITEMS = 100000
 
 
 class Suspects:
@@ -82,7 +83,11 @@ def _opens(thing: object, verdicts: "dict[int, bool]") -> bool:
             and not issubclass(cls, type)
             and sizes.type_owner(cls) not in usercode.FRAMEWORKS
         )
-    return opens and not anatomy.is_globals(thing)
+    if not opens or anatomy.is_globals(thing):
+        return False
+    # Listing what a container refers to copies all of it, with every thread stopped.
+    base: "Any" = sizes.container_base(cls)
+    return base is None or base.__len__(thing) <= _MAX_OPENED_ITEMS
 
 
 def _explore(members: "list[Any]", limit: int) -> "list[list[int]]":

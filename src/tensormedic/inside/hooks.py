@@ -178,32 +178,36 @@ class Activity:
 class Hooks:
     """Installs the taps. `activity` is replaced in a forked child, and the taps follow it."""
 
-    def __init__(self, activity: Activity) -> None:
+    def __init__(self, activity: Activity, only: "str | None" = None) -> None:
         self.activity = activity
+        self._only = only
         self.installed: "set[str]" = set()
         self.watcher = taps.ImportWatcher(
             lambda name: framework.short_name(name) in _HOOKED_MODULES, self._module_loaded
         )
-        self._tapped: "list[tuple[type, str]]" = []
+        self._tapped: "dict[tuple[type, str], taps.Tap]" = {}
         sys.meta_path.insert(0, self.watcher)
         for name, module in list(sys.modules.items()):  # none, unless we start in mid-run
             if framework.short_name(name) in _HOOKED_MODULES:
                 self._module_loaded(name, usercode.namespace(module))
-        if framework.is_running(framework.eager_context()):
+        if only is None and framework.is_running(framework.eager_context()):
             activity.gpu.context_started(framework.eager_context())
 
     def remove(self) -> None:
         sys.meta_path[:] = [each for each in sys.meta_path if each is not self.watcher]
         taps.unwatch_listing(framework.names_in(_DEVICE_LIB))
         while self._tapped:
-            taps.remove(*self._tapped.pop())
+            (cls, method), tap = self._tapped.popitem()
+            taps.remove(cls, method, tap)
 
     def _tap(self, cls: object, method: str, event: str) -> None:
         """A class may be offered by several modules."""
         if not isinstance(cls, type) or (cls, method) in self._tapped:
             return
-        if taps.install(cls, method, self._listener(event)):
-            self._tapped.append((cls, method))
+        is_wanted = self._only in (None, event)
+        tap = taps.install(cls, method, self._listener(event)) if is_wanted else None
+        if tap is not None:
+            self._tapped[cls, method] = tap
             self.installed.add(event)
 
     def _module_loaded(self, module: str, names: "dict[str, Any]") -> None:
@@ -213,7 +217,7 @@ class Hooks:
                 outer, _, inner = class_path.partition(".")
                 cls = getattr(names.get(outer), inner, None) if inner else names.get(outer)
                 self._tap(cls, method, event)
-        if short_name == _DEVICE_LIB:
+        if short_name == _DEVICE_LIB and self._only is None:
             taps.watch_listing(names, self._listener("devices_listed"))
         if short_name in _DATASETS and "DatasetV2" not in names:
             self._tap_early_datasets(names)

@@ -1,15 +1,14 @@
-"""The probe's thread, and its life through fork and exit."""
+"""The probe's thread: it samples, and leaves the close looks to the investigation."""
 
 import _thread
-import atexit
 import gc
 import os
 import sys
 from time import perf_counter
 
-from . import frames, framework, hooks, meters, stopping, usercode, wire
+from . import frames, framework, hooks, meters, stopping, usercode, wire, worker
+from .cadence import Cadence
 from .investigation import Investigation
-from .setup import pool
 from .taps import Tap
 
 TYPE_CHECKING = False
@@ -21,7 +20,6 @@ _SHORT_POLL_S = 0.05  # while we hold anything of the user's, or a watchdog may 
 _MAX_FAULTS = 10
 # mallinfo walks the free lists with the arenas locked, which takes long in a fragmented heap.
 _MALLOC_TIME_SHARE = 0.004
-_FORK_WARNING = r"This process \(pid=\d+\) is multi-threaded"
 
 # Taken now, before gevent or a test replaces them.
 _start_thread, _new_lock, _get_ident = (
@@ -55,6 +53,7 @@ class Probe:
             self.meters,
         )
         self._started = perf_counter()
+        self._cadence = Cadence(self._started)
         self._next_malloc_read = 0.0
         self._malloc_in_use = 0
         self._environment: object = None
@@ -150,16 +149,18 @@ class Probe:
         if gpu:
             fields["gpu"] = gpu
         self._activity.gpu_start.check_environment()
-        self._journal.add("sample", held=held, **fields)
+        gpu_in_use = sum(each[0] for each in gpu or ())
         self._activity.lifetimes.sweep()
-        self._activity.counters.set("full-collections", gc.get_stats()[-1]["collections"])
-        self._activity.counters.write_changes()
+        if self._cadence.is_due(now, (held or 0) + gpu_in_use):
+            self._journal.add("sample", held=held, **fields)
+            self._activity.counters.set("full-collections", gc.get_stats()[-1]["collections"])
+            self._activity.counters.write_changes()
         for fault in list(Tap.faults):
             self._fault(fault)
         if not importing:
             self._note_environment()
             self._journal.flush()  # the process may not survive a census
-            self.investigation.advance(held or 0, self._malloc_in_use, sum(e[0] for e in gpu or ()))
+            self.investigation.advance(held or 0, self._malloc_in_use, gpu_in_use)
 
     def _note_environment(self) -> None:
         files = self.modules.new_files()
@@ -169,55 +170,8 @@ class Probe:
             "versions": framework.versions(),
             "hooks": sorted(self.hooks.installed),
             "collector_on": gc.isenabled() and gc.get_threshold()[0] > 0,
+            "worker": worker.task(os.environ),  # many scripts set TF_CONFIG themselves
         }
         if environment != self._environment:
             self._environment = environment
             self._journal.add("environment", **environment)
-
-
-class _Lifecycle:
-    """Keeps one live probe in this process and in each child forked from it."""
-
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
-        self._probe = Probe(folder, None)
-        self._probe.start()
-        atexit.register(self._at_exit)
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(before=_excuse_our_thread, after_in_child=self._restart)
-        elif hasattr(os, "fork"):  # Python 3.6
-            self._plain_fork = os.fork
-            os.fork = self._fork
-
-    def _at_exit(self) -> None:
-        self._probe.stop()
-
-    def _fork(self) -> int:
-        pid: int = self._plain_fork()
-        if pid == 0:
-            self._restart()
-        return pid
-
-    def _restart(self) -> None:
-        try:
-            self._probe.investigation.abandon_window()
-            self._probe = Probe(self._folder, self._probe)
-            self._probe.start()
-        except Exception:  # the child is then seen from outside only
-            return
-
-
-def _excuse_our_thread() -> None:
-    """From 3.12, forking beside another thread warns. Ours must not be the one to cause that."""
-    threading = sys.modules.get("threading")
-    alone = threading is None or threading.active_count() == 1
-    if sys.version_info >= (3, 12) and alone and "tensorflow" not in sys.modules:
-        import warnings  # as the warning itself would
-
-        warnings.filterwarnings("ignore", _FORK_WARNING, DeprecationWarning)
-
-
-def start(folder: str) -> None:
-    pool.govern_as_asked_by_run()
-    if folder:
-        _Lifecycle(folder)

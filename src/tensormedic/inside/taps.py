@@ -29,7 +29,7 @@ class Tap:
 
     def __get__(self, instance: object, cls: "type | None" = None) -> object:
         if instance is None:
-            return self._method
+            return self._method.__get__(None, cls)
         _tell(self._listener, instance, self._method.__name__)
         return self._method.__get__(instance, cls)
 
@@ -49,26 +49,40 @@ class Tap:
 def _tell(listener: "Listener", instance: object, hooked: str) -> None:
     try:
         # When C code makes the call, there is no frame above the stand-in's.
-        listener(instance, sys._getframe(1).f_back or sys._getframe(1))
+        caller = sys._getframe(1)
+        while caller.f_back is not None and caller.f_code.co_filename == _THIS_FILE:
+            caller = caller.f_back
+        listener(instance, caller)
     except Exception as error:
         Tap.faults.add("%s in the hook on %s" % (type(error).__name__, hooked))
 
 
-def install(cls: type, name: str, listener: "Listener") -> bool:
-    """Taps a method if the class itself defines it."""
-    method = sizes.class_dict(cls).get(name)
-    # `assert_no_leak` may run under `run`, whose taps are of another copy of this class.
-    is_foreign_tap = sizes.type_name(type(method)) == "Tap" and type(method) is not Tap
-    if type(method) is not FunctionType and not is_foreign_tap:
-        return False
-    type.__setattr__(cls, name, Tap(method, listener))  # type: ignore[arg-type]
-    return True
+def _is_tap(thing: object) -> bool:
+    """Under `run`, the package's own probe meets the taps of another copy of this class."""
+    return sizes.type_name(type(thing)) == "Tap"
 
 
-def remove(cls: type, name: str) -> None:
-    tap = sizes.class_dict(cls).get(name)
-    if type(tap) is Tap:
+_THIS_FILE = _tell.__code__.co_filename
+
+
+def install(cls: type, name: str, listener: "Listener") -> "Tap | None":
+    """Taps a method if the class itself defines it. Taps of several probes stack."""
+    method: "Any" = sizes.class_dict(cls).get(name)
+    if type(method) is not FunctionType and not _is_tap(method):
+        return None
+    tap = Tap(method, listener)
+    type.__setattr__(cls, name, tap)
+    return tap
+
+
+def remove(cls: type, name: str, tap: Tap) -> None:
+    above: "Any" = sizes.class_dict(cls).get(name)
+    if above is tap:
         type.__setattr__(cls, name, tap._method)
+    while _is_tap(above):
+        if above._method is tap:
+            above._method = tap._method
+        above = above._method
 
 
 class _WatchedModule:

@@ -115,7 +115,7 @@ class TraceSlot:
 
     def __init__(self) -> None:
         self._window: "Window | None" = None
-        self._tapped: "list[tuple[type, str]]" = []
+        self._tapped: "list[tuple[type, str, taps.Tap]]" = []
         self._activity: "Activity | None" = None
         self._set_trace: "Any" = None
 
@@ -146,7 +146,10 @@ class TraceSlot:
         condition = getattr(sys.modules.get("threading"), "Condition", None)
         if isinstance(condition, type):
             doors.append((condition, "notify"))
-        self._tapped = [door for door in doors if taps.install(*door, lambda *_: self.arm())]
+        for cls, name in doors:
+            tap = taps.install(cls, name, lambda *_: self.arm())
+            if tap is not None:
+                self._tapped.append((cls, name, tap))
 
     def stop(self) -> None:
         """Each thread empties its own slot at its next event."""

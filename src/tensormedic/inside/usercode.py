@@ -16,7 +16,8 @@ FRAMEWORKS = frozenset(["tensorflow", "tensorflow_core", "keras", "tf_keras"])
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _OURS = tuple(
-    os.path.normcase(os.path.join(os.path.dirname(_HERE), name, "")) for name in ("inside", "_boot")
+    os.path.normcase(os.path.join(os.path.dirname(_HERE), name, ""))
+    for name in ("inside", "_boot", "_in_process")
 )
 # An old virtualenv links to a few of the standard modules, and finds the rest in place.
 _STANDARD_LIBRARY = tuple(
@@ -33,6 +34,7 @@ _module_namespace = vars(ModuleType)["__dict__"].__get__
 _owners: "dict[str, str]" = {}
 _origins: "dict[str, dict[int, Place]]" = {}  # for each file that AutoGraph wrote, by line
 _MAX_GENERATED = 500
+_cell_names: "dict[str, str]" = {}
 
 
 def owner(filename: str) -> str:
@@ -46,10 +48,10 @@ def owner(filename: str) -> str:
 
 
 def _find_owner(filename: str) -> str:
-    if filename in _origins:
+    if filename in _origins or filename in _cell_names:
         return ""
     if filename.startswith("<"):
-        return "" if filename == "<stdin>" else "python"
+        return "" if filename.startswith(("<stdin>", "<ipython-input-")) else "python"
     path = os.path.normcase(absolute(filename))
     if path.startswith(_OURS):
         return "tensormedic"
@@ -87,8 +89,15 @@ def _main_package() -> str:
     return "" if package in _LAUNCHERS else package
 
 
+def name_cell(filename: str, name: str) -> None:
+    _cell_names[filename] = name
+    _owners.pop(filename, None)
+
+
 def absolute(filename: str) -> str:
     """Before Python 3.9 the script's path is relative to the folder that it started in."""
+    if filename in _cell_names:
+        return _cell_names[filename]
     if filename.startswith("<"):
         return filename
     return os.path.normpath(os.path.join(_START_FOLDER, filename))

@@ -6,7 +6,7 @@ Large containers are sampled, so the cost depends on the shape of the heap and n
 import sys
 from _collections import deque  # type: ignore[import-not-found]
 from itertools import chain
-from time import perf_counter
+from time import perf_counter, sleep
 
 from . import anatomy, sizes
 from .anatomy import ARRAY, BUFFER, CACHE, CONTAINER, IGNORED, PROXY, SCALAR, SCOPE, SEALED, TENSOR
@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from .anatomy import Anatomy
 
 _MAX_OBJECTS, _MAX_LIBRARY_OBJECTS = 30000, 8000
-_MAX_SECONDS = 0.4
+_MAX_SECONDS = 0.7
+# Each op gives up the GIL, so a walk that kept asking for it would stop an eager loop until done.
+_WORK_S, _REST_S = 0.004, 0.003
 _MAX_PATH_DEPTH = 12
 _MAX_LIBRARY_DEPTH = 7
 _SAMPLE, _NESTED_SAMPLE = 48, 6
@@ -43,7 +45,7 @@ def _has_gaps(items: "list[Any]") -> bool:
 class Walk:
     """Holds references to the user's objects, so it must be dropped as soon as it is read."""
 
-    def __init__(self, has_gpu: bool = False) -> None:
+    def __init__(self, has_gpu: bool = False, rests: bool = False) -> None:
         self._has_gpu = has_gpu
         self.nodes: "list[Node]" = []
         self.loader_classes: "list[type]" = []
@@ -56,6 +58,7 @@ class Walk:
         self._library_queue: "Any" = deque()
         self._visits = 0
         self._deadline = perf_counter() + _MAX_SECONDS
+        self._next_rest = perf_counter() + _WORK_S if rests else float("inf")
 
     def add_variables(self, prefix: str, variables: "list[tuple[str, Any]]") -> None:
         """Walks from named roots. Whatever is walked first gives an object its path."""
@@ -84,6 +87,11 @@ class Walk:
                 parent.models = parent.models or node.models
                 parent.views = parent.views or node.views
 
+    def release(self) -> None:
+        """The tree is cyclic: left whole, it would keep the user's objects until a collection."""
+        for node in self.nodes:
+            node.children, node.watched, node.item = {}, [], None
+
     def _enqueue_variables(self, prefix: str, variables: "list[tuple[str, Any]]") -> None:
         self._note_settings(variables)
         for name, value in variables:
@@ -103,7 +111,11 @@ class Walk:
     def _drain(self, queue: "Any") -> None:
         while queue:
             self._visits += 1
-            if self._visits > _MAX_OBJECTS or perf_counter() > self._deadline:
+            now = perf_counter()
+            if now > self._next_rest:
+                sleep(_REST_S)
+                self._next_rest = perf_counter() + _WORK_S
+            if self._visits > _MAX_OBJECTS or now > self._deadline:
                 # What is left of the libraries' own objects is no gap in the user's.
                 self.complete = self.complete and queue is self._library_queue
                 queue.clear()

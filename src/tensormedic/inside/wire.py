@@ -1,7 +1,7 @@
 """How records reach the disk: one JSON object a line. docs/recording.md lists the fields."""
 
 import os
-from time import time
+from time import monotonic, time
 
 FORMAT = 1
 RECORDING_VARIABLE = "TENSORMEDIC_RECORDING"
@@ -11,7 +11,11 @@ FILTERED_STDERR_VARIABLE = "TENSORMEDIC_FILTERED_STDERR"
 FLUSH_REQUEST = b"\0tensormedic-flush\0"
 
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_PLAIN = frozenset(map(chr, range(32, 127))) - {'"', "\\"}
 _MAX_QUEUED = 2000
+# The close looks have no natural bound, so they draw on an allowance that refills with time.
+_RATIONED = frozenset(["census", "window", "garbage", "trace", "buffer", "batched"])
+_ALLOWANCE_BYTES, _REFILL_BYTES_PER_S = 3 * 10**6, 35
 
 
 def encode(value: object) -> str:
@@ -25,7 +29,8 @@ def encode(value: object) -> str:
     if isinstance(value, float):
         return float.__repr__(value) if value - value == 0 else "null"
     if isinstance(value, str):
-        return '"' + "".join(map(_escape, value)) + '"'
+        is_plain = _PLAIN.issuperset(value)
+        return '"' + (value if is_plain else "".join(map(_escape, value))) + '"'
     if isinstance(value, dict):
         return "{" + ",".join(encode(k) + ":" + encode(v) for k, v in value.items()) + "}"
     if isinstance(value, (list, tuple)):
@@ -73,6 +78,8 @@ class Journal:
         name = "%s%d-%s.jsonl" % (PROCESS_FILE_PREFIX, os.getpid(), os.urandom(4).hex())
         self._file = AppendOnlyFile(os.path.join(folder, name))
         self._queued: "list[dict[str, object]]" = []
+        self._allowance, self._refilled = float(_ALLOWANCE_BYTES), monotonic()
+        self._has_dropped = False
 
     def add(self, kind: str, **fields: object) -> None:
         if len(self._queued) < _MAX_QUEUED:
@@ -84,10 +91,27 @@ class Journal:
         lines = []
         for _ in range(len(self._queued)):
             try:
-                lines.append(encode(self._queued.pop(0)) + "\n")
+                record = self._queued.pop(0)
+                line = encode(record) + "\n"
+                if record["kind"] not in _RATIONED or self._affords(len(line)):
+                    lines.append(line)
             except IndexError:  # another thread is flushing too
                 break
             except TypeError as error:
                 self.add("fault", what=str(error))
         if lines:
             self._file.append("".join(lines).encode("ascii"))
+
+    def _affords(self, size: int) -> bool:
+        now = monotonic()
+        refill = (now - self._refilled) * _REFILL_BYTES_PER_S
+        self._allowance, self._refilled = min(_ALLOWANCE_BYTES, self._allowance + refill), now
+        if size <= self._allowance:
+            self._allowance -= size
+            return True
+        if not self._has_dropped:
+            self._has_dropped = True
+            self.add(
+                "gap", what="some close looks (they were left out to keep the recording small)"
+            )
+        return False

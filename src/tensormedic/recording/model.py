@@ -26,10 +26,10 @@ class Series:
         return len(self.times)
 
     def append(self, time: float, value: float) -> None:
-        value = float(value)
+        times = self.times
+        self.values.append(value)  # first, since it refuses what is no number
         # The wall clock can be set back; order matters more than the exact time.
-        self.times.append(max(time, self.times[-1]) if self.times else time)
-        self.values.append(value)
+        times.append(times[-1] if times and time < times[-1] else time)
 
     def at(self, time: float, before_first: float = 0.0) -> float:
         index = bisect_right(self.times, time)
@@ -195,6 +195,7 @@ class Inside:
     versions: dict[str, str] = field(default_factory=dict)
     hooks: list[str] = field(default_factory=list)
     collector_on: bool = True
+    worker: str = ""
     held: Series = field(default_factory=Series)
     importing: Series = field(default_factory=Series)
     malloc_in_use: Series = field(default_factory=Series)
@@ -287,13 +288,19 @@ class Stop:
 class Recording:
     folder: str
     started: float = 0.0
+    last_seen: float = 0.0
     command: list[str] = field(default_factory=list)
+    worker: str = ""  # its name in a job of several
+    host: str = ""
+    is_attached: bool = False  # the process was already running, and has no probe
     processes: list[Process] = field(default_factory=list)
     limit: Limit | None = None
     headroom: Series = field(default_factory=Series)
     oom_kills: Series = field(default_factory=Series)
     sources: dict[str, str] = field(default_factory=dict)
     ending: Ending | None = None
+    raised: str = ""  # the exception that ended a recorded block
+    vanished: float | None = None  # when a process that is not our child was found gone
     stops: list[Stop] = field(default_factory=list)
     restarts: list[float] = field(default_factory=list)
     gave_up: bool = False

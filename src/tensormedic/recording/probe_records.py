@@ -99,6 +99,7 @@ def _exhaustion(inside: Inside, record: Record) -> None:
 def _environment(inside: Inside, record: Record) -> None:
     inside.versions, inside.hooks = dict(record["versions"]), list(record["hooks"])
     inside.collector_on = record["collector_on"]
+    inside.worker = str(record.get("worker", ""))
 
 
 def _counters(inside: Inside, record: Record) -> None:

@@ -1,46 +1,74 @@
 """Opens a recording: finished, cut off by a kill, or still being written."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from tensormedic._errors import UserError
 from tensormedic.inside.wire import FORMAT, PROCESS_FILE_PREFIX
-from tensormedic.recording import RUN_FILE, STDERR_FILE, STDERR_LATER_FILES, probe_records
+from tensormedic.recording import RUN_FILE, STDERR_FILE, STDERR_LATER_FILES, probe_records, thinning
 from tensormedic.recording.model import Card, Ending, Inside, Limit, Process, Recording, Stop
 from tensormedic.recording.probe_records import Record
 
 _STDERR_FILE_BYTES = 2 * 1024 * 1024
-_MALFORMED = (ValueError, KeyError, TypeError, IndexError, AttributeError)
+_MALFORMED = (ValueError, KeyError, TypeError, IndexError, AttributeError, OverflowError)
+_MOST_ENDED = 300
+# A third of the time of json.loads, which first works out an encoding and skips white space.
+_parse = json.JSONDecoder().raw_decode
 
 
 class Reader:
-    """Each call of `refresh` reads only what was appended since the last."""
+    """Each call of `refresh` reads only what was appended since the last.
 
-    def __init__(self, folder: str) -> None:
+    A `lean` reader stays small: it thins long series, and forgets processes that ended long ago.
+    """
+
+    def __init__(self, folder: str, lean: bool = False) -> None:
+        self._lean = lean
         self._folder = Path(folder)
-        self._offsets: dict[Path, int] = {}
-        self._probes: dict[Path, Inside] = {}
+        self._offsets: dict[str, int] = {}
+        self._probes: dict[str, Inside] = {}
         self._sampled: list[Process] = []
         self._living: dict[int, Process] = {}
         self._recording = Recording(folder)
 
     def refresh(self) -> Recording:
         recording = self._recording
-        for path in [self._folder / RUN_FILE, *self._folder.glob(f"{PROCESS_FILE_PREFIX}*.jsonl")]:
-            for line in self._new_lines(path):
-                try:
-                    self._apply(path, json.loads(line))
-                except _MALFORMED:
-                    recording.damaged_records += 1
+        self._read(RUN_FILE, self._apply_run)
+        for path in self._folder.glob(f"{PROCESS_FILE_PREFIX}*.jsonl"):
+            if path.name not in self._offsets:
+                self._offsets[path.name], self._probes[path.name] = 0, Inside()
+            if path.name in self._probes:
+                self._read(path.name, partial(probe_records.apply, self._probes[path.name]))
         recording.processes = _join(self._sampled, list(self._probes.values()))
+        if self._lean:
+            self._forget_the_long_gone()
+            thinning.thin(recording)
         has_failed = recording.ending is not None and recording.ending.status != 0
         if has_failed or any(each.exhaustions for each in self._probes.values()):
             recording.stderr = self._stderr()
         return recording
 
-    def _new_lines(self, path: Path) -> Iterator[bytes]:
-        offset = self._offsets.get(path, 0)
+    def _read(self, name: str, apply: Callable[[Record], None]) -> None:
+        recording = self._recording
+        for line in self._new_lines(name):
+            try:
+                record = _parse(line.decode())[0]
+                if record["kind"] in ("run", "hello") and record["format"] > FORMAT:
+                    raise UserError(
+                        f"{self._folder} is in recording format {record['format']}, and this "
+                        f"tensormedic reads up to format {FORMAT}; upgrade tensormedic to open it"
+                    )
+                time = record["t"] = float(record["t"])
+                apply(record)
+                if time > recording.last_seen:
+                    recording.last_seen = time
+            except _MALFORMED:
+                recording.damaged_records += bool(line.strip())
+
+    def _new_lines(self, name: str) -> Iterator[bytes]:
+        offset, path = self._offsets.get(name, 0), self._folder / name
         try:
             if path.stat().st_size == offset:
                 return
@@ -49,31 +77,30 @@ class Reader:
         with path.open("rb") as file:
             file.seek(offset)
             for line in file:
-                if not line.endswith(b"\n"):  # torn by a kill, or still being written
+                if line[-1:] != b"\n":  # torn by a kill, or still being written
                     return
-                offset = self._offsets[path] = offset + len(line)
-                if line.strip():
-                    yield line
+                offset = self._offsets[name] = offset + len(line)
+                yield line
 
-    def _apply(self, path: Path, record: Record) -> None:
-        if record["kind"] in ("run", "hello") and record["format"] > FORMAT:
-            raise UserError(
-                f"{self._folder} is in recording format {record['format']}, and this tensormedic "
-                f"reads up to format {FORMAT}; upgrade tensormedic to open it"
-            )
-        record["t"] = float(record["t"])
-        if path.name == RUN_FILE:
-            self._apply_run(record)
-        else:
-            if path not in self._probes:
-                self._probes[path] = Inside()
-            probe_records.apply(self._probes[path], record)
+    def _forget_the_long_gone(self) -> None:
+        """A loader may start new workers for every epoch."""
+        processes = self._recording.processes
+        ended = [each for each in processes[1:] if each.gone or (each.inside and not each.held)]
+        forgotten = {id(thing) for each in ended[:-_MOST_ENDED] for thing in (each, each.inside)}
+        if forgotten:
+            self._recording.processes = [each for each in processes if id(each) not in forgotten]
+            self._sampled = [each for each in self._sampled if id(each) not in forgotten]
+            self._living = {k: v for k, v in self._living.items() if id(v) not in forgotten}
+            self._probes = {k: v for k, v in self._probes.items() if id(v) not in forgotten}
 
     def _apply_run(self, record: Record) -> None:
         recording, time = self._recording, record["t"]
         match record["kind"]:
             case "run":
                 recording.started, recording.command = time, list(map(str, record["command"]))
+                recording.worker = str(record.get("worker", ""))
+                recording.host = str(record.get("host", ""))
+                recording.is_attached = bool(record.get("attached"))
             case "process":
                 process = Process(int(record["pid"]), time, str(record["name"]), record["parent"])
                 self._living[process.pid] = process
@@ -117,6 +144,9 @@ class Reader:
                 recording.sources[str(record["file"])] = str(record["text"])
             case "exit":
                 recording.ending = Ending(time, int(record["status"]), record["signal"])
+                recording.raised = str(record.get("raised") or "")
+            case "vanished":
+                recording.vanished = time
 
     def _stderr(self) -> str:
         parts = []

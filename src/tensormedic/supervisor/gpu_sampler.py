@@ -4,6 +4,7 @@ import threading
 import time
 
 from tensormedic.host import gpus
+from tensormedic.inside.cadence import Cadence
 from tensormedic.recording.writer import RunWriter
 
 _NOTABLE_BYTES = 1024 * 1024
@@ -18,6 +19,7 @@ class GpuSampler:
     def __init__(self, writer: RunWriter) -> None:
         self._writer = writer
         self._written: dict[int, gpus.Usage] = {}
+        self._cadences: dict[int, Cadence] = {}
         self._named: set[int] = set()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -39,6 +41,7 @@ class GpuSampler:
         for card in cards:
             self._writer.add("gpu", card=card.index, name=card.name, total=card.total_bytes)
         started = time.monotonic()
+        self._cadences = {card.index: Cadence(started) for card in cards}
         while True:
             began = time.monotonic()
             for card in cards:
@@ -53,7 +56,10 @@ class GpuSampler:
         if usage is None or (
             before is not None
             and usage.by_pid.keys() == before.by_pid.keys()
-            and abs(usage.used_bytes - before.used_bytes) < _NOTABLE_BYTES
+            and (
+                abs(usage.used_bytes - before.used_bytes) < _NOTABLE_BYTES
+                or not self._cadences[card.index].is_due(time.monotonic(), usage.used_bytes)
+            )
         ):
             return
         self._written[card.index] = usage

@@ -6,22 +6,24 @@ import psutil
 
 from tensormedic.host import processes
 from tensormedic.host.limits import Limits, Room
+from tensormedic.inside.cadence import Cadence
 from tensormedic.recording.writer import RunWriter
 
 _MIN_SCAN_INTERVAL_S = 0.5
 _SCAN_TIME_SHARE = 0.001
-_HEADROOM_INTERVAL_S = 1.0
+_UNRECORDED_S = 1.0
 
 
-def _scaled(age_s: float, divisor: float, longest_s: float) -> float:
-    """Short runs need many samples; long ones need small files."""
-    return min(max(0.1, age_s / divisor), longest_s)
+def _scaled(age_s: float, divisor: float, shortest_s: float, longest_s: float) -> float:
+    """Short runs need many samples; long ones need them cheap."""
+    return min(max(shortest_s, age_s / divisor), longest_s)
 
 
 class _Tracked:
     def __init__(self, process: psutil.Process, now: float) -> None:
         self.process = process
-        self.born = self.written = now
+        self.cadence = Cadence(now)
+        self.latest: processes.Memory | None = None
         self.readings: list[int] = []
         self.shared_bytes: int | None = None
         self.new_shared_bytes = 0
@@ -39,10 +41,15 @@ class _Tracked:
 
 
 class Sampler:
-    def __init__(self, pid: int, writer: RunWriter) -> None:
+    """`spared` is a process that is ours, and no part of the job."""
+
+    def __init__(self, pid: int, writer: RunWriter, spared: int | None = None) -> None:
+        self._spared = spared
         self._writer = writer
         self._limits = Limits(pid)
         self._started = time.monotonic()
+        self._room_cadence = Cadence(self._started)
+        self._rooms: list[int] = []
         self._tracked: dict[int, _Tracked] = {}
         self._next_scan = self._next_headroom = 0.0
         self._machine_shared = processes.machine_shared_bytes()
@@ -57,7 +64,7 @@ class Sampler:
 
     @property
     def interval_s(self) -> float:
-        return _scaled(time.monotonic() - self._started, 240, 0.5)
+        return _scaled(time.monotonic() - self._started, 240, 0.1, 0.5)
 
     def members(self) -> list[psutil.Process]:
         return [each.process for each in self._tracked.values()]
@@ -74,14 +81,18 @@ class Sampler:
         for tracked in list(self._tracked.values()):
             self._sample_process(tracked, now, shared_rise)
         if now >= self._next_headroom:
-            self._next_headroom = now + max(
-                _HEADROOM_INTERVAL_S, _scaled(now - self._started, 100, 10)
-            )
-            self._note_room()
+            self._next_headroom = now + _scaled(now - self._started, 100, 1, 5)
+            self._note_room(now)
+
+    def finish(self) -> None:
+        for tracked in self._tracked.values():
+            self._write_rest(tracked)
+        self.note_oom_kills()
 
     def _scan(self, now: float) -> None:
         for process in processes.family(self.members()):
-            if process.pid not in self._tracked and processes.memory(process) is not None:
+            is_new = process.pid not in self._tracked and process.pid != self._spared
+            if is_new and processes.memory(process) is not None:
                 self._track(process, now)
         cost_s = time.monotonic() - now
         # Under a cap, a new worker must not go unseen for long.
@@ -98,29 +109,43 @@ class Sampler:
         memory = processes.memory(tracked.process)
         if memory is None:
             del self._tracked[pid]
+            self._write_rest(tracked)
             self._writer.add("gone", pid=pid)
             self.note_oom_kills()
             return
         tracked.readings.append(tracked.held_bytes(memory, shared_rise))
-        if now - tracked.written >= 0.9 * _scaled(now - tracked.born, 300, 5):
+        tracked.latest = memory
+        if tracked.cadence.is_due(now, max(tracked.readings)):
+            self._write_readings(tracked)
+
+    def _write_rest(self, tracked: _Tracked) -> None:
+        """An old process is recorded seldom, and its last moments are the ones that matter."""
+        if time.monotonic() - tracked.cadence.last_due > _UNRECORDED_S:
+            self._write_readings(tracked)
+
+    def _write_readings(self, tracked: _Tracked) -> None:
+        if tracked.readings and tracked.latest is not None:
             self._writer.add(
                 "memory",
-                pid=pid,
+                pid=tracked.process.pid,
                 low=min(tracked.readings),
                 high=max(tracked.readings),
-                resident=memory.resident_bytes,
-                virtual=memory.virtual_bytes,
+                resident=tracked.latest.resident_bytes,
+                virtual=tracked.latest.virtual_bytes,
             )
-            tracked.written, tracked.readings = now, []
+        tracked.readings = []
 
-    def _note_room(self) -> None:
+    def _note_room(self, now: float) -> None:
         room = self._limits.room()
         if self._cap is not None and self._cap.headroom_bytes < room.headroom_bytes:
             room = self._cap
         if (room.limit_bytes, room.source) != self._limit:
             self._limit = room.limit_bytes, room.source
             self._writer.add("limit", bytes=room.limit_bytes, source=room.source)
-        self._writer.add("headroom", bytes=room.headroom_bytes)
+        self._rooms.append(room.headroom_bytes)
+        if self._room_cadence.is_due(now, room.limit_bytes - min(self._rooms)):
+            self._writer.add("headroom", bytes=min(self._rooms))
+            self._rooms = []
         self.note_oom_kills()
 
     def note_oom_kills(self) -> None:

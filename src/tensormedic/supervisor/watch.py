@@ -22,14 +22,15 @@ class Watch:
 
     def __init__(self, writer: RunWriter, review: Callable[[Recording], None]) -> None:
         self._writer, self._review = writer, review
-        self._sources, self._reader = sources.Copier(writer), Reader(writer.folder)
+        self._sources, self._reader = sources.Copier(writer), Reader(writer.folder, lean=True)
         self._gpu_sampler = GpuSampler(writer)
         self._next_review = 0.0
 
     def latest(self) -> Recording:
         recording = self._reader.refresh()
         files = [file for each in recording.processes if each.inside for file in each.inside.files]
-        return self._reader.refresh() if self._sources.copy(files) else recording
+        wanted = [file for file in files if file not in recording.sources]
+        return self._reader.refresh() if self._sources.copy(wanted) else recording
 
     def follow(self, program: Program, dog: Watchdog | None) -> None:
         """Samples until the program ends."""
@@ -44,7 +45,7 @@ class Watch:
                 next_sample = now + sampler.interval_s - watchdog.INTERVAL_S / 2
             if now >= self._next_review:
                 self._review_now(now, is_capped=dog is not None)
-        sampler.note_oom_kills()
+        sampler.finish()
         if dog is not None:
             dog.finish(sampler.members())
         program.drain_stderr()
@@ -64,4 +65,5 @@ class Watch:
         self._gpu_sampler.stop()
         status, signal = system.exit_status(returncode)
         self._writer.add("exit", status=status, signal=signal)
-        return self.latest()
+        self.latest()
+        return Reader(self._writer.folder).refresh()

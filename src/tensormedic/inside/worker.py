@@ -1,0 +1,42 @@
+"""The name that a cluster gives to this part of a job."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Mapping
+
+_ROLES = ("chief", "master", "worker", "ps", "evaluator")
+# Each launcher's rank and size. MPI comes first: inside one Slurm task, mpirun starts many ranks.
+_RANKS = (
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("PMI_RANK", "PMI_SIZE"),
+    ("MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"),
+    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
+    ("SLURM_PROCID", "SLURM_NTASKS"),
+)
+_PUNCTUATION = dict.fromkeys(map(ord, '{":,'), " ")
+
+
+def name(environment: "Mapping[str, str]") -> str:
+    """Such as "worker-1" or "rank-3"; empty for a job of one part. Safe as a folder's name."""
+    return task(environment) or _rank(environment)
+
+
+def task(environment: "Mapping[str, str]") -> str:
+    """From TF_CONFIG, read without `json`, which the probe may not import."""
+    text = environment.get("TF_CONFIG", "").partition('"task"')[2].partition("}")[0]
+    words = text.translate(_PUNCTUATION).split()
+    following = dict(zip(words, words[1:]))
+    role, index = following.get("type"), following.get("index", "0")
+    return "%s-%d" % (role, int(index)) if role in _ROLES and _is_number(index) else ""
+
+
+def _rank(environment: "Mapping[str, str]") -> str:
+    for rank_name, size_name in _RANKS:
+        rank, size = environment.get(rank_name, ""), environment.get(size_name, "")
+        if _is_number(rank) and _is_number(size):
+            return "rank-%d" % int(rank) if int(size) > 1 else ""
+    return ""
+
+
+def _is_number(text: str) -> bool:
+    return text.isdecimal() and len(text) < 10
