@@ -1,6 +1,9 @@
 """Puts a process's growth to the rules, and shares it out among those that answer."""
 
-from tensormedic.analysis import rules, trend
+from collections.abc import Iterator
+from itertools import chain
+
+from tensormedic.analysis import hearings, trend
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.rules import malloc_fragmentation, unexplained_growth
 
@@ -15,10 +18,10 @@ _WARM_UP_SHARE = 0.2
 def attribute(case: Case) -> list[Claim]:
     """Claims with their rates set. None at all means that the growth is too slight to believe."""
     total = case.growth.rate
-    weighed = [claim for rule in _heard(case, rules.WEIGHED) for claim in rule(case)]
+    weighed = list(_claims(hearings.WEIGHED, case))
     explained = sum(claim.rate or 0.0 for claim in weighed)
     rest = max(0.0, total - explained)
-    counted = [claim for rule in _heard(case, rules.COUNTED) for claim in rule(case)]
+    counted = list(_claims(hearings.COUNTED, case))
 
     if counted and rest >= _MINOR_SHARE * total:
         _share_out(case, counted, rest)
@@ -38,8 +41,8 @@ def attribute(case: Case) -> list[Claim]:
     return sorted(claims, key=lambda claim: -(claim.rate or 0.0))
 
 
-def _heard(case: Case, listed: list[rules.Rule]) -> list[rules.Rule]:
-    return [rule for rule in listed if not (case.on_gpu and rule in rules.HOST_ONLY)]
+def _claims(hearing: hearings.Hearing[Case, list[Claim]], case: Case) -> Iterator[Claim]:
+    return chain.from_iterable(hearing.answers(case, case.on_gpu))
 
 
 def _is_believable(case: Case, rate: float) -> bool:
@@ -63,7 +66,7 @@ def _share_out(case: Case, claims: list[Claim], rest: float) -> None:
 
 
 def _by_elimination(case: Case, weighed: list[Claim], rest: float) -> list[Claim]:
-    answers = (claim for rule in _heard(case, rules.BY_ELIMINATION) for claim in rule(case))
+    answers = _claims(hearings.BY_ELIMINATION, case)
     claim = next(answers, None) or unexplained_growth.claim(case)
     claim.rate, claim.by_elimination = rest, True
     if _is_allocator_warm_up(case, claim):

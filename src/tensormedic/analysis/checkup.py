@@ -1,6 +1,8 @@
 """From what is known of an environment to one report."""
 
-from tensormedic.analysis import outlook, tested_builds, words
+from itertools import chain
+
+from tensormedic.analysis import hearings, outlook, tested_builds, words
 from tensormedic.analysis.environment import Environment, Trial
 from tensormedic.analysis.finding import Finding, Report, in_order
 from tensormedic.analysis.gpu.usage import Neighbour, Neighbours
@@ -14,7 +16,6 @@ from tensormedic.analysis.rules import (
     gpu_not_seen,
     import_failed,
     known_leak,
-    memory_setting,
     package_conflict,
     untested_python,
 )
@@ -49,7 +50,7 @@ def check(found: Environment) -> Report:
         untested_python.check(found),
         *(framework_leak.of_trial(each, found.version) for each in found.trials if each.leaks),
         *(gpu_held_by_other_process.check(_holders(found, card)) for card in found.cards),
-        *memory_setting.check(found),
+        *chain.from_iterable(hearings.ENVIRONMENT.answers(found)),
         known_leak.check(found.version, parse_version(found.python)),
     ]
     report = Report(

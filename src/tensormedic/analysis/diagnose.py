@@ -1,10 +1,13 @@
 """From recordings to one report."""
 
+from itertools import chain
+
 from tensormedic.analysis import (
     attempts,
     ending,
     gaps,
     growth_findings,
+    hearings,
     timeline,
     totals,
     trend,
@@ -126,6 +129,7 @@ def _remarks(recording: Recording, report: Report, main: Judgement | None) -> li
     faults = [] if ran_out else ending.faults_of_setup(recording)
     said.update(each.id for each in faults)
     found = faults + [each for each in gpu_settings.findings(recording) if each.id not in said]
+    found += chain.from_iterable(hearings.REMARKS.answers(recording))
     process = None if ran_out or main is None else main.process
     virtual = process and virtual_not_resident.check(process.virtual_bytes, process.resident_bytes)
     return [*found, virtual] if virtual else found

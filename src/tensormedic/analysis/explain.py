@@ -1,11 +1,10 @@
 """From a pasted log to one report."""
 
 import re
-from collections.abc import Callable
 
-from tensormedic.analysis import known_leaks, rules
+from tensormedic.analysis import failure_findings, hearings
 from tensormedic.analysis.finding import Finding, Report, fix, in_order
-from tensormedic.analysis.logs import packages, starts, tracebacks
+from tensormedic.analysis.logs import starts, tracebacks
 from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.rules import (
     attention_quadratic,
@@ -20,23 +19,16 @@ from tensormedic.analysis.rules import (
     growth_set_too_late,
     harmless_noise,
     host_alloc_failed,
-    host_memory_growth,
     host_oom_kill,
     huge_weight_matrix,
     job_memory_limit,
     killed_unconfirmed,
     known_leak,
-    large_host_allocation,
     many_small_chunks,
-    multiple_processes,
     oom_details_missing,
     package_conflict,
     pool_exhausted,
-    repeated_init_log,
-    retracing,
-    shuffle_buffer,
     virtual_not_resident,
-    workspace_oom_harmless,
     xla_oom,
 )
 from tensormedic.logfile import Pasted
@@ -55,7 +47,7 @@ _FAILURE_LINE = (
 def _failed_allocation(log: Log) -> list[Finding]:
     if log.failure is None:
         return list(filter(None, [xla_oom.check_log(log) or oom_details_missing.check_log(log)]))
-    found = rules.explain_failure(log.failure)
+    found = failure_findings.explain_failure(log.failure)
     line = log.find(_FAILURE_LINE)
     if line is not None:
         found[0].evidence.insert(0, log.quote(line))
@@ -77,37 +69,15 @@ def _failed_allocation(log: Log) -> list[Finding]:
     return found
 
 
-def _as_list(rule: Callable[[Log], Finding | None]) -> Callable[[Log], list[Finding]]:
-    return lambda log: list(filter(None, [rule(log)]))
-
-
-# Causes come before the failures that they lead to.
-_RULES = [
-    _as_list(cuda_version_mismatch.check_log),
-    _as_list(cuda_library_missing.check_log),
-    _as_list(gpu_held_by_other_process.check_log),
-    _as_list(growth_set_too_late.check_log),
-    _as_list(growth_differs.check_log),
-    _as_list(graph_too_large.check_log),
-    _as_list(host_alloc_failed.check_log),
-    _failed_allocation,
-    _as_list(cuda_handle_failed.check_log),
-    _as_list(host_oom_kill.check_log),
-    _as_list(job_memory_limit.check_log),
-    _as_list(killed_unconfirmed.check_log),
-    _as_list(retracing.check_log),
-    _as_list(host_memory_growth.check_log),
-    _as_list(shuffle_buffer.check_log),
-    _as_list(large_host_allocation.check_log),
-    _as_list(multiple_processes.check_log),
-    _as_list(lambda log: package_conflict.check(packages.installed(log))),
-    _as_list(virtual_not_resident.check_log),
-    _as_list(gpu_preallocated.check_log),
-    _as_list(repeated_init_log.check_log),
-    _as_list(workspace_oom_harmless.check_log),
-    _as_list(lambda log: known_leak.check(known_leaks.tensorflow_version(packages.installed(log)))),
-    _as_list(harmless_noise.check_log),
-]
+_CAUSES_OF_FAILURE = {
+    cuda_version_mismatch.ID,
+    cuda_library_missing.ID,
+    gpu_held_by_other_process.ID,
+    growth_set_too_late.ID,
+    growth_differs.ID,
+    graph_too_large.ID,
+    host_alloc_failed.ID,
+}
 # A finding is dropped beside any of these, which explain its lines better.
 _OVERRULED_BY = {
     cuda_handle_failed.ID: {cuda_version_mismatch.ID, cuda_library_missing.ID},
@@ -115,7 +85,7 @@ _OVERRULED_BY = {
     virtual_not_resident.ID: {host_oom_kill.ID},
 }
 _OUT_OF_MEMORY = {
-    *rules.ARITHMETIC_IDS,
+    *failure_findings.ARITHMETIC_IDS,
     xla_oom.ID,
     dataset_copied_to_gpu.ID,
     huge_weight_matrix.ID,
@@ -128,7 +98,10 @@ _OUT_OF_MEMORY = {
 
 def explain(pasted: Pasted) -> Report:
     log = Log(pasted)
-    findings = _sift([finding for rule in _RULES for finding in rule(log)])
+    found = list(filter(None, hearings.LOG.answers(log)))
+    causes = [each for each in found if each.id in _CAUSES_OF_FAILURE]
+    others = [each for each in found if each.id not in _CAUSES_OF_FAILURE]
+    findings = _sift([*causes, *_failed_allocation(log), *others])
     runs = len(starts.count(log).runs)
     report = Report(
         "nothing-found", "no sign in this log that TensorFlow lacked memory", findings=findings
@@ -157,8 +130,8 @@ def _sift(findings: list[Finding]) -> list[Finding]:
     kept = [each for each in first.values() if not _OVERRULED_BY.get(each.id, set()) & first.keys()]
     problems = {each.id for each in kept if each.severity == "problem"} - {package_conflict.ID}
     for finding in kept if gpu_held_by_other_process.ID in problems else ():
-        if finding.id in rules.ARITHMETIC_IDS:
-            rules.yield_to_a_cause(finding)
+        if finding.id in failure_findings.ARITHMETIC_IDS:
+            failure_findings.yield_to_a_cause(finding)
     if problems - {killed_unconfirmed.ID}:
         kept = [each for each in kept if not each.facts.get(killed_unconfirmed.KERNEL_FACT)]
     if problems - {killed_unconfirmed.ID, host_oom_kill.ID, job_memory_limit.ID}:

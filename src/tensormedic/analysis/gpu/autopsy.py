@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tensormedic.analysis import failure_evidence, rules, words
+from tensormedic.analysis import failure_evidence, failure_findings, words
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.gpu import filler, growth, usage
 from tensormedic.analysis.gpu.crash import Crash
@@ -35,7 +35,7 @@ def sentence(crash: Crash) -> str:
 def perform(recording: Recording, crash: Crash, leaks: list[Finding]) -> Autopsy:
     """`leaks` are the growth problems that the trends have shown."""
     failure = crash.failure
-    found = rules.explain_failure(failure)
+    found = failure_findings.explain_failure(failure)
     ids = {each.id for each in found}
     crowd = _crowd(recording, crash)
     is_final = crash.is_fatal or growth.ended_by_exhaustion(crash.inside)
@@ -52,10 +52,15 @@ def perform(recording: Recording, crash: Crash, leaks: list[Finding]) -> Autopsy
     elif crash.is_early and ids & {pool_exhausted.ID, oom_details_missing.ID}:
         known = pool_exhausted.ID in ids or (crash.pool is not None and not failure.pool.unclaimed)
         early = pool_exhausted.in_the_first_step(failure)
-        found = [early if known and each.id in rules.ARITHMETIC_IDS else each for each in found]
+        found = [
+            early if known and each.id in failure_findings.ARITHMETIC_IDS else each
+            for each in found
+        ]
     # One failure is one finding: the root cause, with the arithmetic as its evidence.
     for rest in found[1:]:
-        found[0].evidence += rest.evidence if rest.id in rules.ARITHMETIC_IDS else [rest.title]
+        found[0].evidence += (
+            rest.evidence if rest.id in failure_findings.ARITHMETIC_IDS else [rest.title]
+        )
     found = found[:1]
     found[0].evidence += _own_limit(recording, crash)
     if not crash.is_early and crash.steps:

@@ -9,7 +9,7 @@ Facts: those of a failed allocation, and `sequence_length`.
 
 import re
 
-from tensormedic.analysis import failure_evidence, words
+from tensormedic.analysis import failure_evidence, hearings, words
 from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.finding import Finding
 
@@ -20,6 +20,7 @@ _ATTENTION = re.compile(r"(?i)attention|attn|einsum|softmax|batchmatmul")
 _IMAGE = re.compile(r"(?i)conv|pool|batchnorm|_bn|resize|sampling|relu|pad|transpose")
 
 
+@hearings.TENSOR.rule(order=30)
 def check(failure: Failure) -> Finding | None:
     shape, op = failure.shape or [], failure.op or ""
     if len(shape) not in (3, 4) or shape[-1] != shape[-2] or shape[-1] < _SHORTEST_SEQUENCE:

@@ -8,6 +8,7 @@ versions.
 Facts: `library`.
 """
 
+from tensormedic.analysis import hearings
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.logs.log import Log
 
@@ -17,6 +18,7 @@ _HANDLE = r"(?i:could not|failed to) create (cudnn|cublas) handle"
 _CONSEQUENCE = r"probably because (cuDNN) failed to initialize"
 
 
+@hearings.LOG.rule(order=90)
 def check_log(log: Log) -> Finding | None:
     line = log.find(_HANDLE) or log.find(_CONSEQUENCE)
     if line is None:

@@ -9,6 +9,7 @@ Facts: `library`, `libraries`.
 
 import re
 
+from tensormedic.analysis import hearings
 from tensormedic.analysis.finding import Finding, file_name, fix
 from tensormedic.analysis.logs.log import Log
 
@@ -30,6 +31,7 @@ _EXCUSED, _NEXT_LINE = re.compile("Ignore above cudart dlerror"), 800
 _OPTIONAL = re.compile(r"nvinfer|libcuda\.so|nvcuda|cupti|nccl")
 
 
+@hearings.LOG.rule(order=20)
 def check_log(log: Log) -> Finding | None:
     gpu, gave_up = log.find(_HAS_GPU), log.find(_GAVE_UP)
     lines = [

@@ -7,6 +7,7 @@ Fix: install the newer one, and take the older copy off the library path.
 Facts: `library`, `found`, `needed`.
 """
 
+from tensormedic.analysis import hearings
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.logs.log import Log
 
@@ -21,6 +22,7 @@ _DRIVER = (
 )
 
 
+@hearings.LOG.rule(order=10)
 def check_log(log: Log) -> Finding | None:
     line = log.find(_CUDNN) or log.find(_DRIVER)
     if line is None:

@@ -12,7 +12,7 @@ Facts: `stage`, `bytes_per_item`, `bound_items`, `bound_bytes`.
 import ast
 from collections.abc import Iterable
 
-from tensormedic.analysis import timeline, words
+from tensormedic.analysis import hearings, timeline, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, Location, fix
 from tensormedic.analysis.rules.retained_objects import CACHE_CAVEAT
@@ -25,6 +25,7 @@ ID = "dataset-buffer"
 _OVERHEAD_FACTOR, _OVERHEAD_BYTES = 1.3, 300
 
 
+@hearings.COUNTED.rule(order=10, host_only=True)
 def check(case: Case) -> list[Claim]:
     latest = {
         (each.site, each.stage): each

@@ -7,7 +7,7 @@ Fix: feed batches from a generator, or from a dataset built under `tf.device("CP
 Facts: those of a failed allocation.
 """
 
-from tensormedic.analysis import failure_evidence, words
+from tensormedic.analysis import failure_evidence, hearings, words
 from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.finding import Finding, fix
 
@@ -17,6 +17,7 @@ ID = "dataset-copied-to-gpu"
 _LARGE_BYTES, _LARGE_SHARE = 256 * words.MIB, 0.1
 
 
+@hearings.TENSOR.rule(order=10)
 def check(failure: Failure) -> Finding | None:
     size, limit = failure.requested, failure.pool.limit
     if not failure.is_copy or failure.op != "_EagerConst":

@@ -12,7 +12,7 @@ Where each new model leaks, train each in a process of its own.
 Facts: `bytes_per_call`, `side`, `trial`.
 """
 
-from tensormedic.analysis import known_leaks, line_evidence, words
+from tensormedic.analysis import hearings, known_leaks, line_evidence, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.environment import Trial
 from tensormedic.analysis.finding import Finding, fix
@@ -39,6 +39,7 @@ _EACH_IN_A_PROCESS = fix(
 )
 
 
+@hearings.BY_ELIMINATION.rule(order=50)
 def check(case: Case) -> list[Claim]:
     charge = line_evidence.culprit(case)
     sites = model_accumulation.building_sites(case)

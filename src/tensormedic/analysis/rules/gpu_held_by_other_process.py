@@ -13,7 +13,7 @@ Facts: `gpu`, `held_bytes`, `pids`.
 
 import re
 
-from tensormedic.analysis import figures, words
+from tensormedic.analysis import figures, hearings, words
 from tensormedic.analysis.finding import Finding, Severity, fix
 from tensormedic.analysis.gpu.usage import Neighbours
 from tensormedic.analysis.logs import cards
@@ -72,6 +72,7 @@ def advice(is_own_job: bool) -> str:
     )
 
 
+@hearings.LOG.rule(order=30)
 def check_log(log: Log) -> Finding | None:
     no_context = log.find(NO_CONTEXT)
     line = no_context or _sliver(log)

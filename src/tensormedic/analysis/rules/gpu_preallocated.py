@@ -11,7 +11,7 @@ Facts: `pid`, `gpu`, `reserved_bytes`, `peak_bytes`.
 
 import math
 
-from tensormedic.analysis import words
+from tensormedic.analysis import hearings, words
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.gpu import advice
 from tensormedic.analysis.gpu.usage import Use
@@ -59,6 +59,7 @@ def check(use: Use) -> Finding | None:
     return found
 
 
+@hearings.LOG.rule(order=200)
 def check_log(log: Log) -> Finding | None:
     holder = next((each for each in cards.holders(log) if each.is_python), None)
     if holder is None or holder.share < _WHOLE_CARD:

@@ -12,7 +12,7 @@ Facts: `ops`, `ops_per_minute`.
 
 from collections import Counter
 
-from tensormedic.analysis import words
+from tensormedic.analysis import hearings, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.rules import model_accumulation
@@ -21,6 +21,7 @@ from tensormedic.recording.model import Place
 ID = "graph-growth"
 
 
+@hearings.COUNTED.rule(order=40)
 def check(case: Case) -> list[Claim]:
     counters = case.inside.family("ops")
     rising = {

@@ -5,6 +5,7 @@
 Fix: feed the data through a placeholder, a generator or files, and add no ops in the loop.
 """
 
+from tensormedic.analysis import hearings
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.logs import tracebacks
 from tensormedic.analysis.logs.log import Log
@@ -17,6 +18,7 @@ _TOO_LARGE = (
 )
 
 
+@hearings.LOG.rule(order=60)
 def check_log(log: Log) -> Finding | None:
     lines = log.find_all(_TOO_LARGE)
     if not lines:

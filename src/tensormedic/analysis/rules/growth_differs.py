@@ -5,12 +5,14 @@
 Fix: set it on every GPU, or make only one visible.
 """
 
+from tensormedic.analysis import hearings
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.logs.log import Log
 
 ID = "growth-differs"
 
 
+@hearings.LOG.rule(order=50)
 def check_log(log: Log) -> Finding | None:
     line = log.find(r"Memory growth cannot differ between")
     if line is None:

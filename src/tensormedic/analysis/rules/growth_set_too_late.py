@@ -11,7 +11,7 @@ Fix: call `tensormedic.setup()` first, or set `TF_FORCE_GPU_ALLOW_GROWTH=true`.
 Facts: `reserved_bytes`, `request_line`.
 """
 
-from tensormedic.analysis import words
+from tensormedic.analysis import hearings, words
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.gpu import advice
 from tensormedic.analysis.gpu.usage import Use
@@ -57,6 +57,7 @@ def check(use: Use, sources: Sources) -> Finding | None:
     )
 
 
+@hearings.LOG.rule(order=40)
 def check_log(log: Log) -> Finding | None:
     lines = log.find_all(_REFUSED)
     if not lines:

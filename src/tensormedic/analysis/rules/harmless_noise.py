@@ -5,6 +5,7 @@
 Fix: none is needed. `tensormedic.setup(quiet=True)` hides the lines.
 """
 
+from tensormedic.analysis import hearings
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.logs.log import Log
 
@@ -24,6 +25,7 @@ _KINDS = {
 }
 
 
+@hearings.LOG.rule(order=240)
 def check_log(log: Log) -> Finding | None:
     kinds = [name for name, pattern in _KINDS.items() if log.find(pattern)]
     if log.find(_NO_DRIVER) and not log.find(r"Found device|Created (?:TensorFlow )?device"):

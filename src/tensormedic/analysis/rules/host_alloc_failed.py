@@ -9,7 +9,7 @@ Facts: `requested_bytes`, `shape`, `dtype`.
 
 import re
 
-from tensormedic.analysis import failure_evidence, figures, words
+from tensormedic.analysis import failure_evidence, figures, hearings, words
 from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.figures import SIZE
 from tensormedic.analysis.finding import Finding
@@ -57,6 +57,7 @@ def finding(line: str, text: str) -> Finding:
     return found
 
 
+@hearings.ARITHMETIC.rule(order=10)
 def check_failure(failure: Failure) -> Finding | None:
     if not failure.on_host:
         return None
@@ -65,6 +66,7 @@ def check_failure(failure: Failure) -> Finding | None:
     return failure_evidence.problem(ID, title, failure, f"shrink that tensor or its batch; {_FIX}")
 
 
+@hearings.LOG.rule(order=70)
 def check_log(log: Log) -> Finding | None:
     line = log.find(_IN_A_LOG) or log.find_line(r"(?:\w+\.)*MemoryError:?")
     if line is None:

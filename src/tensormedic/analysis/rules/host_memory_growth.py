@@ -14,7 +14,7 @@ Facts: `pid`, `rss_bytes`, `virt_bytes`, `samples`.
 
 from itertools import pairwise
 
-from tensormedic.analysis import words
+from tensormedic.analysis import hearings, words
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.logs import processes, tracebacks
 from tensormedic.analysis.logs.log import Log
@@ -26,6 +26,7 @@ _SMALLEST_RISE = 0.05
 _LEVELLED_OFF = 0.1  # of the mean rise
 
 
+@hearings.LOG.rule(order=140)
 def check_log(log: Log) -> Finding | None:
     rising = [
         rows

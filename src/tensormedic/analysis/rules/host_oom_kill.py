@@ -10,7 +10,7 @@ not help.
 Facts: `pid`, `rss_bytes`, `virt_bytes`, `limit_bytes`.
 """
 
-from tensormedic.analysis import words
+from tensormedic.analysis import hearings, words
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.logs import kills, tracebacks
 from tensormedic.analysis.logs.log import Log
@@ -67,6 +67,7 @@ def finding(recording: Recording, process: Process) -> Finding:
     return found
 
 
+@hearings.LOG.rule(order=100)
 def check_log(log: Log) -> Finding | None:
     kill = kills.confirmed(log)
     if kill is None:

@@ -9,7 +9,7 @@ Facts: those of a failed allocation.
 
 import re
 
-from tensormedic.analysis import failure_evidence, words
+from tensormedic.analysis import failure_evidence, hearings, words
 from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.finding import Finding
 
@@ -35,6 +35,7 @@ def is_making_weights(failure: Failure) -> bool:
     return is_initializer and bool(_BUILDING.search(failure.context) or _OF_WEIGHTS.search(op))
 
 
+@hearings.TENSOR.rule(order=20)
 def check(failure: Failure) -> Finding | None:
     shape, size = failure.shape or [], failure.requested or 0
     limit = failure.pool.limit

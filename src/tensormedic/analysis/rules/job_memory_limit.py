@@ -7,7 +7,7 @@ Fix: raise `--mem` or the container's limit if use is steady.
 Facts: `limit_bytes`.
 """
 
-from tensormedic.analysis import words
+from tensormedic.analysis import hearings, words
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.logs import kills
 from tensormedic.analysis.logs.log import Log
@@ -15,6 +15,7 @@ from tensormedic.analysis.logs.log import Log
 ID = "job-memory-limit"
 
 
+@hearings.LOG.rule(order=110)
 def check_log(log: Log) -> Finding | None:
     kill = kills.confirmed(log)
     if kill is None or kill.limit_line is None:

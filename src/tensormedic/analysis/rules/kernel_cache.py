@@ -8,13 +8,14 @@ Fix: pad or resize to a few shapes, or set `TF_ENABLE_ONEDNN_OPTS=0` before the 
 Facts: `distinct_shapes`.
 """
 
-from tensormedic.analysis import charges, line_evidence
+from tensormedic.analysis import charges, hearings, line_evidence
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, fix
 
 ID = "kernel-cache"
 
 
+@hearings.BY_ELIMINATION.rule(order=40, host_only=True)
 def check(case: Case) -> list[Claim]:
     varied = charges.shape_variety(case.windows)
     charge = line_evidence.culprit(case)

@@ -11,6 +11,7 @@ Fix: confirm it with `dmesg -T`, `sacct` or `kubectl describe pod`, or run again
 Facts: `pid`, `notebook_kernel`.
 """
 
+from tensormedic.analysis import hearings
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.logs import kills, tracebacks
 from tensormedic.analysis.logs.log import Log
@@ -44,6 +45,7 @@ _OTHER_REASON = (
 )
 
 
+@hearings.LOG.rule(order=120)
 def check_log(log: Log) -> Finding | None:
     line = log.find(_BY_THE_SHELL) or log.find_line(_KILLED) or log.find(_BY_STATUS)
     # A progress bar leaves no line break before the shell's word.

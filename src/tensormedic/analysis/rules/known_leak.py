@@ -10,9 +10,11 @@ Fix: the workaround that is printed with each.
 Facts: `leaks`.
 """
 
-from tensormedic.analysis import known_leaks
+from tensormedic.analysis import hearings, known_leaks
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.known_leaks import Version
+from tensormedic.analysis.logs import packages
+from tensormedic.analysis.logs.log import Log
 
 ID = "known-leak"
 
@@ -29,3 +31,8 @@ def check(version: Version, python: Version = ()) -> Finding | None:
         facts={"leaks": [{name: getattr(each, name) for name in names} for each in leaks]},
         evidence=[each.sentence() for each in leaks],
     )
+
+
+@hearings.LOG.rule(order=230)
+def check_log(log: Log) -> Finding | None:
+    return check(known_leaks.tensorflow_version(packages.installed(log)))

@@ -7,13 +7,14 @@ Fix: none if the run goes on. If it dies, look for an array of that size.
 Facts: `requested_bytes`.
 """
 
-from tensormedic.analysis import words
+from tensormedic.analysis import hearings, words
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.logs.log import Log
 
 ID = "large-host-allocation"
 
 
+@hearings.LOG.rule(order=160)
 def check_log(log: Log) -> Finding | None:
     lines = log.find_all(r"Allocation of (\d{1,20}) exceeds 10% of")
     if not lines:

@@ -9,7 +9,7 @@ Fix: call `malloc_trim(0)` every so many steps, or preload tcmalloc or jemalloc.
 Facts: `free_bytes`.
 """
 
-from tensormedic.analysis import additions, line_evidence, words
+from tensormedic.analysis import additions, hearings, line_evidence, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, fix
 
@@ -18,6 +18,7 @@ ID = "malloc-fragmentation"
 _FREE_SHARE = 0.6
 
 
+@hearings.BY_ELIMINATION.rule(order=30, host_only=True)
 def check(case: Case) -> list[Claim]:
     free, used = case.rate_of(case.inside.malloc_free), case.rate_of(case.inside.malloc_in_use)
     if free < _FREE_SHARE * case.growth.rate or used > (1 - _FREE_SHARE) * case.growth.rate:

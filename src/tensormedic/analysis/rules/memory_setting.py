@@ -9,6 +9,7 @@ Facts: `variable`, `value`.
 
 import re
 
+from tensormedic.analysis import hearings
 from tensormedic.analysis.environment import Environment
 from tensormedic.analysis.finding import Finding, file_name
 
@@ -40,6 +41,7 @@ EFFECTS = {
 _ALLOCATORS = re.compile(r"[^:\s]*(?:tc|je|mi)malloc[^:\s]*")
 
 
+@hearings.ENVIRONMENT.rule()
 def check(found: Environment) -> list[Finding]:
     findings = []
     for name, whole in found.variables.items():

@@ -12,7 +12,7 @@ Facts: `models_built`, `models_alive`.
 
 import re
 
-from tensormedic.analysis import additions, known_leaks, words
+from tensormedic.analysis import additions, hearings, known_leaks, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, fix
 
@@ -24,6 +24,7 @@ def building_sites(case: Case) -> list[str]:
     return [site for site, each in built.items() if case.keeps_rising([each]) and case.stack(site)]
 
 
+@hearings.COUNTED.rule(order=30)
 def check(case: Case) -> list[Claim]:
     built, rising = case.inside.family("models-built"), building_sites(case)
     if not rising:

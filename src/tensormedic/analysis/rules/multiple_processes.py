@@ -13,6 +13,7 @@ each.
 Facts: `processes`.
 """
 
+from tensormedic.analysis import hearings
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.logs import starts
 from tensormedic.analysis.logs.log import Log
@@ -20,6 +21,7 @@ from tensormedic.analysis.logs.log import Log
 ID = "multiple-processes"
 
 
+@hearings.LOG.rule(order=170)
 def check_log(log: Log) -> Finding | None:
     counted = starts.count(log)
     if counted.repeated is None:

@@ -10,7 +10,7 @@ Facts: `bytes_per_call`, `side`.
 
 import builtins
 
-from tensormedic.analysis import line_evidence
+from tensormedic.analysis import hearings, line_evidence
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.charges import ALLOCATORS, Charge
 from tensormedic.analysis.finding import Finding, fix
@@ -35,11 +35,13 @@ _OBJECT_METHODS = (
 )
 
 
+@hearings.BY_ELIMINATION.rule(order=60, host_only=True)
 def check(case: Case) -> list[Claim]:
     charge = line_evidence.culprit(case)
     return [_claim(case, charge)] if charge and _is_native(case, charge) else []
 
 
+@hearings.COUNTED.rule(order=70, host_only=True)
 def check_beside_others(case: Case) -> list[Claim]:
     """With no argument by elimination to lean on, the line must gain steadily and a lot."""
     total = sum(each.rate for each in case.charges)

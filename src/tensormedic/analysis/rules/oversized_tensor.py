@@ -9,7 +9,7 @@ Fix: shrink the dimension that the report names, or work in slices. Memory growt
 Facts: those of a failed allocation.
 """
 
-from tensormedic.analysis import failure_evidence, words
+from tensormedic.analysis import failure_evidence, hearings, words
 from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.finding import Finding
 
@@ -22,6 +22,7 @@ _USUAL_CARD = 16 * 1024 * words.MIB
 _LARGEST_BATCH = 2**16
 
 
+@hearings.ARITHMETIC.rule(order=20)
 def check(failure: Failure) -> Finding | None:
     asked, limit = failure.requested, failure.pool.limit
     if asked is None or asked <= (limit or _BEYOND_ANY_CARD):

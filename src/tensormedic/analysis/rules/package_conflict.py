@@ -11,8 +11,11 @@ Fix: uninstall all of them, then install one.
 Facts: `packages`.
 """
 
+from tensormedic.analysis import hearings
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.known_leaks import parse_version
+from tensormedic.analysis.logs import packages
+from tensormedic.analysis.logs.log import Log
 
 ID = "package-conflict"
 
@@ -49,3 +52,8 @@ def check(packages: dict[str, str]) -> Finding | None:
             [f"pip uninstall {' '.join(builds)}", f'pip install "{kept}=={wanted}.*"'],
         ),
     )
+
+
+@hearings.LOG.rule(order=180)
+def check_log(log: Log) -> Finding | None:
+    return check(packages.installed(log))

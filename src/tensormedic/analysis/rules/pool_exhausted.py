@@ -9,7 +9,7 @@ Fix: a smaller batch or input, mixed precision, or gradient accumulation.
 Facts: those of a failed allocation.
 """
 
-from tensormedic.analysis import failure_evidence, words
+from tensormedic.analysis import failure_evidence, hearings, words
 from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.rules import huge_weight_matrix
@@ -19,6 +19,7 @@ ID = "pool-exhausted"
 _FULL_SHARE = 0.85
 
 
+@hearings.ARITHMETIC.rule(order=30)
 def check(failure: Failure) -> Finding | None:
     asked, limit, in_use = failure.requested, failure.pool.limit, failure.pool.in_use
     if asked is None or not limit or in_use is None:

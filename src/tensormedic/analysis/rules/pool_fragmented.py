@@ -8,13 +8,14 @@ Fix: keep shapes constant, leave memory growth off, or from 2.6 set
 Facts: those of a failed allocation.
 """
 
-from tensormedic.analysis import failure_evidence, words
+from tensormedic.analysis import failure_evidence, hearings, words
 from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.finding import Finding
 
 ID = "pool-fragmented"
 
 
+@hearings.ARITHMETIC.rule(order=40)
 def check(failure: Failure) -> Finding | None:
     """Asked only once the request is known to be neither oversized nor beyond what is free."""
     asked, pool = failure.requested, failure.pool

@@ -13,6 +13,7 @@ Facts: `repeats`.
 import re
 from collections import Counter
 
+from tensormedic.analysis import hearings
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.logs import starts
 from tensormedic.analysis.logs.log import Log
@@ -22,6 +23,7 @@ ID = "repeated-init-log"
 _LOADER_LINE = re.compile(r"Successfully opened dynamic library [\w.]+\s|Found device \d+ with")
 
 
+@hearings.LOG.rule(order=210)
 def check_log(log: Log) -> Finding | None:
     counted = starts.count(log)
     if counted.repeated is not None:

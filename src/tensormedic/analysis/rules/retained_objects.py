@@ -22,7 +22,7 @@ Facts: `held_bytes`, `items`, `bytes_per_item`, `bound_items`, `bound_bytes`,
 import ast
 import re
 
-from tensormedic.analysis import additions, bounds, line_evidence, trimming, words
+from tensormedic.analysis import additions, bounds, hearings, line_evidence, trimming, words
 from tensormedic.analysis.case import Case, Claim, GrowingHolder
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.rules import model_accumulation
@@ -40,6 +40,7 @@ _ROOM_TO_SPARE = 4  # times what it holds, for a buffer whose bound is not known
 _SLICING_CALLS = ("unstack", "split", "slice", "strided_slice")
 
 
+@hearings.WEIGHED.rule()
 def check(case: Case) -> list[Claim]:
     return [
         _claim(case, each, min(each.rate, case.growth.rate))
@@ -49,6 +50,7 @@ def check(case: Case) -> list[Claim]:
     ]
 
 
+@hearings.BY_ELIMINATION.rule(order=10)
 def check_pinning(case: Case) -> list[Claim]:
     """A container of small objects, each of which keeps native memory alive."""
     for each in case.holders:
@@ -75,6 +77,7 @@ def check_pinning(case: Case) -> list[Claim]:
     return []
 
 
+@hearings.BY_ELIMINATION.rule(order=20, host_only=True)
 def check_preallocated(case: Case) -> list[Claim]:
     """An array from `np.zeros` or `np.empty` takes memory only as it is written to."""
     inside, growth = case.inside, case.growth
@@ -116,6 +119,7 @@ def check_preallocated(case: Case) -> list[Claim]:
     return [Claim(finding)]
 
 
+@hearings.COUNTED.rule(order=20)
 def check_tape(case: Case) -> list[Claim]:
     """One persistent tape that serves every step keeps the activations of them all."""
     for site, uses in case.inside.family("tape-uses").items():

@@ -28,7 +28,7 @@ Facts: `function`, `argument`, `change`, `input_signature`, `traces`, `calls`, `
 
 import re
 
-from tensormedic.analysis import signatures, words
+from tensormedic.analysis import hearings, signatures, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.logs import tracebacks
@@ -46,6 +46,7 @@ _WARNING = (
 _OF_KERAS = re.compile(r"(?:train|test|predict|distributed)_function|(?:one|multi)_step_on_\w+")
 
 
+@hearings.COUNTED.rule(order=50)
 def check(case: Case) -> list[Claim]:
     """One claim for each call site, since Keras traces its functions at several depths."""
     claims: dict[str, Claim] = {}
@@ -168,6 +169,7 @@ def _fix(case: Case, traces: list[Trace], changes: list[Change], finding: Findin
     return fix(*parts) if parts else "pass tensors, and give the function an input_signature"
 
 
+@hearings.LOG.rule(order=130)
 def check_log(log: Log) -> Finding | None:
     lines = log.find_all(_WARNING) if "triggered tf.function" in log.text else []
     if not lines:

@@ -7,12 +7,14 @@ Fix: shuffle file names before decoding them, or lower N.
 Facts: `buffer_size`, `filled`.
 """
 
+from tensormedic.analysis import hearings
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.logs.log import Log
 
 ID = "shuffle-buffer"
 
 
+@hearings.LOG.rule(order=150)
 def check_log(log: Log) -> Finding | None:
     lines = log.find_all(
         r"Filling up shuffle buffer \(this may take a while\): (\d{1,15}) of (\d{1,15})"

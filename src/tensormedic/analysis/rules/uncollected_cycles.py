@@ -14,7 +14,7 @@ Facts: `cycle_bytes`, `collector_on`.
 import ast
 from itertools import pairwise
 
-from tensormedic.analysis import line_evidence, words
+from tensormedic.analysis import hearings, line_evidence, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, Location, fix
 from tensormedic.analysis.source import last_name
@@ -51,6 +51,7 @@ def hidden_growth(inside: Inside, stretch: Stretch) -> Growth | None:
     return None
 
 
+@hearings.COUNTED.rule(order=60)
 def check(case: Case) -> list[Claim]:
     reach = case.growth.start - 2 * case.growth.seconds
     found = [

@@ -10,7 +10,7 @@ Fix: none is needed. Watch RES, and do not cap VIRT with `ulimit -v`.
 Facts: `virt_bytes`, `rss_bytes`, `pid`.
 """
 
-from tensormedic.analysis import words
+from tensormedic.analysis import hearings, words
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.logs import processes
 from tensormedic.analysis.logs.log import Log
@@ -37,6 +37,7 @@ def check(virtual_bytes: int, resident_bytes: int) -> Finding | None:
     )
 
 
+@hearings.LOG.rule(order=190)
 def check_log(log: Log) -> Finding | None:
     latest = [rows[-1] for rows in processes.python_rows(log).values()]
     row = max(latest, key=lambda each: each.resident_bytes, default=None)

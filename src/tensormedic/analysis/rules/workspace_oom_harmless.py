@@ -7,7 +7,7 @@ Fix: none is needed. At worst the step is slower.
 Facts: `requested_bytes`, `count`.
 """
 
-from tensormedic.analysis import figures, words
+from tensormedic.analysis import figures, hearings, words
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.logs.log import Log
 
@@ -19,6 +19,7 @@ _REFUSED = (
 )
 
 
+@hearings.LOG.rule(order=220)
 def check_log(log: Log) -> Finding | None:
     lines = log.find_all(_REFUSED) if "The caller indicates" in log.text else []
     if not lines:

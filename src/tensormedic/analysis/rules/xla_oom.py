@@ -7,7 +7,7 @@ Fix: a smaller batch. `jit_compile=False` shows which op is large.
 Facts: those of a failed allocation.
 """
 
-from tensormedic.analysis import failure_evidence, figures, words
+from tensormedic.analysis import failure_evidence, figures, hearings, words
 from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.logs.log import Log
@@ -17,6 +17,7 @@ ID = "xla-oom"
 _CANNOT_REDUCE = rf"Can't reduce memory use below .{{0,120}}?only reduced to ({figures.SIZE})"
 
 
+@hearings.TENSOR.rule(order=40)
 def check(failure: Failure) -> Finding | None:
     if not failure.is_xla and "Can't reduce memory use below" not in failure.context:
         return None
