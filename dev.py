@@ -19,6 +19,7 @@ LINTERS = [
     ["ruff", "format", "--check", "."],
     ["mypy"],
     ["mypy", "--platform", "win32"],
+    ["mypy", "--platform", "darwin"],
     ["lint-imports"],
 ]
 

@@ -1,11 +1,14 @@
 import functools
 import shutil
 import sys
+import uuid
+from pathlib import Path
 
+import psutil
 import pytest
 import simulator
 from build_envs import CUDA_BUILDS, ENVIRONMENTS, interpreter
-from harness import PROGRAMS, Tool
+from harness import MIB, PROGRAMS, Tool, wait_until
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -74,3 +77,25 @@ def machine(tool, python, driver_for):
         shutil.copy(PROGRAMS / name, tool.folder)
     yield machine
     machine.stop_all()
+
+
+@pytest.fixture
+def cgroup():
+    """A real memory cgroup of 320 MiB, as a prefix that starts a command inside it."""
+    rows = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
+    v1 = [path for _, controllers, path in rows if controllers == "memory"]
+    parent = Path(f"/sys/fs/cgroup/memory{v1[0]}" if v1 else f"/sys/fs/cgroup{rows[-1][2]}")
+    group = parent / f"tensormedic-test-{uuid.uuid4().hex}"
+    try:
+        group.mkdir()
+    except OSError:
+        pytest.skip("cgroups cannot be made here")
+    try:
+        limit = group / ("memory.limit_in_bytes" if v1 else "memory.max")
+        if not limit.exists() or psutil.swap_memory().total:
+            pytest.skip("a memory limit would not kill here")
+        limit.write_text(str(320 * MIB))
+        yield ["sh", "-c", f'echo $$ > {group}/cgroup.procs && exec "$@"', "sh"]
+    finally:
+        wait_until(lambda: not (group / "cgroup.procs").read_text())
+        group.rmdir()

@@ -70,10 +70,10 @@ class Tool:
         stdout, stderr = process.communicate(stdin, timeout=PATIENCE_S)
         return Outcome(process.returncode, stdout, stderr, process.pid)
 
-    def run_bare(self, source, env=None):
+    def run_bare(self, source, env=None, prefix=()):
         """Without the command, and with the package importable as if it were installed."""
         process = subprocess.Popen(
-            [self.python, self.write(source)],
+            [*prefix, self.python, self.write(source)],
             cwd=self.folder,
             env={**_INHERITED, "PYTHONPATH": str(PACKAGE.parent), **self.env, **(env or {})},
             stdout=subprocess.PIPE,

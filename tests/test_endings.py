@@ -2,10 +2,7 @@
 
 import os
 import signal
-import uuid
-from pathlib import Path
 
-import psutil
 import pytest
 from harness import MIB, only_problem, problems, wait_until
 
@@ -32,28 +29,6 @@ def assert_diagnosed(report):
 
 def wait_for_diagnosis(tool):
     wait_until(lambda: len(tool.records("census")) >= 7 and tool.records("window"))
-
-
-@pytest.fixture
-def cgroup():
-    """A real memory cgroup of 320 MiB, as a prefix that starts a command inside it."""
-    rows = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
-    v1 = [path for _, controllers, path in rows if controllers == "memory"]
-    parent = Path(f"/sys/fs/cgroup/memory{v1[0]}" if v1 else f"/sys/fs/cgroup{rows[-1][2]}")
-    group = parent / f"tensormedic-test-{uuid.uuid4().hex}"
-    try:
-        group.mkdir()
-    except OSError:
-        pytest.skip("cgroups cannot be made here")
-    try:
-        limit = group / ("memory.limit_in_bytes" if v1 else "memory.max")
-        if not limit.exists() or psutil.swap_memory().total:
-            pytest.skip("a memory limit would not kill here")
-        limit.write_text(str(320 * MIB))
-        yield ["sh", "-c", f'echo $$ > {group}/cgroup.procs && exec "$@"', "sh"]
-    finally:
-        wait_until(lambda: not (group / "cgroup.procs").read_text())
-        group.rmdir()
 
 
 def test_a_sigkill_keeps_the_diagnosis_and_is_not_called_out_of_memory(tool):

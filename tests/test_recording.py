@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from generated import FORMAT_1
 from harness import only_problem
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,9 +15,6 @@ from tensormedic.analysis.diagnose import diagnose
 from tensormedic.inside.wire import AppendOnlyFile, encode
 from tensormedic.recording import redact
 from tensormedic.recording.reader import Reader, read
-
-# Made by the release that introduced each format. Never edit them.
-FORMAT_1 = Path(__file__).parent / "recordings" / "format-1"
 
 
 def test_a_format_1_recording_opens_whole(tool):
@@ -59,13 +57,6 @@ def test_damaged_lines_are_counted_and_the_rest_is_used(tool):
     report = tool.report()
     assert report["verdict"] == "leak"
     assert "3 records that could not be read" in report["not_measured"]
-
-
-def test_the_worst_of_several_recordings_speaks_for_the_job(tool):
-    tool.run("-c", "pass")
-    text = tool.call("report", tool.recording, FORMAT_1).stdout
-    assert text.startswith("leak: in")
-    assert text.count("recording: ") == 2
 
 
 @given(

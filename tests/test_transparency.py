@@ -235,8 +235,8 @@ def test_a_flood_on_stderr_is_relayed_whole_and_recorded_at_both_ends(tool):
 def test_all_that_runs_in_the_users_process_imports_on_their_python(tool):
     modules = [
         ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
-        for folder in ("inside", "_checkup")
+        for folder in ("inside", "_checkup", "_in_process")
         for path in (PACKAGE / folder).rglob("[a-z]*.py")
     ]
-    outcome = tool.run_bare(f"import tensormedic._leak_assertion, {', '.join(modules)}")
+    outcome = tool.run_bare(f"import {', '.join(modules)}")
     assert (outcome.status, outcome.stderr) == (0, "")

@@ -8,10 +8,11 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any, Callable, Iterable, Sequence
 
+    from tensormedic._in_process.recorder import Recording
     from tensormedic.inside.setup.apply import Applied
 
 __version__ = "0.1.0"
-__all__ = ["assert_no_leak", "isolated", "keras_callback", "pad", "setup", "should_stop"]
+__all__ = ["assert_no_leak", "isolated", "keras_callback", "pad", "record", "setup", "should_stop"]
 
 
 def setup(
@@ -101,8 +102,34 @@ def assert_no_leak(
     After `warmup` calls, it measures up to six stretches of `steps` calls or twice that.
     """
     __tracebackhide__ = True  # pytest then shows the user's own line
-    from tensormedic import _leak_assertion
+    from tensormedic._in_process import leak_assertion
 
-    message = _leak_assertion.failure(step, warmup, steps, tolerance)
+    message = leak_assertion.failure(step, warmup, steps, tolerance)
     if message is not None:
         raise AssertionError(message)
+
+
+def record(output: "str | PathLike[str] | None" = None, show: bool = True) -> "Recording":
+    """Diagnoses the code in a `with` block, as `tensormedic run` does a whole program.
+
+    output: the folder for the recording; by default a new one in ./tensormedic-runs.
+    show: print the report as the block ends, or in a notebook show it inline.
+
+    Afterwards the object has `verdict`, `report` (what `--json` prints) and `folder`.
+    """
+    from tensormedic._in_process.recorder import Recording
+
+    return Recording(output, show)
+
+
+def load_ipython_extension(shell: "Any") -> None:
+    """Called by `%load_ext tensormedic`."""
+    from tensormedic._in_process import magic
+
+    magic.load(shell)
+
+
+def unload_ipython_extension(shell: "Any") -> None:
+    from tensormedic._in_process import magic
+
+    magic.unload(shell)

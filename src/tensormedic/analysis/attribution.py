@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from tensormedic.analysis import hearings, trend
+from tensormedic.analysis import hearings, trend, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.rules import malloc_fragmentation, unexplained_growth
 
@@ -95,4 +95,6 @@ def _is_allocator_warm_up(case: Case, claim: Claim) -> bool:
         return False
     is_in_use = case.rate_of(case.inside.malloc_in_use) >= 0.5 * growth.rate
     is_slight = growth.bytes < _WARM_UP_SHARE * growth.last_bytes
-    return is_slight and not is_in_use and growth.rising_blocks < _SMOOTH_BLOCKS
+    # Over hours, pools and caches that are in use reach new highs now and then as well.
+    may_settle = not is_in_use or (growth.seconds >= words.HOUR and claim.finding.location is None)
+    return is_slight and may_settle and growth.rising_blocks < _SMOOTH_BLOCKS

@@ -12,9 +12,10 @@ from tensormedic.analysis import (
     totals,
     trend,
     words,
+    workers,
 )
 from tensormedic.analysis.ending import Fate
-from tensormedic.analysis.finding import Finding, Report, Verdict, in_order
+from tensormedic.analysis.finding import Finding, Report, in_order
 from tensormedic.analysis.gpu import autopsy
 from tensormedic.analysis.gpu import growth as gpu_growth
 from tensormedic.analysis.gpu import settings as gpu_settings
@@ -25,27 +26,11 @@ from tensormedic.analysis.outlook import Outlook
 from tensormedic.analysis.rules import gpu_preallocated, virtual_not_resident
 from tensormedic.recording.model import Recording
 
-_GRAVITY: tuple[Verdict, ...] = ("leak", "out-of-memory", "inconclusive", "healthy")
-
 
 def diagnose(recordings: list[Recording]) -> Report:
-    """Several recordings are the workers of one job, and the worst of them speaks for it."""
-    reports = sorted(map(_diagnose_one, recordings), key=lambda each: _GRAVITY.index(each.verdict))
-    worst = reports[0]
-    if len(reports) == 1:
-        return worst
-    for report in reports:
-        for finding in report.findings:
-            finding.evidence.append(f"recorded in {report.recordings[0]}")
-    return Report(
-        worst.verdict,
-        f"in {worst.recordings[0]}, {worst.summary}",
-        worst.ending,
-        worst.facts,
-        in_order([finding for report in reports for finding in report.findings]),
-        list(dict.fromkeys(gap for report in reports for gap in report.not_measured)),
-        [recording.folder for recording in recordings],
-    )
+    """Several recordings are the workers of one job."""
+    reports = list(map(_diagnose_one, recordings))
+    return reports[0] if len(reports) == 1 else workers.merge(recordings, reports)
 
 
 def _diagnose_one(whole: Recording) -> Report:
@@ -74,7 +59,7 @@ def _diagnose_one(whole: Recording) -> Report:
     sides.sort(key=lambda side: _urgency(side, fate))
     report.findings = growth_findings.without_twins(sides[0].findings, sides[1].findings)
     if sides[0].ahead is not None:
-        report.facts.update(sides[0].ahead.facts())
+        report.facts.update(sides[0].ahead.facts(), growth_by_line=sides[0].lines)
     filler = _add_autopsy(report, recording, fate.crash) if fate.crash else None
     outlooks = [side.ahead for side in sides if side.ahead and side.is_leaking]
 

@@ -53,6 +53,8 @@ def _apart_from_the_allocator(recording: Recording) -> Fate:
         at_limit = f" at {outlook.limit_name(recording.limit)}" if recording.limit else ""
         sentence = f"the kernel killed process {victim.pid} for lack of memory{at_limit}"
         return Fate(sentence, host_oom_kill.finding(recording, victim), victim)
+    if ending is None and recording.vanished is not None:
+        return Fate(_vanishing(recording))
     if ending is None:
         return Fate(
             "no end was recorded: the job is still running, or tensormedic was killed before it "
@@ -64,6 +66,8 @@ def _apart_from_the_allocator(recording: Recording) -> Fate:
     refusal = refusal or autopsy.no_room_to_start(recording)
     if refusal is not None:
         return Fate(f"the program died: {refusal.title}", refusal)
+    if recording.raised:
+        return Fate(f"the recorded code was ended by {recording.raised}")
     if ending.signal == "SIGKILL":
         reason = (
             "the kernel counted no out-of-memory kill, so a person, a scheduler or a "
@@ -75,6 +79,14 @@ def _apart_from_the_allocator(recording: Recording) -> Fate:
     if ending.signal:
         return Fate(f"the program was ended by {ending.signal}")
     return Fate(f"the program exited with status {ending.status}")
+
+
+def _vanishing(recording: Recording) -> str:
+    """Only a parent learns an exit status."""
+    what = "the process ended" if recording.is_attached else "the process died in the recorded code"
+    if len(recording.oom_kills) == 1:
+        return f"{what}; the kernel counted no out-of-memory kill"
+    return f"{what}; there is no evidence of whether memory was the reason"
 
 
 def faults_of_setup(recording: Recording) -> list[Finding]:

@@ -5,7 +5,7 @@ from tensormedic.analysis.failure import Failure
 from tensormedic.analysis.finding import Finding
 
 _BIGGEST_SIZES = 4
-_MAP_KEY = "the pool, from its start to its limit (* in use, x padding, _ free, . not yet claimed):"
+MAP_KEY = "the pool, from its start to its limit (* in use, x padding, _ free, . not yet claimed):"
 
 
 def request(failure: Failure) -> str:
@@ -38,7 +38,7 @@ def evidence(failure: Failure) -> list[str]:
         rows = ", ".join(f"{count:,} x {words.size(size)}" for size, count in biggest)
         found.append(f"most of what the dump lists as in use is {rows}")
     if pool.map:
-        found.append(f"{_MAP_KEY}\n    {pool.map[:50]}\n    {pool.map[50:]}")
+        found.append(f"{MAP_KEY}\n    {pool.map[:50]}\n    {pool.map[50:]}")
     return found
 
 

@@ -40,6 +40,12 @@ class Finding:
     evidence: list[str] = field(default_factory=list)
     fix: str | None = None
 
+    @property
+    def rate(self) -> int:
+        """Bytes a minute; 0 if it is not about growth."""
+        rate = self.facts.get("growth_bytes_per_minute")
+        return rate if isinstance(rate, int) else 0
+
 
 @dataclass
 class Report:
@@ -57,10 +63,8 @@ def in_order(findings: list[Finding]) -> list[Finding]:
     """Problems first: the one that ended the run, then the fastest growth, then as they came."""
 
     def rank(finding: Finding) -> tuple[int, bool, int]:
-        rate = finding.facts.get("growth_bytes_per_minute")
         explains_crash = "largest_tensors" in finding.facts
-        fastest_first = -rate if isinstance(rate, int) else 0
-        return get_args(Severity).index(finding.severity), not explains_crash, fastest_first
+        return get_args(Severity).index(finding.severity), not explains_crash, -finding.rate
 
     return sorted(findings, key=rank)
 

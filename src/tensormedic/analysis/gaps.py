@@ -9,6 +9,11 @@ _NO_PROBE = (
     "the inside of the program (outside view only: it is not Python 3.6 or later, it was started "
     "with -I, -E or -S, or PYTHONPATH did not reach it)"
 )
+_ATTACHED = (
+    "the cause, the line and the holder, GPU memory in use, and whether the growth is only a "
+    "start-up or a buffer that fills (outside view only: it was not started under "
+    "`tensormedic run`)"
+)
 _ESSENTIAL_HOOKS = {"tensorflow": "graph_created", "keras": "model_created"}
 
 
@@ -19,8 +24,12 @@ def not_measured(recording: Recording, judgements: list[Judgement]) -> list[str]
             gaps += (
                 _inside_gaps(each.process.inside, bool(each.claims)) if each.process.inside else []
             )
+    elif recording.is_attached:
+        gaps.append(_ATTACHED)
     elif any(len(each.held) > 10 for each in recording.processes):
         gaps.append(_NO_PROBE)
+    if any(each.leak_rate for each in judgements) and not recording.headroom:
+        gaps.append("the limit, and so the time left (the process was not watched from outside)")
     if recording.damaged_records:
         gaps.append(f"{words.counted(recording.damaged_records, 'record')} that could not be read")
     return list(dict.fromkeys(gaps))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tensormedic.analysis import cures, timeline, words
+from tensormedic.analysis import by_line, cures, timeline, words
 from tensormedic.analysis.case import Claim
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.judge import Judgement
@@ -21,6 +21,7 @@ class Side:
 
     findings: list[Finding]
     ahead: Outlook | None
+    lines: list[dict[str, object]]
 
     @property
     def is_leaking(self) -> bool:
@@ -32,7 +33,9 @@ def side(recording: Recording, judgements: list[Judgement], died: bool) -> Side:
     ahead = outlook(recording, leaking) if leaking else None
     if ahead is not None and not died:
         _excuse_slow_growth(leaking, ahead)
-    return Side(_fold(judgements, several=len(recording.processes) > 1), ahead)
+    findings = _fold(judgements, several=len(recording.processes) > 1)
+    fastest = max(leaking, key=lambda each: each.leak_rate, default=None)
+    return Side(findings, ahead, by_line.shares(recording, fastest, findings) if fastest else [])
 
 
 def cause(finding: Finding) -> tuple[object, ...]:

@@ -20,10 +20,12 @@ class Outlook:
     limit: Limit | None
     seconds_left: tuple[float, float] | None
     on_gpu: bool
+    window: tuple[float, float]
 
     def facts(self) -> dict[str, object]:
         return {
             "growth_memory": "gpu" if self.on_gpu else "host",
+            "growth_window": [round(each, 3) for each in self.window],
             "growth_bytes_per_minute": round(self.per_second * words.MINUTE),
             "growth_bytes_per_step": self.per_step and round(self.per_step),
             "growth_bytes_per_epoch": self.per_epoch and round(self.per_epoch),
@@ -79,6 +81,7 @@ def outlook(recording: Recording, leaking: list[Judgement]) -> Outlook:
         limit=limit,
         seconds_left=rooms and (rooms[0] / fastest, rooms[1] / slowest),
         on_gpu=judged.on_gpu,
+        window=(main.start, main.end),
     )
 
 

@@ -6,9 +6,9 @@ import sys
 
 from tensormedic import __version__
 from tensormedic._errors import UserError
-from tensormedic.cli import compare, demo, doctor, explain, report, run
+from tensormedic.cli import compare, demo, doctor, explain, report, run, watch
 
-_COMMANDS = (run, report, explain, doctor, compare, demo)
+_COMMANDS = (run, report, watch, explain, doctor, compare, demo)
 
 
 def dispatch(arguments: list[str]) -> int:
@@ -19,8 +19,12 @@ def dispatch(arguments: list[str]) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in _COMMANDS:
         command.register(commands.add_parser)
-    options = parser.parse_args(arguments or ["--help"])
     try:
+        if arguments[:1] == ["_attend"]:
+            from tensormedic.cli import attend
+
+            return attend.main(*arguments[1:])
+        options = parser.parse_args(arguments or ["--help"])
         status: int = options.execute(options)
     except UserError as error:
         from tensormedic.report.text import printable

@@ -16,7 +16,7 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     )
     parser.add_argument("before", metavar="BEFORE", help="a folder that `run` wrote")
     parser.add_argument("after", metavar="AFTER", help="another")
-    output.add_options(parser)
+    output.add_options(parser, "json")
     parser.set_defaults(execute=_execute)
 
 
@@ -24,11 +24,17 @@ def _execute(options: argparse.Namespace) -> int:
     # Imported here so that `run` does not pay for them before it starts the program.
     from tensormedic.analysis.comparison import compare
     from tensormedic.analysis.diagnose import diagnose
+    from tensormedic.recording import folders
     from tensormedic.recording.reader import read
     from tensormedic.report import as_json, side_by_side
 
-    comparison = compare(diagnose([read(options.before)]), diagnose([read(options.after)]))
-    if options.json:
+    before, after = (list(map(read, folders.find([e]))) for e in (options.before, options.after))
+    comparison = compare(diagnose(before), diagnose(after))
+    if options.html is not None:
+        from tensormedic.report import page
+
+        output.save_page(page.of_comparison(comparison, before, after), options.html)
+    if options.form == "json":
         print(as_json.dumps(comparison))
     else:
         side_by_side.show(comparison, sys.stdout)

@@ -35,7 +35,7 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         default=180,
         help="how long to wait for each subprocess (default: %(default)s)",
     )
-    output.add_options(parser)
+    output.add_options(parser, "json", "markdown")
     parser.set_defaults(execute=_execute)
 
 

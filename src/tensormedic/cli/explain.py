@@ -23,7 +23,7 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         metavar="FILE|-|ID",
         help="a log or a notebook, - for standard input, or a finding id such as retracing",
     )
-    output.add_options(parser)
+    output.add_options(parser, "json", "markdown")
     parser.set_defaults(execute=_execute)
 
 
@@ -39,14 +39,14 @@ def _execute(options: argparse.Namespace) -> int:
             f"{subject} is a folder; for a recording, use: tensormedic report {subject}"
         )
     if subject != "-" and not os.path.exists(subject):
-        return _print_page(subject, options.json)
+        return _print_page(subject, options)
     if subject == "-" and sys.stdin is not None and sys.stdin.isatty():
         keys = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
         print(f"Paste the log, then press {keys} on a line of its own.", file=sys.stderr)
     return output.show(explain(logfile.read(subject)), options)
 
 
-def _print_page(name: str, as_json: bool) -> int:
+def _print_page(name: str, options: argparse.Namespace) -> int:
     import difflib
     import json
 
@@ -56,6 +56,8 @@ def _print_page(name: str, as_json: bool) -> int:
         close = difflib.get_close_matches(name, pages.ids(), n=1, cutoff=0.7)
         hint = f"; did you mean the finding {close[0]}?" if close else ", and is no finding id"
         raise UserError(f"{name} does not exist{hint}")
-    page = pages.page(name)
+    if options.html is not None:
+        raise UserError(f"--html is for the report on a log, and {name} is a finding's page")
+    page, as_json = pages.page(name), options.form == "json"
     print(json.dumps({"id": name, "page": page}, indent=2) if as_json else f"{name}\n\n{page}")
     return 0

@@ -1,24 +1,71 @@
 """How the commands that answer with a report print it."""
 
 import argparse
+import io
+import os
 import sys
-from typing import TYPE_CHECKING
 
+from tensormedic._errors import UserError
+
+TYPE_CHECKING = False  # importing `typing` would delay the start of `run`
 if TYPE_CHECKING:
     from tensormedic.analysis.finding import Report
+    from tensormedic.recording.model import Recording
+
+_FORMS = {
+    "json": "print the report as JSON",
+    "markdown": "print it for a bug tracker",
+    "csv": "print the timeline as CSV",
+}
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+def add_options(parser: argparse.ArgumentParser, *forms: str) -> None:
+    group = parser.add_mutually_exclusive_group()
+    for form in forms:
+        group.add_argument(
+            f"--{form}", dest="form", action="store_const", const=form, help=_FORMS[form]
+        )
+    parser.add_argument("--html", metavar="FILE", help="also write it as one offline page")
 
 
-def show(report: "Report", options: argparse.Namespace) -> int:
-    if options.json:
+def show(
+    report: "Report", options: argparse.Namespace, recordings: "list[Recording] | None" = None
+) -> int:
+    if options.html is not None:
+        from tensormedic.report import page
+
+        save_page(page.of_report(report, recordings or []), options.html)
+    if options.form and isinstance(sys.stdout, io.TextIOWrapper):
+        # These are for files, which are UTF-8 whatever the console is.
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    if options.form == "json":
         from tensormedic.report import as_json
 
         print(as_json.dumps(report))
+    elif options.form == "markdown":
+        from tensormedic.report import markdown
+
+        print(markdown.dumps(report, recordings or []))
+    elif options.form == "csv":
+        from tensormedic.report import as_csv
+
+        as_csv.write(recordings or [], sys.stdout)
     else:
         from tensormedic.report import terminal
 
         terminal.show(report, sys.stdout)
     return 0
+
+
+def save_page(html: str, path: str) -> None:
+    from tensormedic.report import page
+
+    # A forgotten FILE would otherwise make the next argument, such as the log, the one replaced.
+    if (
+        os.path.isfile(path)
+        and os.path.getsize(path)
+        and not path.lower().endswith((".html", ".htm"))
+    ):
+        raise UserError(f"{path} exists and is no .html file; name another for --html")
+    page.save(html, path)

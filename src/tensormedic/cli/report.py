@@ -13,16 +13,18 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         help="diagnose a recording: finished, killed or still running",
         description="Diagnoses what `run` recorded. Several folders are the workers of one job.",
     )
-    parser.add_argument("folders", metavar="DIR", nargs="+", help="a folder that `run` wrote")
-    output.add_options(parser)
+    parser.add_argument(
+        "folders", metavar="DIR", nargs="+", help="a folder that `run` wrote, or a job's folder"
+    )
+    output.add_options(parser, "json", "markdown", "csv")
     parser.set_defaults(execute=_execute)
 
 
 def _execute(options: argparse.Namespace) -> int:
     # Imported here so that `run` does not pay for them before it starts the program.
     from tensormedic.analysis.diagnose import diagnose
+    from tensormedic.recording import folders
     from tensormedic.recording.reader import read
 
-    return output.show(
-        diagnose([read(folder) for folder in dict.fromkeys(options.folders)]), options
-    )
+    recordings = list(map(read, folders.find(options.folders)))
+    return output.show(diagnose(recordings), options, recordings)

@@ -5,14 +5,18 @@ import os
 import sys
 from collections.abc import Callable
 
-from tensormedic import __version__
 from tensormedic._errors import UserError
 from tensormedic.cli import gpu_flags, limit_flags, target
 from tensormedic.cli.limit_flags import Policy
 from tensormedic.host import system
-from tensormedic.inside import stopping
-from tensormedic.recording import redact, writer
+from tensormedic.inside import stopping, worker
+from tensormedic.recording import PAGE_FILE, claiming, redact, writer
 from tensormedic.supervisor.launch import Launcher, Settings
+
+TYPE_CHECKING = False  # importing `typing` would delay the program's start
+if TYPE_CHECKING:
+    from tensormedic.analysis.finding import Report
+    from tensormedic.recording.model import Recording
 
 _USAGE = """\
 tensormedic run [options] train.py [ARGS...]
@@ -62,11 +66,12 @@ def _execute(options: argparse.Namespace) -> int:
 
 def supervise(command: list[str], output: str | None, settings: Settings, policy: Policy) -> int:
     """Returns the program's status, which no fault of ours may change once it has started."""
-    folder = _claim_folder(output, target.short_name(command))
+    name = worker.name(os.environ)
+    folder = claiming.claim(output, target.short_name(command), name, _say)
     run_writer = writer.RunWriter(folder) if folder else None
     if run_writer:
         run_writer.begin(
-            command=redact.command(command), platform=sys.platform, version=__version__
+            command=redact.command(command), worker=name, host=system.host_name() if name else ""
         )
     if folder and policy.cap_bytes:
         settings.environment[stopping.FOLDER_VARIABLE] = os.path.abspath(folder)
@@ -97,14 +102,13 @@ def _watch_and_report(launcher: Launcher, run_writer: writer.RunWriter, policy: 
     # Imported while the program starts, so that it does not wait for them.
     from tensormedic.analysis.diagnose import diagnose
     from tensormedic.analysis.early_warning import EarlyWarning
-    from tensormedic.recording.model import Recording
     from tensormedic.report import terminal
     from tensormedic.supervisor import job
     from tensormedic.supervisor.watchdog import Cap
 
     early_warning = EarlyWarning()
 
-    def review(recording: Recording) -> None:
+    def review(recording: "Recording") -> None:
         report = early_warning.review(recording)
         if report is not None:
             terminal.show_early_warning(report, sys.stderr)
@@ -117,33 +121,20 @@ def _watch_and_report(launcher: Launcher, run_writer: writer.RunWriter, policy: 
             "part of the run (the recording could not be written; is the disk full?)"
         )
     terminal.show(report, sys.stderr, after_output=True)
+    _save_page(report, recording)
     return report.verdict
 
 
-def _claim_folder(output: str | None, name: str) -> str | None:
-    """A disk that refuses the recording is no reason to refuse the training."""
-    if output is not None:
-        try:
-            writer.claim(output)
-        except OSError as error:
-            if not writer.is_out_of_space(error):
-                raise UserError(f"cannot record in {output}: {error.strerror}") from None
-            _say(f"cannot record in {output} ({error.strerror}); running the program unobserved")
-            return None
-        return output
-    try:
-        return writer.claim_new(writer.DEFAULT_PARENT, name)
-    except OSError:
-        import tempfile
+def _save_page(report: "Report", recording: "Recording") -> None:
+    from tensormedic.report import page, terminal
 
-        try:
-            folder = tempfile.mkdtemp(prefix=f"tensormedic-{name}-")
-            writer.claim(folder)
-        except OSError as error:
-            _say(f"cannot record anywhere ({error.strerror}); running the program unobserved")
-            return None
-        _say(f"cannot write to {os.getcwd()}; recording in {folder}")
-        return folder
+    path = os.path.join(recording.folder, PAGE_FILE)
+    try:
+        page.save(page.of_report(report, [recording]), path)
+    except UserError as error:
+        _say(str(error))
+    else:
+        terminal.show_page_path(path, sys.stderr)
 
 
 def _say(message: str) -> None:

@@ -71,3 +71,7 @@ def bytes_written_by_children() -> int | None:
 def as_own_status(status: int) -> int:
     """Windows statuses are unsigned, but Python exits with a signed one."""
     return status - 2**32 if status >= 2**31 else status
+
+
+def host_name() -> str:
+    return os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename

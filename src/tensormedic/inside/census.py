@@ -112,7 +112,8 @@ class Census:
         figures = usercode.namespace(sys.modules.get("matplotlib._pylab_helpers")).get("Gcf")
         if figures is not None:
             walk.add_variables("pyplot.", [("figures", figures.figs)])
-        walk.add_variables("", history)
+        if walk.complete:  # or else the user's variables may hold the same
+            walk.add_variables("", history)
         walk.finish()
         return walk
 

@@ -229,5 +229,5 @@ class Hooks:
             self._tap(cls, "_as_variant_tensor", "dataset_created")
 
     def _listener(self, event: str) -> "taps.Listener":
-        method = getattr(Activity, event)
+        method = getattr(type(self.activity), event)
         return lambda instance, caller: method(self.activity, instance, caller)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .census import Growth
     from .hooks import Activity
     from .meters import Malloc
+    from .nodes import Node
     from .wire import Journal
 
 _MIB = 1024 * 1024
@@ -46,7 +47,7 @@ class Investigation:
         self._main_thread = main_thread
         self._held_bytes, self._malloc = meters
         self._census = Census(journal, modules, main_thread)
-        activity.exhaustion.walk = lambda: self._census.glance(activity)
+        activity.exhaustion.walk = self.glance
         self._tracer = tracing.tracer()
         self._suspects = Suspects()
         self._recent: "list[int]" = []
@@ -89,6 +90,9 @@ class Investigation:
         self._census_costs_s = [self._census_costs_s[-1], _thread_time() - cpu_s]
         if not first:
             self._consider_window(growths, classes, gained)
+
+    def glance(self) -> "list[Node]":
+        return self._census.glance(self._activity)
 
     def take_last_census(self) -> None:
         self.abandon_window()

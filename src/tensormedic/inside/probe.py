@@ -6,7 +6,7 @@ import os
 import sys
 from time import perf_counter
 
-from . import frames, framework, hooks, meters, stopping, usercode, wire, worker
+from . import frames, framework, hooks, meters, notebook, stopping, usercode, wire, worker
 from .cadence import Cadence
 from .investigation import Investigation
 from .taps import Tap
@@ -82,6 +82,15 @@ class Probe:
             self._journal.add("exit")
             self._stop.release()
             self._stopped.acquire(timeout=1.0)
+
+    def note_notebook(self, rebuilds: "list[dict[str, object]]") -> None:
+        """After `stop`, so that a cell of any length gets this look."""
+        self._note_environment()
+        kept = notebook.kept(self.investigation.glance())
+        self._journal.add(
+            "notebook", kept=kept, raised=notebook.last_error_place(), rebuilds=rebuilds
+        )
+        self._journal.flush()
 
     def _run(self) -> None:
         self._guarded(meters.block_signals)

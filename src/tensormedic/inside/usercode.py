@@ -209,8 +209,9 @@ class Modules:
         self._files |= found
         return new
 
-    def files(self) -> "list[str]":
-        return sorted(self._files)
+    @classmethod
+    def current_files(cls) -> "list[str]":
+        return cls().new_files()
 
     def each(self) -> "list[tuple[str, dict[str, Any]]]":
         return [(name, namespace(sys.modules.get(name))) for name in self._names]

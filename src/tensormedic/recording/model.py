@@ -183,6 +183,23 @@ class Exhaustion:
     tensors: list[HeldTensors] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Kept:
+    """Memory that only IPython's history or its last traceback leads to."""
+
+    path: str
+    type: str
+    bytes: int
+    gpu_bytes: int
+
+
+@dataclass
+class Notebook:
+    kept: list[Kept] = field(default_factory=list)
+    raised: Place | None = None  # where the last error was
+    rebuilds: dict[Place, list[int]] = field(default_factory=dict)  # what each run of it gained
+
+
 @dataclass
 class Inside:
     """What the probe saw in one process."""
@@ -215,6 +232,7 @@ class Inside:
     gpu_start: GpuStart | None = None
     late_growth: tuple[Place, ...] | None = None  # empty if it came through the environment
     exhaustions: list[Exhaustion] = field(default_factory=list)
+    notebook: Notebook = field(default_factory=Notebook)
     gaps: list[str] = field(default_factory=list)
 
     def version(self, package: str = "tensorflow") -> tuple[int, ...]:

@@ -11,7 +11,9 @@ from tensormedic.recording.model import (
     HeldTensors,
     Holder,
     Inside,
+    Kept,
     LineCharge,
+    Notebook,
     Place,
     Pool,
     Series,
@@ -198,6 +200,14 @@ def _garbage(inside: Inside, record: Record) -> None:
     ]
 
 
+def _notebook(inside: Inside, record: Record) -> None:
+    inside.notebook = Notebook(
+        [Kept(e["path"], e["type"], int(e["bytes"]), int(e["gpu_bytes"])) for e in record["kept"]],
+        _place(record["raised"]) if record["raised"] else None,
+        {_place(each["place"]): list(map(int, each["gains"])) for each in record["rebuilds"]},
+    )
+
+
 def _site(inside: Inside, record: Record) -> None:
     inside.sites[record["name"]] = _stack(record["stack"])
 
@@ -224,6 +234,7 @@ _HANDLERS: dict[str, Callable[[Inside, Record], None]] = {
     "buffer": _buffer,
     "batched": _batched,
     "garbage": _garbage,
+    "notebook": _notebook,
     "gpu-pools": _gpu_pools,
     "gpu-start": _gpu_start,
     "late-growth": _late_growth,

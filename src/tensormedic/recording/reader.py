@@ -34,6 +34,13 @@ class Reader:
         self._recording = Recording(folder)
 
     def refresh(self) -> Recording:
+        try:
+            return self._refresh()
+        except OSError as error:
+            name = error.filename or self._folder
+            raise UserError(f"cannot read {name}: {error.strerror}") from None
+
+    def _refresh(self) -> Recording:
         recording = self._recording
         self._read(RUN_FILE, self._apply_run)
         for path in self._folder.glob(f"{PROCESS_FILE_PREFIX}*.jsonl"):
@@ -175,16 +182,4 @@ def _join(sampled: list[Process], probes: list[Inside]) -> list[Process]:
 
 
 def read(folder: str) -> Recording:
-    path = Path(folder)
-    try:
-        if not path.exists():
-            raise UserError(f"{folder} does not exist")
-        if not path.is_dir():
-            raise UserError(f"{folder} is a file; name the folder that `tensormedic run` printed")
-        if not (path / RUN_FILE).exists():
-            inner = sorted(each.parent for each in path.glob(f"*/{RUN_FILE}"))
-            hint = f"; one inside it is {inner[-1]}" if inner else f" (it has no {RUN_FILE})"
-            raise UserError(f"{folder} is not a recording{hint}")
-        return Reader(folder).refresh()
-    except OSError as error:
-        raise UserError(f"cannot read {error.filename or folder}: {error.strerror}") from None
+    return Reader(folder).refresh()

@@ -26,12 +26,15 @@ class Copier:
 
     def _copy(self, file: str) -> None:
         try:
-            size = os.path.getsize(file)
-            if size > min(_MAX_FILE_BYTES, _MAX_TOTAL_BYTES - self._total_bytes):
+            if os.path.getsize(file) > _MAX_FILE_BYTES:
                 return
             with tokenize.open(file) as source:
                 text = source.read()
         except (OSError, SyntaxError, ValueError):  # gone, zipped or compiled
             return
-        self._total_bytes += size
-        self._writer.add("source", file=file, text=redact.source(text))
+        self.add(file, text)
+
+    def add(self, name: str, text: str) -> None:
+        if len(text) <= min(_MAX_FILE_BYTES, _MAX_TOTAL_BYTES - self._total_bytes):
+            self._total_bytes += len(text)
+            self._writer.add("source", file=name, text=redact.source(text))

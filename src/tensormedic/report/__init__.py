@@ -1,1 +1,1 @@
-"""A report as text for a terminal, or as JSON. Private."""
+"""A report for a terminal, a browser, a bug tracker or a script. Private."""

@@ -45,12 +45,17 @@ _ROWS: dict[str, Callable[[Report], str]] = {
 }
 
 
+def rows(comparison: Comparison) -> list[tuple[str, str, str]]:
+    every = [
+        (name, cell(comparison.before), cell(comparison.after)) for name, cell in _ROWS.items()
+    ]
+    return [row for row in every if row[1:] != ("-", "-")]
+
+
 def show(comparison: Comparison, stream: TextIO) -> None:
     table = Table(box=None, pad_edge=False)
     for header in ("", "before", "after"):
         table.add_column(header, overflow="fold")
-    for label, cell in _ROWS.items():
-        cells = [cell(comparison.before), cell(comparison.after)]
-        if cells != ["-", "-"]:
-            table.add_row(label, *(Text(printable(each)) for each in cells))
+    for row in rows(comparison):
+        table.add_row(*(Text(printable(each)) for each in row))
     terminal.show_table(comparison.verdict, comparison.summary, table, stream)

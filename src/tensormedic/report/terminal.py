@@ -9,10 +9,10 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from tensormedic.analysis.finding import Finding, Location, Report
-from tensormedic.report.text import printable
+from tensormedic.report.text import CODE_INDENT, printable
 
 _WIDTH = 100
-_CODE_INDENT = "    "
+_MOST_FOLDERS = 8
 _STYLES = {
     "leak": "bold red",
     "out-of-memory": "bold red",
@@ -34,25 +34,27 @@ def show(report: Report, stream: TextIO, after_output: bool = False) -> None:
     console = _console(stream)
     width = min(_WIDTH, console.width) if console.is_terminal else _WIDTH
     lines = [Text()] if after_output else []
-    lines += _paragraph(report.verdict.replace("nothing-", "nothing "), report.summary, width)
+    lines += paragraph(report.verdict.replace("nothing-", "nothing "), report.summary, width)
     if report.ending:
-        lines += _paragraph("ending", report.ending, width)
+        lines += paragraph("ending", report.ending, width)
     for label, text in report.details.items():
-        lines += _paragraph(label, text, width)
+        lines += paragraph(label, text, width)
     for finding in report.findings:
         lines += [Text(), *_finding(finding, width)]
     if report.not_measured or report.recordings:
         lines.append(Text())
     for gap in report.not_measured:
-        lines += _paragraph("not measured", gap, width)
-    lines += [Text(f"recording: {printable(folder)}") for folder in report.recordings]
+        lines += paragraph("not measured", gap, width)
+    lines += [Text(f"recording: {printable(each)}") for each in report.recordings[:_MOST_FOLDERS]]
+    if len(report.recordings) > _MOST_FOLDERS:
+        lines.append(Text(f"  and {len(report.recordings) - _MOST_FOLDERS} more"))
     _print(console, lines)
 
 
 def show_early_warning(report: Report, stream: TextIO) -> None:
     console = _console(stream)
     width = min(_WIDTH, console.width) if console.is_terminal else _WIDTH
-    lines = [Text(), *_paragraph("tensormedic early warning", report.summary, width, "bold red")]
+    lines = [Text(), *paragraph("tensormedic early warning", report.summary, width, "bold red")]
     for finding in report.findings:
         if finding.severity == "problem":
             lines += _finding(finding, width)
@@ -65,24 +67,31 @@ def show_early_warning(report: Report, stream: TextIO) -> None:
     _print(console, [*lines, Text()])
 
 
+def show_page_path(path: str, stream: TextIO) -> None:
+    _print(_console(stream), [Text(f"with charts: {printable(path)}")])
+
+
 def show_table(verdict: str, summary: str, table: RenderableType, stream: TextIO) -> None:
     console = _console(stream)
     width = min(_WIDTH, console.width) if console.is_terminal else _WIDTH
     rows = console.render_lines(table, console.options.update(width=width), pad=False)
     cells = [Text("".join(part.text for part in row).rstrip()) for row in rows]
-    _print(console, [*_paragraph(verdict, summary, width), Text(), *cells])
+    _print(console, [*paragraph(verdict, summary, width), Text(), *cells])
 
 
 def _console(stream: TextIO) -> Console:
     return Console(file=stream, soft_wrap=True, markup=False, emoji=False, highlight=False)
 
 
-def _print(console: Console, lines: list[Text]) -> None:
-    encoding = console.encoding
+def encodable(lines: list[Text], encoding: str) -> list[Text]:
     for line in lines:
         line.plain = line.plain.encode(encoding, "backslashreplace").decode(encoding)
+    return lines
+
+
+def _print(console: Console, lines: list[Text]) -> None:
     try:
-        console.print(Text("\n").join(lines))
+        console.print(Text("\n").join(encodable(lines, console.encoding)))
     # A closed pipe, on Windows and as rich answers it. The program's status is not ours to change.
     except (OSError, SystemExit):
         return
@@ -96,23 +105,23 @@ def _wrap(text: str, width: int, first: str, rest: str) -> list[Text]:
     return [Text(line) for line in lines]
 
 
-def _paragraph(label: str, text: str, width: int, style: str | None = None) -> list[Text]:
+def paragraph(label: str, text: str, width: int, style: str | None = None) -> list[Text]:
     lines = _wrap(text, width, f"{label}: ", "  ")
     lines[0].stylize(style or _STYLES.get(label.partition("[")[0], "dim"), 0, len(label))
     return lines
 
 
 def _finding(finding: Finding, width: int) -> Iterator[Text]:
-    yield from _paragraph(f"{finding.severity}[{finding.id}]", finding.title, width)
+    yield from paragraph(f"{finding.severity}[{finding.id}]", finding.title, width)
     if finding.location is not None:
         yield from _location(finding.location)
     if finding.holder and finding.holder not in finding.title:
         yield Text(f"  held by {printable(finding.holder)}")
-    for sentence, *table in (each.split("\n" + _CODE_INDENT) for each in finding.evidence):
+    for sentence, *table in (each.split("\n" + CODE_INDENT) for each in finding.evidence):
         yield from _wrap(sentence, width, "  - ", "    ")
         yield from (Text("      " + printable(row)) for row in table)
     for index, line in enumerate(finding.fix.split("\n") if finding.fix else ()):
-        if line.startswith(_CODE_INDENT):  # never wrapped, so that it can be pasted
+        if line.startswith(CODE_INDENT):  # never wrapped, so that it can be pasted
             yield Text("  " + printable(line), style="cyan")
         else:
             yield from _wrap(line, width, "  " if index else "  fix: ", "  ")

@@ -1,4 +1,10 @@
-"""Keeps the user's text from acting on the terminal."""
+"""Keeps the user's text from acting on a terminal or a page."""
+
+from itertools import groupby
+
+from tensormedic.recording import redact
+
+CODE_INDENT = "    "
 
 
 def printable(text: str) -> str:
@@ -7,3 +13,18 @@ def printable(text: str) -> str:
         character if character.isprintable() else ascii(character)[1:-1]
         for character in text.expandtabs(4)
     )
+
+
+def shareable(text: str) -> str:
+    """A recording was masked as it was written, but a pasted log was not."""
+    return "\n".join(map(printable, redact.output(text).split("\n")))
+
+
+def blocks(text: str) -> list[tuple[bool, str]]:
+    """A fix or an item of evidence as prose and code, each with whether it is code."""
+    runs = groupby(text.split("\n"), lambda line: line.startswith(CODE_INDENT))
+    found = []
+    for is_code, lines in runs:
+        plain = [line.removeprefix(CODE_INDENT) for line in lines]
+        found += [(True, "\n".join(plain))] if is_code else [(False, line) for line in plain]
+    return found

@@ -1,5 +1,6 @@
 """Records the memory of every process of the job, and the room that is left."""
 
+import os
 import time
 
 import psutil
@@ -41,10 +42,7 @@ class _Tracked:
 
 
 class Sampler:
-    """`spared` is a process that is ours, and no part of the job."""
-
-    def __init__(self, pid: int, writer: RunWriter, spared: int | None = None) -> None:
-        self._spared = spared
+    def __init__(self, pid: int, writer: RunWriter) -> None:
         self._writer = writer
         self._limits = Limits(pid)
         self._started = time.monotonic()
@@ -91,7 +89,8 @@ class Sampler:
 
     def _scan(self, now: float) -> None:
         for process in processes.family(self.members()):
-            is_new = process.pid not in self._tracked and process.pid != self._spared
+            # Under `record`, this process is a child of the one that it watches.
+            is_new = process.pid not in self._tracked and process.pid != os.getpid()
             if is_new and processes.memory(process) is not None:
                 self._track(process, now)
         cost_s = time.monotonic() - now

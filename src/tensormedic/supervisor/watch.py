@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import Protocol
 
 from tensormedic.host import system
 from tensormedic.recording import sources
@@ -10,11 +11,18 @@ from tensormedic.recording.reader import Reader
 from tensormedic.recording.writer import RunWriter
 from tensormedic.supervisor import watchdog
 from tensormedic.supervisor.gpu_sampler import GpuSampler
-from tensormedic.supervisor.launch import Program
 from tensormedic.supervisor.sampler import Sampler
 from tensormedic.supervisor.watchdog import Watchdog
 
 _REVIEW_TIME_SHARE = 0.002
+
+
+class Watched(Protocol):
+    pid: int
+
+    def wait(self, timeout_s: float | None = None) -> int | None: ...
+
+    def drain_stderr(self) -> None: ...
 
 
 class Watch:
@@ -32,7 +40,7 @@ class Watch:
         wanted = [file for file in files if file not in recording.sources]
         return self._reader.refresh() if self._sources.copy(wanted) else recording
 
-    def follow(self, program: Program, dog: Watchdog | None) -> None:
+    def follow(self, program: Watched, dog: Watchdog | None) -> None:
         """Samples until the program ends."""
         sampler, next_sample = Sampler(program.pid, self._writer), 0.0
         while program.wait(watchdog.INTERVAL_S if dog else sampler.interval_s) is None:
@@ -61,9 +69,12 @@ class Watch:
             5 + (time.time() - recording.started) / 20,
         )
 
-    def end(self, returncode: int) -> Recording:
+    def close(self) -> None:
         self._gpu_sampler.stop()
+        self.latest()  # for the files that were imported last
+
+    def end(self, returncode: int) -> Recording:
         status, signal = system.exit_status(returncode)
         self._writer.add("exit", status=status, signal=signal)
-        self.latest()
+        self.close()
         return Reader(self._writer.folder).refresh()

@@ -26,12 +26,12 @@ _SIGKILL_STATUS = 137
 def victim(recording: Recording) -> Process | None:
     """SIGKILL alone proves nothing: the kernel's count of kills must rise as a process vanishes."""
     kills, ending = recording.oom_kills, recording.ending
-    killed_last = ending is not None and ending.status == _SIGKILL_STATUS
+    killed_last = ending.time if ending and ending.status == _SIGKILL_STATUS else recording.vanished
     for time in reversed(kills.times[1:]):
         vanished = [
             process
             for index, process in enumerate(recording.processes)
-            if (gone := process.gone or (ending.time if ending and killed_last else None))
+            if (gone := process.gone or killed_last)
             and abs(gone - time) <= _COINCIDENCE_S
             and (index > 0 or killed_last)
             and not (process.inside and process.inside.exited)

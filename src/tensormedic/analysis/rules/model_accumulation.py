@@ -4,6 +4,8 @@
         model = build_model()
         histories.append(model.fit(*fold))  # a History refers to its model
 
+In a notebook it is also a cell that builds its model again at each run, and gains memory each time.
+
 Fix: keep scores, not models or their `History`; call `clear_session()` and `gc.collect()`
 between models.
 
@@ -15,8 +17,12 @@ import re
 from tensormedic.analysis import additions, hearings, known_leaks, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.source import Sources
+from tensormedic.recording.model import Inside, Recording
 
 ID = "model-accumulation"
+
+_NOTABLE_GAIN = 8 * words.MIB
 
 
 def building_sites(case: Case) -> list[str]:
@@ -59,7 +65,7 @@ def check(case: Case) -> list[Claim]:
         finding.evidence.append(
             "the model objects are freed, but what TensorFlow traced and cached for them stays"
         )
-    release = [_clear_session(case), "gc.collect()"]
+    release = [_clear_session(case.sources, case.inside), "gc.collect()"]
     finding.fix = fix(
         "release each model before building the next one (with `import gc`):", release
     )
@@ -92,11 +98,35 @@ def check(case: Case) -> list[Claim]:
     return [Claim(finding, lines=lines | set(stack))]
 
 
-def _clear_session(case: Case) -> str:
+@hearings.REMARKS.rule()
+def check_reruns(recording: Recording) -> list[Finding]:
+    """The first run of a cell is meant to take memory."""
+    sources = Sources(recording.sources)
+    return [
+        Finding(
+            ID,
+            "warning",
+            f"this cell has built its model {len(gains)} times, and the old ones' memory stays",
+            sources.location(place),
+            facts={"models_built": len(gains)},
+            evidence=["its last runs gained " + ", ".join(map(words.size, gains[1:][-5:]))],
+            fix=fix(
+                "drop every name of the old model and its History, as in `model = history = None`, "
+                "and then, at the top of the cell (with `import gc`):",
+                [_clear_session(sources, inside), "gc.collect()"],
+            ),
+        )
+        for inside in (each.inside for each in recording.processes if each.inside)
+        for place, gains in inside.notebook.rebuilds.items()
+        if len(gains) >= 3 and min(gains[-2:]) >= _NOTABLE_GAIN
+    ]
+
+
+def _clear_session(sources: Sources, inside: Inside) -> str:
     """Standalone Keras 2 and tf.keras keep separate state, so it must be the one in use."""
-    texts = [file.text for file in case.sources.mentioning("keras")]
+    texts = [file.text for file in sources.mentioning("keras")]
     for name in ("tf_keras", "keras"):
         is_imported = any(re.search(rf"(?m)^\s*(import|from) {name}\b", text) for text in texts)
-        if is_imported and name in case.inside.versions:
+        if is_imported and name in inside.versions:
             return f"{name}.backend.clear_session()"
     return "tf.keras.backend.clear_session()"

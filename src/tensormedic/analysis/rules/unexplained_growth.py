@@ -27,8 +27,8 @@ def claim(case: Case) -> Claim:
             "the probe did not run in this process, so it was seen from outside only"
         )
         finding.fix = (
-            "if it is Python 3.6 or later, start it without -I, -E or -S, and let "
-            "PYTHONPATH reach it"
+            "start it under `tensormedic run`, on Python 3.6 or later, without -I, -E or -S, and "
+            "let PYTHONPATH reach it"
         )
         return Claim(finding)
 

@@ -65,4 +65,4 @@ def record(step: "Callable[[], object]", leak_bytes: int, folder: str) -> "list[
     finally:
         probe.stop()
         probe.hooks.remove()
-    return probe.modules.files()
+    return probe.modules.current_files()

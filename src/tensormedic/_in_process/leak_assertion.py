@@ -1,14 +1,9 @@
 """`tensormedic.assert_no_leak`. Python 3.6 syntax, since it runs in the user's tests."""
 
 import inspect
-import os
-import shutil
-import subprocess
-import sys
 import tempfile
 
-from tensormedic import __version__
-from tensormedic.inside import wire
+from tensormedic._in_process.helper import Helper
 from tensormedic.inside.cures import leak_test
 from tensormedic.inside.quantity import Quantity
 from tensormedic.recording import sources
@@ -45,26 +40,14 @@ def failure(
     except OSError as error:
         return "%s; it could not be recorded for a diagnosis: %s" % (headline, error.strerror)
     writer = RunWriter(folder)
-    writer.begin(command=["assert_no_leak"], platform=sys.platform, version=__version__)
+    writer.begin(command=["assert_no_leak"])
     sources.Copier(writer).copy(leak_test.record(step, leak_bytes, folder))
     writer.add("exit", status=0, signal=None)
     return "%s\n\n%s" % (headline, _diagnosis(folder))
 
 
 def _diagnosis(folder: str) -> str:
-    """The analysis needs Python 3.10, so an older one asks the command that is installed beside."""
-    installed = (shutil.which("tensormedic", path=each) for each in os.get_exec_path())
-    commands = [[sys.executable, "-m", "tensormedic"], *([each] for each in installed if each)]
-    environment = dict(os.environ, PYTHONIOENCODING="utf-8")
-    environment.pop(wire.RECORDING_VARIABLE, None)
-    for command in commands:
-        try:
-            told = subprocess.check_output(
-                [*command, "report", folder], stderr=subprocess.DEVNULL, env=environment
-            ).decode("utf-8", "replace")
-        except (OSError, subprocess.CalledProcessError):
-            continue
-        return told if told.startswith("leak") else "Its cause was not found.\nrecording: " + folder
-    return (
-        "For the cause, install the command on Python 3.10 or later: tensormedic report " + folder
-    )
+    answer = Helper(folder).answer()
+    if "report" in answer and answer["report"]["verdict"] != "leak":
+        return "Its cause was not found.\nrecording: " + folder
+    return str(answer["text"])

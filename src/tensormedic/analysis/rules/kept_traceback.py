@@ -1,0 +1,37 @@
+"""A notebook keeps its last error for `%debug`, with every variable of the functions that failed.
+
+After an out-of-memory error, that is the very memory that ran out.
+
+    train(batch_size=4096)  # fails, and its model and batch stay
+
+Fix: clear the frames of `sys.last_traceback`.
+
+Facts: `held_bytes`.
+"""
+
+from tensormedic.analysis import hearings, kept
+from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.source import Sources
+from tensormedic.recording.model import Recording
+
+ID = "kept-traceback"
+
+
+@hearings.REMARKS.rule()
+def check(recording: Recording) -> list[Finding]:
+    found = []
+    for inside in (each.inside for each in recording.processes if each.inside):
+        finding = kept.finding(ID, "the last error's traceback", inside, by_traceback=True)
+        if finding is not None:
+            raised = inside.notebook.raised
+            finding.location = Sources(recording.sources).location(raised) if raised else None
+            finding.fix = fix(
+                "empty its frames; before Python 3.13 each has a copy too, which a read refreshes:",
+                [
+                    "import sys, traceback",
+                    "traceback.clear_frames(sys.last_traceback)",
+                    "[frame.f_locals for frame, _ in traceback.walk_tb(sys.last_traceback)];",
+                ],
+            )
+            found.append(finding)
+    return found

@@ -1,0 +1,46 @@
+"""`tensormedic watch`: a live view of a running job."""
+
+import argparse
+import os
+from collections.abc import Callable
+
+
+def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser(
+        "watch",
+        allow_abbrev=False,
+        help="show a running job live, from another shell",
+        description="Shows a job's memory, time left and findings as they come. A process that was "
+        "not started under `run` is seen from outside only. Ctrl-C ends the view, never the job.",
+    )
+    parser.add_argument(
+        "subject", metavar="DIR|PID", help="a recording, a job's folder, or the id of a process"
+    )
+    parser.set_defaults(execute=_execute)
+
+
+def _execute(options: argparse.Namespace) -> int:
+    # Imported here so that `run` does not pay for them before it starts the program.
+    import tempfile
+    import threading
+
+    from tensormedic.cli import live_view
+    from tensormedic.recording.writer import RunWriter
+    from tensormedic.supervisor.attached import Attached
+
+    subject = options.subject
+    if os.path.isdir(subject) or not subject.isdecimal():
+        return live_view.follow(subject)
+    process = Attached(int(subject))
+    if (folder := process.recording()) is not None:
+        return live_view.follow(folder)
+    with tempfile.TemporaryDirectory(prefix="tensormedic-watch-") as folder:
+        writer = RunWriter(folder)
+        writer.begin(command=[process.name], attached=True)
+        recorder = threading.Thread(target=process.record, args=(writer,), daemon=True)
+        recorder.start()
+        try:
+            return live_view.follow(folder, is_kept=False)
+        finally:
+            process.let_go()
+            recorder.join()

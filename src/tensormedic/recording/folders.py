@@ -1,0 +1,51 @@
+"""Finds the recordings that the user means by some folders."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from tensormedic._errors import UserError
+from tensormedic.recording import RUN_FILE
+
+
+def find(folders: list[str]) -> list[str]:
+    """A job's folder stands for the recordings of its workers."""
+    try:
+        found = [each for folder in folders for each in _within(folder)]
+    except OSError as error:
+        raise UserError(f"cannot read {error.filename}: {error.strerror}") from None
+    return list({os.path.realpath(each): each for each in found}.values())
+
+
+def _within(folder: str) -> list[str]:
+    path = Path(folder)
+    if not path.exists():
+        raise UserError(f"{folder} does not exist")
+    if not path.is_dir():
+        raise UserError(f"{folder} is a file; name the folder that `tensormedic run` printed")
+    if (path / RUN_FILE).exists():
+        return [folder]
+    inner = sorted((each for each in path.iterdir() if (each / RUN_FILE).exists()), key=_naturally)
+    if not inner:
+        raise UserError(f"{folder} is not a recording (it has no {RUN_FILE})")
+    if len(inner) > 1 and not all(map(_may_be_worker, inner)):
+        newest = max(inner, key=lambda each: (each / RUN_FILE).stat().st_mtime)
+        raise UserError(
+            f"{folder} holds {len(inner)} recordings; name one, such as {newest}, "
+            "or all those that are the workers of one job"
+        )
+    return list(map(str, inner))
+
+
+def _naturally(path: Path) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), path.name)
+
+
+def _may_be_worker(folder: Path) -> bool:
+    with (folder / RUN_FILE).open("rb") as file:
+        first = file.readline()
+    try:
+        return bool(json.loads(first).get("worker"))
+    except (ValueError, AttributeError):  # it is only now starting, or was cut short
+        return True
