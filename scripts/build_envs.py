@@ -32,6 +32,7 @@ ENVIRONMENTS |= {
     for name, (python, pins) in ENVIRONMENTS.items()
     if name not in ("tf23", "tf222py313")
 }
+ENVIRONMENTS["peers"] = ("3.11", "tensorflow-cpu==2.22.0 memray==1.21.0 scalene==2.4.0")
 CUDA_BUILDS = [name for name in ENVIRONMENTS if name.endswith("gpu") or name == "tf23"]
 LAST_PIP = {"3.6": "pip==21.3.1 wheel==0.37.1", "3.7": "pip==24.0 wheel==0.42.0"}
 

@@ -41,6 +41,7 @@ class Tool:
     def __init__(self, folder, python):
         self.folder = folder
         self.python = python
+        self.command = COMMAND
         self.recording = None
         self.env = {}
         self._started = []
@@ -54,7 +55,7 @@ class Tool:
     def start(self, *arguments, env=None, prefix=(), **options):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = subprocess.Popen(
-            [*prefix, *COMMAND, *map(str, arguments)],
+            [*prefix, *self.command, *map(str, arguments)],
             cwd=self.folder,
             env={**_INHERITED, **self.env, **(env or {})},
             start_new_session=True,

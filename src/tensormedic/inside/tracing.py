@@ -166,7 +166,7 @@ class TraceSlot:
         if tracer is None:
             self._set_trace(self._compare, self)
         elif tracer is not self:
-            window.obstacle = "a debugger or coverage tool holds the trace slot"
+            window.obstacle = "a debugger or coverage holds them, and hides local variables too"
 
     def __lt__(self, frame: "FrameType") -> bool:
         try:

@@ -45,7 +45,7 @@ class Attached:
         except psutil.Error:
             return False
 
-    def wait(self, timeout_s: float | None = None) -> int | None:
+    def wait(self, timeout_s: float) -> int | None:
         return 0 if self._let_go.wait(timeout_s) or not self._is_alive() else None
 
     def drain_stderr(self) -> None:

@@ -14,6 +14,7 @@ _HERE = os.path.dirname(os.path.abspath(__file__))
 _BOOT_FOLDER = os.path.join(os.path.dirname(_HERE), "_boot")
 _WITNESS_WAIT_S = 0.1
 _DRAIN_WAIT_S = 2.0
+_UNWATCHED_WAIT_S = 1.0
 
 
 class Settings:
@@ -41,6 +42,8 @@ class Program:
         try:
             if channel:
                 self._relay = _start_relay(channel[0], folder or "", settings.quiet_on)
+                # While we hold the reading end too, the program outlives a killed relay.
+                self._relay_arguments = os.dup(channel[0]), folder or "", settings.quiet_on
             system.outlast_signals(self._pass_on)
             self._process = subprocess.Popen(
                 command,
@@ -56,10 +59,11 @@ class Program:
         self.pid = self._process.pid
         self._exit_notice = system.open_exit_notice(self.pid)
 
-    def wait(self, timeout_s: float | None = None) -> int | None:
+    def wait(self, timeout_s: float) -> int | None:
         """The return code, or None if the program is still running."""
         assert self._process is not None
-        if timeout_s is not None and self._exit_notice is not None:
+        self._replace_killed_relay()
+        if self._exit_notice is not None:
             # Popen.wait would wake many times, and take the core from the program each time.
             system.wait_until_readable(self._exit_notice, timeout_s)
             return self._process.poll()
@@ -67,6 +71,10 @@ class Program:
             return self._process.wait(timeout_s)
         except subprocess.TimeoutExpired:
             return None
+
+    def _replace_killed_relay(self) -> None:
+        if self._relay is not None and self._relay.poll():
+            self._relay = _start_relay(*self._relay_arguments) or self._relay
 
     def drain_stderr(self) -> None:
         """Lets the program's last words come before ours. A surviving child keeps the relay."""
@@ -110,8 +118,8 @@ class Launcher:
         self.program = Program(*self._arguments)
 
     def wait(self) -> int:
-        returncode = self.program.wait()
-        assert returncode is not None
+        while (returncode := self.program.wait(_UNWATCHED_WAIT_S)) is None:
+            continue
         return returncode
 
 

@@ -1,0 +1,86 @@
+"""Runs a bare and a watched copy of a workload at the same time, on one core each.
+
+Whole runs differ by 10% on a shared machine. Here the two swap cores five times a second, so drift
+hits both alike. A tool's own processes share its copy's core, so all that they use is counted.
+"""
+
+import contextlib
+import os
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+import tools
+
+WORKLOAD = Path(__file__).resolve().parent / "workloads" / "loops.py"
+CORES = sorted(os.sched_getaffinity(0))[:2]
+SWAP_S = 0.2
+
+
+class Copy(contextlib.AbstractContextManager):
+    def __init__(self, tool, cores, program=(WORKLOAD,)):
+        self._folder = tempfile.TemporaryDirectory()
+        self.began = time.perf_counter()
+        self.process = psutil.Popen(
+            [
+                "taskset",
+                "-c",
+                ",".join(map(str, cores)),
+                *tools.command(tool, self._folder.name, *program),
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+
+    def __exit__(self, *_):
+        with contextlib.suppress(ProcessLookupError):
+            self.signal(signal.SIGKILL)
+        self.process.communicate()
+        self._folder.cleanup()
+
+    def signal(self, number):
+        os.killpg(self.process.pid, number)
+
+    def ask(self, kind, amount):
+        self.process.stdin.write(f"{kind} {amount}\n".encode())
+
+    def read(self):
+        return self.process.stdout.readline().decode()
+
+    def move_to(self, core):
+        with contextlib.suppress(psutil.Error, OSError):  # it has just ended
+            for member in [self.process, *self.process.children(recursive=True)]:
+                for thread in os.listdir(f"/proc/{member.pid}/task"):
+                    os.sched_setaffinity(int(thread), {core})
+
+
+def next_lines(copies):
+    """Each copy's next line, empty at its end, and when it came."""
+    found, turn = {}, 0
+    while waiting := [each for each in copies if each not in found]:
+        turn += 1
+        for index, copy in enumerate(copies):
+            copy.move_to(CORES[(index + turn) % 2])
+        ready = select.select([each.process.stdout for each in waiting], [], [], SWAP_S)[0]
+        for copy in (each for each in waiting if each.process.stdout in ready):
+            found[copy] = copy.read(), time.perf_counter()
+    return [found[each] for each in copies]
+
+
+def answers(copies, kind, amount):
+    for copy in copies:
+        copy.ask(kind, amount)
+    return [[float(word) for word in line.split()] for line, _ in next_lines(copies)]
+
+
+def start(stack, tool):
+    """The bare copy and the watched one, ready, and the seconds that each took to that."""
+    copies = [stack.enter_context(Copy(t, [c])) for t, c in zip(("bare", tool), CORES, strict=True)]
+    return copies, [at - c.began for c, (_, at) in zip(copies, next_lines(copies), strict=True)]
