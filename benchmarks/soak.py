@@ -1,4 +1,4 @@
-"""Two long real runs side by side, one with a slow leak: is it found, and do we stay flat?
+"""Long real runs side by side, one with a slow leak: is it found, and do we stay flat?
 
 .venv/bin/python benchmarks/soak.py [--minutes N] [--rate MIB_AN_HOUR] [--keep DIR]
 """
@@ -19,17 +19,26 @@ MIB = 2**20
 
 
 def start(folder, minutes, rate):
+    """With no folder, it runs bare."""
+    prefix = [*TENSORMEDIC, "run", "--output", folder, "--"] if folder else []
     program = [sys.executable, WORKLOAD, str(minutes), str(rate)]
-    return psutil.Popen(
-        [*TENSORMEDIC, "run", "--output", folder, "--", *program], stderr=subprocess.DEVNULL
-    )
+    return psutil.Popen([*prefix, *program], stderr=subprocess.DEVNULL)
+
+
+def held_mib(process):
+    memory = process.memory_info()
+    return (memory.rss - memory.shared) / MIB
 
 
 def reading(supervisor, folder):
-    """MiB of the supervisor, the relay and the training process, and MB of the recording."""
-    sizes = [each.memory_info().rss / MIB for each in [supervisor, *supervisor.children()]]
-    recorded = sum(each.stat().st_size for each in folder.iterdir()) / 1e6
-    return [sizes[0], min(sizes[1:]), max(sizes[1:]), recorded]
+    relay, training = sorted(supervisor.children(), key=held_mib)
+    return {
+        "supervisor, resident MiB": supervisor.memory_info().rss / MIB,
+        "supervisor, CPU seconds": sum(supervisor.cpu_times()[:2]),
+        "relay, resident MiB": relay.memory_info().rss / MIB,
+        "training, MiB": held_mib(training),
+        "recording, MB": sum(each.stat().st_size for each in folder.iterdir()) / 1e6,
+    }
 
 
 def main():
@@ -41,9 +50,11 @@ def main():
     with tempfile.TemporaryDirectory() as temporary:
         rates = {(options.keep or Path(temporary)) / str(each): each for each in (options.rate, 0)}
         runs = {folder: start(folder, options.minutes, rate) for folder, rate in rates.items()}
-        readings = {folder: [] for folder in runs}
+        bare = start(None, options.minutes, 0)
+        readings, bare_readings = {folder: [] for folder in runs}, []
         for _ in range(6):
-            time.sleep(10 * options.minutes)
+            time.sleep(9.9 * options.minutes)
+            bare_readings.append(held_mib(bare))
             for folder, supervisor in runs.items():
                 readings[folder].append(reading(supervisor, folder))
         for folder, supervisor in runs.items():
@@ -53,9 +64,10 @@ def main():
             for each in report["findings"]:
                 source = (each["location"] or {}).get("source") or ""
                 print(f"  {each['severity']} {each['id']} {each['holder']}: {source.strip()}")
-            names = ("supervisor MiB", "relay MiB", "training MiB", "recording MB")
-            for name, values in zip(names, zip(*readings[folder], strict=True), strict=True):
-                print(f"  {name}, at each sixth:", *(f"{value:.2f}" for value in values))
+            for name in readings[folder][0]:
+                print(f"  {name}, at each sixth:", *(f"{e[name]:.2f}" for e in readings[folder]))
+        bare.wait()
+        print("bare and not leaking, MiB at each sixth:", *(f"{e:.2f}" for e in bare_readings))
 
 
 if __name__ == "__main__":

@@ -124,9 +124,31 @@ def test_after_the_kernel_has_died_the_next_one_points_to_the_recording(kernel, 
     (folder,) = (tmp_path / "tensormedic-runs").iterdir()
     assert folder.name in kernel.client.nb.cells[-1].outputs[0].text
     wait_until((folder / "report.html").exists)
+    running = folder.with_name("notebook-of-another")
+    running.mkdir()
+    (running / "run.jsonl").touch()
     second = Kernel(tmp_path)
     with second.client.setup_kernel():
         assert f"{folder.name} did not finish" in second.run("%load_ext tensormedic")
         told = second.run("%tensormedic")
     assert "--> Cell In[2]:4" in told
     assert "died in the recorded code" in told
+
+
+def test_a_cell_that_loads_data_is_no_leak_and_other_magics_may_follow(kernel, tmp_path):
+    cell = """%%tensormedic kept-here  # on a drive
+%%time
+images = []
+for _ in range(70):
+    images.append(np.ones(100000))
+    time.sleep(0.1)
+"""
+    told = kernel.run(cell + "x = np.stack(images)\nlen(x)")
+    assert "normal[retained-objects]: images was filled with data, which Cell In[2]:7" in told
+    assert ("Wall time" in told, told.endswith("\n70")) == (True, True)
+    kernel.run("earlier = images")
+    told = " ".join(kernel.run(cell).split())
+    assert "--> Cell In[4]:5" in told
+    assert "if this cell loads data" in told
+    assert len(list((tmp_path / "kept-here").iterdir())) == 2
+    assert "takes no options" in kernel.run("%%tensormedic --help\npass")

@@ -88,6 +88,25 @@ def test_a_deleted_object_is_freed_as_soon_as_without_us(tool):
     assert printed == "0"
 
 
+def test_a_function_that_has_returned_is_not_kept(tool):
+    printed = run(
+        tool,
+        """
+        def step():
+            batch = {1}
+            time.sleep(0.05)  # where samples find it
+            LEAK.append(b"x" * 500000)
+            return weakref.ref(batch)
+
+        gc.disable()
+        batches = [step() for _ in leaking()]
+        time.sleep(3)
+        print(sum(each() is not None for each in batches))
+        """,
+    )
+    assert printed == "0"
+
+
 def test_locals_and_closure_variables_are_untouched(tool):
     printed = run(
         tool,

@@ -99,3 +99,12 @@ def test_a_line_that_comes_in_pieces_is_judged_whole_and_never_lost():
 def test_what_is_not_known_passes_at_once_and_unchanged(chunks):
     keep = Filter(expects_gpu=False).keep
     assert [keep(chunk) for chunk in chunks] == chunks
+
+
+def test_noise_that_comes_a_byte_at_a_time_is_dropped():
+    noise = (
+        b"2026-01-05 12:35:31.892922: I tensorflow/core/platform/cpu_feature_guard.cc:193] This"
+        b"\r\nTo enable them in other operations, rebuild TensorFlow.\r\n"
+    )
+    keep = Filter(expects_gpu=False).keep
+    assert b"".join(keep(bytes([each])) for each in noise + b"20 epochs\n") == b"20 epochs\n"

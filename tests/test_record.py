@@ -98,3 +98,8 @@ def test_a_kill_for_memory_is_confirmed_after_the_process_has_gone(tool, cgroup)
     report = tool.report()
     assert only_problem(report)["location"]["line"] == 7
     assert report["facts"]["killed_for_memory"] is True
+
+
+def test_the_helper_is_no_child_for_the_program_to_wait_on(tool):
+    body = 'with tensormedic.record("out"):\n    os.waitpid(-1, os.WNOHANG)\n'
+    assert "ChildProcessError" in tool.run_bare(LEAK + body).stderr.splitlines()[-1]

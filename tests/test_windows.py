@@ -104,8 +104,10 @@ def test_setup_quiets_tensorflow_and_record_diagnoses_a_block(tool):
             for _ in range(400):
                 kept.append(tf.ones([400, 300]) * 2)
                 time.sleep(0.02)
+        assert recording.verdict == "leak", str(recording)
         print(recording.verdict, recording.report["findings"][0]["location"]["line"])
     """
     tool.command = tool.command[:2]
     outcome = tool.call(tool.write(source))
+    assert outcome.status == 0, outcome.stderr
     assert (outcome.stderr.split(), outcome.stdout.split()) == (["3"], ["leak", "8"])

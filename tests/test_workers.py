@@ -51,7 +51,7 @@ def test_the_worker_that_leaks_in_a_real_job_is_named_with_its_line(tool, python
     finding = only_problem(report)
     assert finding["location"]["source"].strip() == "previews.append(batch)"
     assert finding["facts"]["workers"] == ["worker-1"]
-    assert report["summary"].startswith("in worker-1 on ")
+    assert report["summary"].startswith("in worker-1, host memory grows")
     verdicts = {each["name"]: each["verdict"] for each in report["facts"]["workers"]}
     assert verdicts == {"worker-0": "healthy", "worker-1": "leak"}
 

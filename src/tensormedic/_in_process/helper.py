@@ -16,7 +16,13 @@ if TYPE_CHECKING:
 _PATIENCE_S = 120
 _NEEDS = ("psutil", "rich", "jinja2", "pynvml")
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-_START = "import sys; sys.path.append(%a); from tensormedic.__main__ import main; sys.exit(main())"
+# Without the current folder on its path, where a file of the user's could hide a module.
+_START = (
+    "import sys; sys.path[:] = [*filter(None, sys.path), %a]; "
+    "from tensormedic.__main__ import main; sys.exit(main())"
+)
+# The shell leaves at once. As our child, the helper would hang a program that waits for all of its.
+_SHELL, _DETACHED = "/bin/sh", 'exec 3<&0; "$@" <&3 3<&- &'
 _NO_WINDOW_OR_CTRL_C = 0x08000200  # CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP
 
 
@@ -40,13 +46,19 @@ class Helper:
         environment = {k: v for k, v in os.environ.items() if k != wire.RECORDING_VARIABLE}
         if command is None:
             return
+        detaches = sys.platform != "win32" and os.path.exists(_SHELL)
         try:
             self._process = subprocess.Popen(
-                [*command, "_attend", folder, *([str(pid)] if pid else [])],
+                [
+                    *[_SHELL, "-c", _DETACHED, "sh"] * detaches,
+                    *command,
+                    "_attend",
+                    folder,
+                    *([str(pid)] if pid else []),
+                ],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                cwd=folder,  # where none of the user's files can hide a module
                 env=environment,
                 # Interrupting the program, or a kernel, must not reach it.
                 start_new_session=True,
@@ -54,6 +66,8 @@ class Helper:
             )
         except OSError:
             return
+        if detaches:
+            self._process.wait()
 
     def answer(self) -> "dict[str, Any]":
         """The report as `text`, and unless there is no helper, as `report` and `html`."""

@@ -1,21 +1,19 @@
 """`%%tensormedic` and `%tensormedic`."""
 
-import ast
-import glob
+import inspect
 import os
+import re
 
-from tensormedic._in_process import display
+from tensormedic._in_process import cells, display, recovery
 from tensormedic._in_process.helper import Helper
 from tensormedic._in_process.rebuilds import Rebuilds
 from tensormedic._in_process.recorder import Recording
-from tensormedic.recording import RUN_FILE
 from tensormedic.recording.writer import DEFAULT_PARENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_END_BYTES = 16 * 1024
 _loaded: "list[Rebuilds]" = []
 
 
@@ -27,26 +25,27 @@ def load(shell: "Any") -> None:
     shell.events.register("post_run_cell", rebuilds.cell_ended)
 
     def tensormedic(line: str, cell: "str | None" = None) -> object:
-        """%%tensormedic [DIR] diagnoses the memory of this cell, and records it in DIR.
+        """%%tensormedic [DIR] diagnoses the memory of this cell, and records it in a folder in DIR.
 
-        %tensormedic [DIR] shows that recording, or the latest, also after the kernel has died.
+        %tensormedic [DIR] shows the latest recording again, also after the kernel has died.
         """
-        folder = os.path.expanduser(line.strip().strip("'\"")) or None
-        if cell is None:
-            _show_again(folder)
-            return None
-        recording = Recording(folder, show=True)
-        recording._rebuilds = rebuilds.cell_ended
-        statements, last = _compile(shell, cell)
-        with recording:
-            exec(statements, shell.user_global_ns, shell.user_ns)
-            value = eval(last, shell.user_global_ns, shell.user_ns)
-        return None if cell.rstrip().endswith(";") else value
+        folder = os.path.expanduser(re.sub(r"(^|\s)#.*", "", line).strip().strip("'\""))
+        if folder.startswith("-"):
+            display.write("tensormedic: it takes no options.\n%s\n" % inspect.getdoc(tensormedic))
+        elif cell is None:
+            _show(recovery.to_show(folder or DEFAULT_PARENT, None if folder else last[0]))
+        else:
+            run = cells.prepare(shell, cell)
+            with Recording(None, True, folder or DEFAULT_PARENT, rebuilds.cell_ended) as recording:
+                last[0] = recording.folder
+                return run()
+        return None
 
+    last: "list[str | None]" = [None]
     shell.register_magic_function(tensormedic, "line_cell")
-    latest = _latest()
-    if latest is not None and not _has_ended(latest):
-        display.write("tensormedic: %s did not finish; %%tensormedic shows it\n" % latest)
+    dead = recovery.latest_dead(DEFAULT_PARENT)
+    if dead is not None:
+        display.write("tensormedic: %s did not finish; %%tensormedic shows it\n" % dead)
 
 
 def unload(shell: "Any") -> None:
@@ -57,37 +56,8 @@ def unload(shell: "Any") -> None:
         shell.events.unregister("post_run_cell", rebuilds.cell_ended)
 
 
-def _compile(shell: "Any", cell: str) -> "tuple[Any, Any]":
-    """Its statements, and the expression whose value the cell shows."""
-    # The comment stands for the magic's own line, so that numbers are those in the editor.
-    text = shell.transform_cell("# %%tensormedic\n" + cell)
-    filename = shell.compile.cache(text, len(shell.history_manager.input_hist_parsed) - 1)
-    tree = shell.transform_ast(shell.compile.ast_parse(text, filename))
-    last = ast.parse("None", mode="eval")
-    if tree.body and isinstance(tree.body[-1], ast.Expr):
-        last = ast.Expression(tree.body.pop().value)
-    return shell.compile(tree, filename, "exec"), shell.compile(last, filename, "eval")
-
-
-def _latest() -> "str | None":
-    files = glob.glob(os.path.join(DEFAULT_PARENT, "notebook-*", RUN_FILE))
-    return os.path.dirname(max(files, key=os.path.getmtime)) if files else None
-
-
-def _has_ended(folder: str) -> bool:
-    try:
-        with open(os.path.join(folder, RUN_FILE), "rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _END_BYTES))
-            return b'{"kind":"exit"' in file.read()
-    except OSError:  # another user's
-        return True
-
-
-def _show_again(folder: "str | None") -> None:
-    folder = folder or _latest()
+def _show(folder: "str | None") -> None:
     if folder is None:
-        display.write("tensormedic: nothing is recorded yet; start a cell with %%tensormedic\n")
-    elif not os.path.exists(os.path.join(folder, RUN_FILE)):
-        display.write("tensormedic: %s is not a recording\n" % folder)
+        display.write("tensormedic: no recording is there; start a cell with %%tensormedic\n")
     else:
         display.show(Helper(os.path.abspath(folder)).answer())

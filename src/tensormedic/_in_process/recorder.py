@@ -10,7 +10,7 @@ from tensormedic._in_process.helper import Helper
 from tensormedic.inside import notebook, wire, worker
 from tensormedic.inside.probe import Probe
 from tensormedic.recording import STDERR_FILE, claiming, redact, sources
-from tensormedic.recording.writer import RunWriter
+from tensormedic.recording.writer import DEFAULT_PARENT, RunWriter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,13 @@ _active: "list[_Session]" = []
 class Recording:
     """Once the block has ended: its `folder`, `verdict`, and `report` as `--json` gives it."""
 
-    def __init__(self, output: "str | os.PathLike[str] | None", show: bool) -> None:
+    def __init__(
+        self,
+        output: "str | os.PathLike[str] | None",
+        show: bool,
+        parent: str = DEFAULT_PARENT,
+        rebuilds: "Callable[[], list[dict[str, Any]]]" = list,
+    ) -> None:
         self.folder: "str | None" = None
         self.report: "dict[str, Any] | None" = None
         self.verdict: "str | None" = None
@@ -32,7 +38,7 @@ class Recording:
         self._show = show
         self._answer: "dict[str, Any]" = {"text": "nothing has been recorded\n"}
         self._session: "_Session | None" = None
-        self._rebuilds: "Callable[[], list[dict[str, Any]]]" = list
+        self._parent, self._rebuilds = parent, rebuilds
 
     def __str__(self) -> str:
         return str(self._answer["text"])
@@ -45,7 +51,7 @@ class Recording:
             raise RuntimeError("this process is already being recorded in " + _active[0].folder)
         name = "notebook" if notebook.shell() else "block"
         try:
-            folder = claiming.claim(self._output, name, worker.name(os.environ), _say)
+            folder = claiming.claim(self._output, name, worker.name(os.environ), _say, self._parent)
         except UserError as error:
             raise ValueError(str(error)) from None
         if folder is not None:

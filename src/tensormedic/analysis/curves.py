@@ -80,9 +80,10 @@ def of_process(process: Process, on: Grid) -> Curve:
     lows, highs = process.held, process.peak
     points = timeline.held_points(process)
     if len(points) > len(lows):  # the probe saw more than the supervisor
-        lows = highs = Series()
-        for point in points:
-            lows.append(*point)
+        lows, highs = Series(), Series()
+        for time, value in points:
+            lows.append(time, value)
+            highs.append(time, max(value, process.peak.at(time)))
     cells = _sample(lows, highs, on, points[-1][0]) if points else {}
     return Curve(f"{process.name or 'process'} {process.pid}", cells)
 

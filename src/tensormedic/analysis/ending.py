@@ -85,7 +85,7 @@ def _vanishing(recording: Recording) -> str:
     """Only a parent learns an exit status."""
     what = "the process ended" if recording.is_attached else "the process died in the recorded code"
     if len(recording.oom_kills) == 1:
-        return f"{what}; the kernel counted no out-of-memory kill"
+        return f"{what}; Linux counted no out-of-memory kill"
     return f"{what}; there is no evidence of whether memory was the reason"
 
 

@@ -9,6 +9,7 @@ SHORTEST_JUDGED_S = 4.0
 _SHORTEST_OUTSIDE_ONLY_S = 12.0
 _SHORT_EPILOGUE = 0.2
 _NEW_PHASE_S = 3.0
+_LATE_START_S = 0.5
 _TEARDOWN_SHARE = 0.03
 # Counters by how well they stand for "a step", with how far each moves for one.
 _STEP_KINDS = (("fit", 1), ("train_on_batch", 1), ("batch-hook", 2), ("", 1))
@@ -25,13 +26,19 @@ class Stretch:
 
 
 def held_points(process: Process) -> list[tuple[float, float]]:
-    """The supervisor's samples, continued by the probe's if the supervisor died first."""
+    """The supervisor's samples, extended by the probe's where it began late or died first."""
     points = list(zip(process.held.times, process.held.values, strict=True))
     inside = process.inside
-    if inside is None or not inside.held or process.gone is not None:
+    if inside is None or not inside.held:
         return points
     if not points:
-        return inside.held.between(0, inside.last_seen)
+        return [] if process.gone is not None else inside.held.between(0, inside.last_seen)
+    first_time, first_value = points[0]
+    if inside.held.times[0] < first_time - _LATE_START_S:
+        offset = first_value - inside.held.at(first_time)
+        points = [(t, v + offset) for t, v in inside.held.between(0, first_time)] + points
+    if process.gone is not None:
+        return points
     last_time, last_value = points[-1]
     later = inside.held.between(last_time, inside.last_seen)
     if len(later) < 3:

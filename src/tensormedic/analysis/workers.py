@@ -21,10 +21,6 @@ class Worker:
     report: Report
 
     @property
-    def label(self) -> str:
-        return f"{self.name} on {self.recording.host}" if self.recording.host else self.name
-
-    @property
     def has_failed(self) -> bool:
         return self.recording.ending is not None and self.recording.ending.status != 0
 
@@ -93,7 +89,7 @@ def _summary(worst: Worker, alike: int, count: int) -> str:
     if worst.report.verdict == "healthy":
         return f"all {count} workers are; in {worst.name}, {worst.report.summary}"
     others = f" (and {words.counted(alike - 1, 'other')})" if alike > 1 else ""
-    return f"in {worst.label}{others}, {worst.report.summary}"
+    return f"in {worst.name}{others}, {worst.report.summary}"
 
 
 def _facts(worker: Worker) -> dict[str, object]:
@@ -144,9 +140,9 @@ def _first_death(workers: list[Worker]) -> tuple[Worker | None, str | None]:
         )
     first = suspects[0]
     told = (
-        f"{first.label} died first: {first.report.ending}"
+        f"{first.name} died first: {first.report.ending}"
         if first.recording.ending
-        else f"{first.label} fell silent first and recorded no end, as in a killed container"
+        else f"{first.name} fell silent first and recorded no end, as in a killed container"
     )
     later = [each.name for each in dead if each is not first]
     return first, told + (f"; then {_listed(later)}" if later else "")

@@ -27,6 +27,7 @@ class _Job:
         self.recordings: list[Recording] = []
         self.refresh()
         self._news = self._last_seen(), time.monotonic()
+        self.has_grown = False
 
     def refresh(self) -> None:
         for folder in folders.find([self._folder]):  # workers may still be joining
@@ -39,7 +40,7 @@ class _Job:
     def is_over(self) -> bool:
         """A job that was killed whole records no end. Its clock need not agree with ours."""
         if self._last_seen() != self._news[0]:
-            self._news = self._last_seen(), time.monotonic()
+            self._news, self.has_grown = (self._last_seen(), time.monotonic()), True
         has_ended = all(each.ending or each.vanished for each in self.recordings)
         return has_ended or time.monotonic() - self._news[1] > _SILENCE_S
 
@@ -50,9 +51,10 @@ def follow(folder: str, is_kept: bool = True) -> int:
     with contextlib.suppress(KeyboardInterrupt):
         _show_until_over(job, Console(markup=False, emoji=False, highlight=False))
     report = diagnose(job.recordings)
+    if job.has_grown and not job.is_over() and not report.facts.get("died_first"):
+        report.ending = "the job goes on"
     if not is_kept:
         report.recordings = []
-        report.ending = report.ending if job.recordings[0].vanished else None
     terminal.show(report, sys.stdout)
     return 0
 

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from _thread import get_ident
 from itertools import starmap
 
 from . import usercode
@@ -42,6 +43,8 @@ def running() -> "dict[int, FrameType]":
     if not _COLLECTS_WHILE_READING:
         return sys._current_frames()
     threads: "dict[int, FrameType]" = _undisturbed(sys._current_frames)
+    # Our own innermost frame holds this table, and that cycle would keep the user's frames.
+    threads[get_ident()] = sys._getframe(1)
     pending = list(threads.values())
     while pending:  # once their objects are made, the callers are safe to follow
         caller = _undisturbed(getattr, pending.pop(), "f_back")

@@ -33,20 +33,33 @@ _OTHER_NOISE = re.compile(
 _DEPRECATION = re.compile(
     rb"(?:WARNING:tensorflow:|W[0-9]{4} [^\]]*\] )From .*(?:is|are) deprecated"
 )
+_SECOND_LINES = (
+    b"Your kernel may have been built without NUMA",
+    b"To enable them",
+    b"To enable the following instructions",
+    b"Skipping registering GPU devices",
+)
 _CONTINUATION = re.compile(
-    rb"Your kernel may have been built without NUMA|To enable (?:them|the following instructions)"
-    rb"|(?:name|major|coreClock|Total memory|Free memory|totalMemory): |pciBusID|\s*$"
-    rb"|Skipping registering GPU devices|=== Source Location Trace|[\w./]+\.(?:cc|h):[0-9]+\s*$"
+    b"|".join(_SECOND_LINES)
+    + rb"|(?:name|major|coreClock|Total memory|Free memory|totalMemory): |pciBusID|\s*$"
+    rb"|=== Source Location Trace|[\w./]+\.(?:cc|h):[0-9]+\s*$"
     rb"|  (?:_np_q\w+|np_resource) = np\.dtype"
 )
-# Some C libraries write a line in pieces.
-_BEGUN = re.compile(rb"[0-9-]{10} [0-9:]{8}(?:\.[0-9]*(?:: (?:[IWE] .*)?)?)?|[IWE]0000 .*")
+# Some C libraries write a line in pieces, down to single bytes: any start of a date, or of a stamp.
+_BEGUN = re.compile(
+    rb"2(?:0[0-9]{0,2})?|20[0-9]{2}-[0-9:. -]{0,26}(?:[IWE](?: .*)?)?|[IWE]0{1,4}|[IWE]0000 .*"
+)
 _LONGEST_LINE = 2000
 _INSTRUCTIONS = b"Instructions for updating:"
 
 
 def is_deprecation(message: str) -> bool:
     return bool(_DEPRECATION.match(b"WARNING:tensorflow:" + message.encode("utf-8", "replace")))
+
+
+def _may_continue(unfinished: bytes) -> bool:
+    has_begun = any(each.startswith(unfinished) for each in _SECOND_LINES)
+    return has_begun or bool(unfinished.strip() and _CONTINUATION.match(unfinished))
 
 
 class Filter:
@@ -63,7 +76,7 @@ class Filter:
         *lines, unfinished = (self._begun + chunk).split(b"\n")
         kept = [line + b"\n" for line in lines if not self._is_noise(line)]
         may_be_noise = _BEGUN.fullmatch(unfinished) or (
-            self._in_noise and unfinished.strip() and _CONTINUATION.match(unfinished)
+            self._in_noise and unfinished and _may_continue(unfinished)
         )
         if chunk and may_be_noise and len(unfinished) < _LONGEST_LINE:
             self._begun, unfinished = unfinished, b""

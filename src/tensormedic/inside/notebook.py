@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     Variables = list[tuple[str, Any]]
 
 TRACEBACK = "sys.last_traceback"
+CELL_PREFIX = "Cell In["
 
 _SHELLS_OWN = frozenset(["In", "Out", "_ih", "_oh", "_dh", "get_ipython", "exit", "quit"])
 _OLD_CELL_PREFIX = "<ipython-input-"
@@ -93,11 +94,14 @@ def cells() -> "dict[str, str]":
     cache = usercode.namespace(sys.modules.get("linecache")).get("cache", {})
     for filename, entry in list(cache.items()) if running else ():
         number = _cell_number(running, filename)
+        if not number or len(entry) != 4:
+            continue
+        name, text = "%s%s]" % (CELL_PREFIX, number), "".join(entry[2])
         # A cell under a magic is compiled twice: as a call of the magic, and as its own code.
-        if number and len(entry) == 4 and not "".join(entry[2][:1]).startswith(_MAGIC_CALL):
-            name = "Cell In[%s]" % number
-            usercode.name_cell(filename, name)
-            texts[name] = "".join(entry[2])
+        is_wrapper = text.startswith(_MAGIC_CALL)
+        usercode.name_cell(filename, "" if is_wrapper else name)
+        if not is_wrapper:
+            texts[name] = text
     return texts
 
 

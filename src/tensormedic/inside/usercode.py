@@ -14,11 +14,8 @@ if TYPE_CHECKING:
 FRAMEWORKS = frozenset(["tensorflow", "tensorflow_core", "keras", "tf_keras"])
 
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
-_HERE = os.path.dirname(os.path.abspath(__file__))
-_OURS = tuple(
-    os.path.normcase(os.path.join(os.path.dirname(_HERE), name, ""))
-    for name in ("inside", "_boot", "_in_process")
-)
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_OURS, _DEMOS = (os.path.normcase(os.path.join(_PACKAGE, *p, "")) for p in ([], ["_demos"]))
 # An old virtualenv links to a few of the standard modules, and finds the rest in place.
 _STANDARD_LIBRARY = tuple(
     os.path.normcase(os.path.join(os.path.dirname(resolve(os.__file__)), ""))
@@ -48,12 +45,14 @@ def owner(filename: str) -> str:
 
 
 def _find_owner(filename: str) -> str:
-    if filename in _origins or filename in _cell_names:
+    if filename in _origins:
         return ""
+    if filename in _cell_names:
+        return "" if _cell_names[filename] else "IPython"
     if filename.startswith("<"):
         return "" if filename.startswith(("<stdin>", "<ipython-input-")) else "python"
     path = os.path.normcase(absolute(filename))
-    if path.startswith(_OURS):
+    if path.startswith(_OURS) and not path.startswith(_DEMOS):
         return "tensormedic"
     package = _installed_package(absolute(filename))
     if package:
@@ -90,13 +89,14 @@ def _main_package() -> str:
 
 
 def name_cell(filename: str, name: str) -> None:
+    """With no name, the cell is not the user's."""
     _cell_names[filename] = name
     _owners.pop(filename, None)
 
 
 def absolute(filename: str) -> str:
     """Before Python 3.9 the script's path is relative to the folder that it started in."""
-    if filename in _cell_names:
+    if _cell_names.get(filename):
         return _cell_names[filename]
     if filename.startswith("<"):
         return filename

@@ -11,11 +11,15 @@ if TYPE_CHECKING:
 
 
 def claim(
-    output: "str | None", name: str, worker: str, say: "Callable[[str], None]"
+    output: "str | None",
+    name: str,
+    worker: str,
+    say: "Callable[[str], None]",
+    parent: str = writer.DEFAULT_PARENT,
 ) -> "str | None":
     """None if there is no room anywhere. A named folder that can never work is the user's error."""
     if output is None:
-        return _claim_default(f"{name}-{worker}" if worker else name, say)
+        return _claim_default(f"{name}-{worker}" if worker else name, parent, say)
     try:
         if worker:
             return writer.claim_worker(output, worker)
@@ -28,9 +32,9 @@ def claim(
     return output
 
 
-def _claim_default(name: str, say: "Callable[[str], None]") -> "str | None":
+def _claim_default(name: str, parent: str, say: "Callable[[str], None]") -> "str | None":
     try:
-        return writer.claim_new(writer.DEFAULT_PARENT, name)
+        return writer.claim_new(parent, name)
     except OSError:
         import tempfile
 
@@ -40,5 +44,5 @@ def _claim_default(name: str, say: "Callable[[str], None]") -> "str | None":
         except OSError as error:
             say(f"cannot record anywhere ({error.strerror}); running the program unobserved")
             return None
-        say(f"cannot write to {os.getcwd()}; recording in {folder}")
+        say(f"cannot write to {os.path.abspath(parent)}; recording in {folder}")
         return folder

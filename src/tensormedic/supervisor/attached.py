@@ -6,6 +6,7 @@ import threading
 import psutil
 
 from tensormedic._errors import UserError
+from tensormedic.host import processes
 from tensormedic.inside.wire import RECORDING_VARIABLE
 from tensormedic.recording import RUN_FILE
 from tensormedic.recording.writer import RunWriter
@@ -20,12 +21,12 @@ class Attached:
         self._let_go = threading.Event()
         try:
             self._process = psutil.Process(pid)
-            self.name = self._process.name()
             self._process.memory_info()
         except (psutil.NoSuchProcess, OverflowError):
             raise UserError(f"{pid} is neither a recording nor a running process") from None
-        except psutil.Error:
+        except (OSError, psutil.Error):
             raise UserError(f"process {pid} may not be read; watch it as its own user") from None
+        self.name = processes.identify(self._process)[0]
 
     def recording(self) -> str | None:
         """Its folder, if this is `run` or a process under it."""
@@ -42,8 +43,10 @@ class Attached:
     def _is_alive(self) -> bool:
         try:
             return self._process.is_running() and self._process.status() != psutil.STATUS_ZOMBIE
-        except psutil.Error:
+        except psutil.NoSuchProcess:
             return False
+        except (OSError, psutil.Error):  # it is there, and will not say more
+            return True
 
     def wait(self, timeout_s: float) -> int | None:
         return 0 if self._let_go.wait(timeout_s) or not self._is_alive() else None

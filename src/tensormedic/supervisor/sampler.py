@@ -89,7 +89,7 @@ class Sampler:
 
     def _scan(self, now: float) -> None:
         for process in processes.family(self.members()):
-            # Under `record`, this process is a child of the one that it watches.
+            # Under `record` on Windows, this process is a child of the one that it watches.
             is_new = process.pid not in self._tracked and process.pid != os.getpid()
             if is_new and processes.memory(process) is not None:
                 self._track(process, now)

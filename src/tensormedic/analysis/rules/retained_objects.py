@@ -7,7 +7,8 @@ A buffer with a known bound that fits is `normal`, even when the run stops while
 `deque(maxlen=)`, `lru_cache(maxsize=)` or `Queue(maxsize=)`, a list that your code trims at a
 constant or a setting, a list made as `[None] * n`, and an array from `np.zeros`. A cache with no
 known bound is a `problem`, with the caveat that it levels off if its keys are finite. A list of
-plain numbers is `normal` unless it would reach the limit within a day.
+plain numbers is `normal` unless it would reach the limit within a day. So is a list that a
+notebook cell fills and then stacks, with no training step.
 
     for images, labels in dataset:
         predictions.append(model(images))
@@ -22,7 +23,15 @@ Facts: `held_bytes`, `items`, `bytes_per_item`, `bound_items`, `bound_bytes`,
 import ast
 import re
 
-from tensormedic.analysis import additions, bounds, hearings, line_evidence, trimming, words
+from tensormedic.analysis import (
+    additions,
+    bounds,
+    hearings,
+    line_evidence,
+    loading,
+    trimming,
+    words,
+)
 from tensormedic.analysis.case import Case, Claim, GrowingHolder
 from tensormedic.analysis.finding import Finding, fix
 from tensormedic.analysis.rules import model_accumulation
@@ -223,6 +232,10 @@ def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
                 "so, or "
                 "store smaller items (uint8 frames, not float32)"
             )
+    elif addition and (use := loading.stacked_at(case, holder, addition)):
+        finding.severity = "normal"
+        finding.title = f"{holder.path} was filled with data, which {use} turns into one array"
+        finding.evidence.append("no training step ran, and the cell has ended")
     elif (setting := bounds.unknown_bound(holder, addition)) and case.fits(
         _ROOM_TO_SPARE * holder.size.values[-1]
     ):
@@ -234,6 +247,10 @@ def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
             finding.evidence.append("an exception keeps its frames, and all of their variables")
         if additions.is_cache(holder, addition):
             finding.evidence.append(CACHE_CAVEAT)
+        if addition and loading.is_cell_without_steps(case, addition):
+            finding.evidence.append(
+                "no training step ran: if this cell loads data, it is meant to grow, so ignore this"
+            )
         emptied = bounds.emptied_at(holder, addition)
         if emptied is not None:
             finding.facts[EMPTIED_FACT] = emptied.line

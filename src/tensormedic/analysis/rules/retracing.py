@@ -141,11 +141,9 @@ def _fix(case: Case, traces: list[Trace], changes: list[Change], finding: Findin
         return fix(
             f"{aim}, so that one graph serves every call:",
             [f"@tf.function(input_signature={signature})"],
-            *(
-                ["Inside, read an open dimension with tf.shape(x), not x.shape."]
-                if only_shapes
-                else []
-            ),
+            "Inside, read an open dimension with tf.shape(x), not x.shape."
+            if only_shapes
+            else "Inside, a number is then a tensor: tf.cast it where it meets another dtype.",
         )
     relax = "reduce_retracing" if case.version() >= (2, 9) else "experimental_relax_shapes"
     parts: list[str | list[str]] = []

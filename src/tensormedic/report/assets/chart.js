@@ -128,4 +128,4 @@ function enliven(chart) {
 }
 
 document.querySelectorAll(".chart").forEach(enliven);
-document.querySelectorAll("#timeline small").forEach((hint) => (hint.hidden = false));
+document.querySelectorAll("#timeline small span").forEach((hint) => (hint.hidden = false));
