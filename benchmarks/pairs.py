@@ -6,6 +6,7 @@ hits both alike. A tool's own processes share its copy's core, so all that they 
 
 import contextlib
 import os
+import random
 import select
 import signal
 import subprocess
@@ -54,20 +55,28 @@ class Copy(contextlib.AbstractContextManager):
     def read(self):
         return self.process.stdout.readline().decode()
 
-    def move_to(self, core):
+    def threads(self):
         with contextlib.suppress(psutil.Error, OSError):  # it has just ended
-            for member in [self.process, *self.process.children(recursive=True)]:
-                for thread in os.listdir(f"/proc/{member.pid}/task"):
-                    os.sched_setaffinity(int(thread), {core})
+            members = [self.process, *self.process.children(recursive=True)]
+            return [int(each) for m in members for each in os.listdir(f"/proc/{m.pid}/task")]
+        return []
+
+
+def place(copies, turn):
+    """In a random order: moving one copy first each time made it 1% faster than its bare twin."""
+    moves = [(t, CORES[(i + turn) % 2]) for i, copy in enumerate(copies) for t in copy.threads()]
+    random.shuffle(moves)
+    for thread, core in moves:
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(thread, {core})
 
 
 def next_lines(copies):
     """Each copy's next line, empty at its end, and when it came."""
-    found, turn = {}, 0
+    found, turn = {}, random.randrange(2)
     while waiting := [each for each in copies if each not in found]:
         turn += 1
-        for index, copy in enumerate(copies):
-            copy.move_to(CORES[(index + turn) % 2])
+        place(copies, turn)
         ready = select.select([each.process.stdout for each in waiting], [], [], SWAP_S)[0]
         for copy in (each for each in waiting if each.process.stdout in ready):
             found[copy] = copy.read(), time.perf_counter()
@@ -75,7 +84,7 @@ def next_lines(copies):
 
 
 def answers(copies, kind, amount):
-    for copy in copies:
+    for copy in random.sample(copies, 2):
         copy.ask(kind, amount)
     return [[float(word) for word in line.split()] for line, _ in next_lines(copies)]
 

@@ -63,8 +63,8 @@ def measure_steady(tool, count, seconds, age_s):
             for copy in copies:
                 copy.signal(signal.SIGCONT)
             for kind in KINDS:
-                for _ in range(2):  # the first builds the heap, or traces
-                    pairs.answers(copies, kind, seconds / 6)
+                pairs.answers(copies, kind, 0.1)  # builds the heap, or traces
+                pairs.answers(copies, kind, seconds * (1 if kind == "heap" else 0.3))
                 bare, watched = pairs.answers(copies, kind, seconds)
                 figures.setdefault(f"{kind}, times bare", []).append(bare[0] / watched[0])
                 if kind == "data":
@@ -79,6 +79,11 @@ def measure_steady(tool, count, seconds, age_s):
 
 def steady(count):
     measure_steady("tensormedic", count, 8, STEADY_AGE_S)
+
+
+def control(count):
+    """Bare beside bare, which shows what the method can resolve."""
+    measure_steady("bare", max(2, count // 2), 8, 0)
 
 
 def steady_peers(count):
@@ -149,7 +154,10 @@ def culprits(_):
         )
 
 
-PARTS = {each.__name__: each for each in (start_up, steady, leaking, pause, steady_peers, culprits)}
+PARTS = {
+    each.__name__: each
+    for each in (start_up, control, steady, leaking, pause, steady_peers, culprits)
+}
 
 
 def main():

@@ -38,6 +38,8 @@ class Outcome:
 
 
 class Tool:
+    patience_s = PATIENCE_S
+
     def __init__(self, folder, python):
         self.folder = folder
         self.python = python
@@ -68,7 +70,7 @@ class Tool:
 
     def call(self, *arguments, stdin="", **options):
         process = self.start(*arguments, **options)
-        stdout, stderr = process.communicate(stdin, timeout=PATIENCE_S)
+        stdout, stderr = process.communicate(stdin, timeout=self.patience_s)
         return Outcome(process.returncode, stdout, stderr, process.pid)
 
     def run_bare(self, source, env=None, prefix=()):
@@ -83,7 +85,7 @@ class Tool:
             encoding="utf-8",
         )
         self._started.append(process)
-        stdout, stderr = process.communicate(timeout=PATIENCE_S)
+        stdout, stderr = process.communicate(timeout=self.patience_s)
         return Outcome(process.returncode, stdout, stderr, process.pid)
 
     def run_arguments(self, *program, flags=()):

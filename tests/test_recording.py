@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from generated import FORMAT_1
+from generated import FORMAT_1, copy_as_worker
 from harness import only_problem
 from hypothesis import given
 from hypothesis import strategies as st
@@ -48,6 +48,17 @@ def test_a_live_reader_picks_up_a_line_that_was_half_written(tmp_path):
     (tmp_path / "run.jsonl").write_bytes(data)
     recording = reader.refresh()
     assert (recording.ending.status, recording.damaged_records) == (0, 0)
+
+
+def test_a_recording_from_macos_says_what_that_system_does_not_tell(tool):
+    def moved(record):
+        return {**record, "platform": "darwin"} if record["kind"] == "run" else record
+
+    assert not [gap for gap in diagnose([read(str(FORMAT_1))]).not_measured if "macOS" in gap]
+    tool.recording = copy_as_worker(tool.folder / "mac", "", moved)
+    report = tool.report()
+    assert report["verdict"] == "leak"
+    assert [gap for gap in report["not_measured"] if "swapped" in gap and "macOS" in gap]
 
 
 def test_damaged_lines_are_counted_and_the_rest_is_used(tool):

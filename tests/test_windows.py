@@ -15,6 +15,8 @@ WORD = "мои данные 訓練"
 
 
 class WindowsTool(Tool):
+    patience_s = 600  # importing TensorFlow alone takes a minute
+
     def run_arguments(self, *program, flags=()):
         super().run_arguments()
         self.recording = Path(f"{WORD} {self.recording.name}")

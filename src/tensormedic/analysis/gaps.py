@@ -14,6 +14,11 @@ _ATTACHED = (
     "start-up or a buffer that fills (outside view only: it was not started under "
     "`tensormedic run`)"
 )
+_ON_MACOS = (
+    "compressed and swapped memory, so a leak can hide once the machine is short of RAM (macOS "
+    "gives only the resident size, mapped files included)",
+    "out-of-memory kills, and memory used through Metal (they are not read on macOS)",
+)
 _ESSENTIAL_HOOKS = {"tensorflow": "graph_created", "keras": "model_created"}
 
 
@@ -30,6 +35,8 @@ def not_measured(recording: Recording, judgements: list[Judgement]) -> list[str]
         gaps.append(_NO_PROBE)
     if any(each.leak_rate for each in judgements) and not recording.headroom:
         gaps.append("the limit, and so the time left (the process was not watched from outside)")
+    if recording.platform == "darwin":
+        gaps += _ON_MACOS
     if recording.damaged_records:
         gaps.append(f"{words.counted(recording.damaged_records, 'record')} that could not be read")
     return list(dict.fromkeys(gaps))

@@ -74,4 +74,6 @@ def as_own_status(status: int) -> int:
 
 
 def host_name() -> str:
-    return os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename
+    if sys.platform == "win32":
+        return os.environ.get("COMPUTERNAME", "")
+    return os.uname().nodename

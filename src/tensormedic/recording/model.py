@@ -310,6 +310,7 @@ class Recording:
     command: list[str] = field(default_factory=list)
     worker: str = ""  # its name in a job of several
     host: str = ""
+    platform: str = ""  # as `sys.platform`
     is_attached: bool = False  # the process was already running, and has no probe
     processes: list[Process] = field(default_factory=list)
     limit: Limit | None = None

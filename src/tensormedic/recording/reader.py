@@ -107,6 +107,7 @@ class Reader:
                 recording.started, recording.command = time, list(map(str, record["command"]))
                 recording.worker = str(record.get("worker", ""))
                 recording.host = str(record.get("host", ""))
+                recording.platform = str(record.get("platform", ""))
                 recording.is_attached = bool(record.get("attached"))
             case "process":
                 process = Process(int(record["pid"]), time, str(record["name"]), record["parent"])
