@@ -61,9 +61,17 @@ class Copy(contextlib.AbstractContextManager):
             return [int(each) for m in members for each in os.listdir(f"/proc/{m.pid}/task")]
         return []
 
+    def own_cpu_seconds(self):
+        """Under tensormedic: what the supervisor, the relay and the probe's thread have used."""
+        relay, training = sorted(self.process.children(), key=lambda each: each.memory_info().rss)
+        probe = sorted(each.id for each in training.threads())[1]  # it starts before any other
+        threads = [each.id for process in (self.process, relay) for each in process.threads()]
+        stats = [Path(f"/proc/{each}/task/{each}/schedstat") for each in (*threads, probe)]
+        return sum(int(each.read_text().split()[0]) for each in stats) / 1e9
+
 
 def place(copies, turn):
-    """In a random order: moving one copy first each time made it 1% faster than its bare twin."""
+    """In a random order, since the copy that always moves first comes out 1% faster."""
     moves = [(t, CORES[(i + turn) % 2]) for i, copy in enumerate(copies) for t in copy.threads()]
     random.shuffle(moves)
     for thread, core in moves:
@@ -91,5 +99,9 @@ def answers(copies, kind, amount):
 
 def start(stack, tool):
     """The bare copy and the watched one, ready, and the seconds that each took to that."""
-    copies = [stack.enter_context(Copy(t, [c])) for t, c in zip(("bare", tool), CORES, strict=True)]
+    made = {
+        index: stack.enter_context(Copy(("bare", tool)[index], [core]))
+        for index, core in zip(random.sample((0, 1), 2), CORES, strict=True)
+    }
+    copies = [made[0], made[1]]
     return copies, [at - c.began for c, (_, at) in zip(copies, next_lines(copies), strict=True)]

@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/peers.py [--pairs N] [PART...]
 
-It needs Linux, two idle cores, 12 GiB and half an hour. pairs.py has the method. Each pair of
+It needs Linux, two idle cores, 12 GiB and 45 minutes. pairs.py has the method. Each pair of
 processes gives one figure, and the intervals are 95% t intervals over those.
 """
 
@@ -15,6 +15,7 @@ import signal
 import statistics
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -28,6 +29,7 @@ import tensormedic
 KINDS = ("keras", "eager", "data", "heap")
 # Sampling slows down over a job's first two minutes.
 STEADY_AGE_S = 120
+ROUNDS = 4
 LEAKING_STEPS = 12000
 LEAKING_PROGRAMS = (
     "train_gan.py",
@@ -48,13 +50,35 @@ def show(name, values):
     )
 
 
+def warm_up(copies, seconds):
+    """Each kind's first steps gain memory, which draws close looks. Returns the MiB added."""
+    for kind in KINDS:
+        pairs.answers(copies, kind, 0.1)  # traces, or builds the heap
+        bare, watched = pairs.answers(copies, kind, seconds)
+        if kind == "data":
+            added_mib = (watched[1] - bare[1]) / 1024
+    pairs.answers(copies, "heap", 2 * seconds)
+    return added_mib
+
+
+def time_ratios(copies, seconds):
+    """By kind, over short rounds in a random order."""
+    paces = {kind: [0.0, 0.0] for kind in KINDS}
+    for kind in random.sample(KINDS * ROUNDS, len(KINDS) * ROUNDS):
+        for index, answer in enumerate(pairs.answers(copies, kind, seconds / ROUNDS)):
+            paces[kind][index] += answer[0]
+    ratios = {kind: bare / watched for kind, (bare, watched) in paces.items()}
+    return {**ratios, "all four": statistics.geometric_mean(ratios.values())}
+
+
 def measure_steady(tool, count, seconds, age_s):
-    figures = {}
+    figures = defaultdict(list)
     with contextlib.ExitStack() as stack:
         started = []
         for _ in range(count):
             copies, (bare_s, watched_s) = pairs.start(stack, tool)
-            figures.setdefault("added before the first step, s", []).append(watched_s - bare_s)
+            figures["added before the first step, s"].append(watched_s - bare_s)
+            figures["MiB added"].append(warm_up(copies, seconds / 4))
             started.append(copies)
             for copy in copies:
                 copy.signal(signal.SIGSTOP)
@@ -62,19 +86,17 @@ def measure_steady(tool, count, seconds, age_s):
             time.sleep(max(0.0, copies[0].began + age_s - time.perf_counter()))
             for copy in copies:
                 copy.signal(signal.SIGCONT)
-            for kind in KINDS:
-                pairs.answers(copies, kind, 0.1)  # builds the heap, or traces
-                pairs.answers(copies, kind, seconds * (1 if kind == "heap" else 0.3))
-                bare, watched = pairs.answers(copies, kind, seconds)
-                figures.setdefault(f"{kind}, times bare", []).append(bare[0] / watched[0])
-                if kind == "data":
-                    figures.setdefault("MiB added", []).append((watched[1] - bare[1]) / 1024)
+            pairs.answers(copies, "heap", seconds / 4)
+            before_s = copies[1].own_cpu_seconds() if tool == "tensormedic" else None
+            for kind, ratio in time_ratios(copies, seconds).items():
+                figures[f"{kind}, times bare"].append(ratio)
+            if before_s is not None:
+                share = (copies[1].own_cpu_seconds() - before_s) / (seconds * len(KINDS))
+                figures["own CPU, % of a core"].append(100 * share)
             for copy in copies:
                 copy.signal(signal.SIGKILL)
     for name, values in figures.items():
         show(f"{tool}: {name}", values)
-    each_pair = zip(*(figures[f"{kind}, times bare"] for kind in KINDS), strict=True)
-    show(f"{tool}: all four, times bare", list(map(statistics.geometric_mean, each_pair)))
 
 
 def steady(count):
@@ -103,20 +125,21 @@ def start_up(count):
 
 def leaking(count):
     """From the start to the end of the report."""
-    whole, ratios = [], []
+    whole, added, ratios = [], [], []
     for _ in range(max(2, count // 2)):
         with contextlib.ExitStack() as stack:
             copies, _ = pairs.start(stack, "tensormedic")
             for copy in copies:
                 copy.ask("leak", LEAKING_STEPS)
-                copy.process.stdin.close()
-                copy.process.stdin = None
+                copy.ask("end", 0)
             pairs.next_lines(copies)
             ends = pairs.next_lines(copies)
             bare, watched = (at - c.began for c, (_, at) in zip(copies, ends, strict=True))
         whole.append(bare)
+        added.append(watched - bare)
         ratios.append(watched / bare)
     show("a leaking run, bare, s", whole)
+    show("a leaking run, added, s", added)
     show("a leaking run, times bare", ratios)
 
 

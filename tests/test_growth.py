@@ -249,3 +249,23 @@ def test_a_list_of_fixed_slots_is_healthy_and_a_stream_in_memory_is_not(tool):
         )
     )
     assert (finding["holder"], finding["location"]["line"]) == ("log", 4)
+
+
+@pytest.mark.slow
+def test_an_older_job_is_traced_for_a_leak_but_not_for_a_jump_and_some_drift(tool):
+    source = """
+        libc = ctypes.CDLL(None)
+        libc.malloc.restype = ctypes.c_void_p
+        def take(size):
+            ctypes.memset(libc.malloc(size), 1, size)
+        take(2**21), time.sleep(25)
+        take(2**25), time.sleep(4)
+        take(1200000), time.sleep(4)
+        open("leak-began", "w").write(str(time.time()))
+        for _ in steps(14):
+            ctypes.memset(libc.malloc(200000), 1, 200000)
+    """
+    finding = only_problem(diagnose(tool, source))
+    assert "libc.malloc(200000)" in finding["location"]["source"]
+    began = float((tool.folder / "leak-began").read_text())
+    assert not [each for each in tool.records("window") if began - 10 < each["t"] < began]

@@ -3,6 +3,7 @@
 KIND SECONDS   a healthy loop; prints its steps a second, and this process's KiB
 leak STEPS     a fixed amount of leaking work
 pause SECONDS  tiny ops that leak, beside a large heap; prints the longest wait between two
+end 0          exits
 """
 
 import sys
@@ -96,6 +97,8 @@ keras_step()
 print("ready", flush=True)
 for line in sys.stdin:
     kind, amount = line.split()[0], float(line.split()[1])
+    if kind == "end":
+        break
     if kind in STEPS:
         result = pace(STEPS[kind], amount)
     else:

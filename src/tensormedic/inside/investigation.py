@@ -29,6 +29,9 @@ _ENOUGH_ADDITIONS = 3
 _ENOUGH_STEPS = 8
 _MAX_ATTEMPTS = 3
 _MAX_WATCHED = 4
+# Once a job is older, a MiB of drift or one jump is not worth a window, which slows training.
+_YOUNG_S = 20.0
+_WORTH_A_WINDOW = 4 * _MIB
 # Time spent waiting for the GIL or for a core costs the program nothing.
 _thread_time = getattr(time, "thread_time", perf_counter)
 
@@ -60,7 +63,7 @@ class Investigation:
         self._was_growing: "set[str]" = set()
         self._saw_notable_growth = False
         self._attempts: "dict[str, int]" = {}
-        self._unexplained_streak = 0
+        self._unexplained_streak = self._unexplained_bytes = 0
         self._next_general_window = 0.0
         self._examine_at: "float | None" = None
         self.window: "Window | None" = None
@@ -128,13 +131,22 @@ class Investigation:
         self._was_growing = {each.path for each in growths}
         self._saw_notable_growth = any(each.added_bytes >= _CENSUS_GROWTH for each in growths)
         explained = sum(each.added_bytes for each in growths) >= 0.7 * gained
-        self._unexplained_streak = 0 if explained else self._unexplained_streak + 1
-        general = self._unexplained_streak >= 2 and perf_counter() >= self._next_general_window
+        general = self._wants_general_window(0 if explained else gained)
         if unlocated or general:
             watched = (unlocated + [each for each in growths if each not in unlocated])[
                 :_MAX_WATCHED
             ]
             self._open_window(watched, classes, general)
+
+    def _wants_general_window(self, unexplained: int) -> bool:
+        if unexplained <= 0:
+            self._unexplained_streak = self._unexplained_bytes = 0
+            return False
+        self._unexplained_streak += 1
+        self._unexplained_bytes += min(unexplained, _WORTH_A_WINDOW // 2)
+        is_worth_it = self._age() < _YOUNG_S or self._unexplained_bytes >= _WORTH_A_WINDOW
+        is_due = self._unexplained_streak >= 2 and perf_counter() >= self._next_general_window
+        return is_worth_it and is_due
 
     def _choose_meter(self) -> "tuple[str, Callable[[], int | None]]":
         held, malloc, gpu = (now - then for then, now in zip(self._history[0], self._history[-1]))
@@ -214,3 +226,4 @@ class Investigation:
         self._examine_at = now + 1.0
         if self._general:
             self._next_general_window = now + max(1.5, self._age() / 3)
+            self._unexplained_bytes = 0

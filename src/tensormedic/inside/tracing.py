@@ -10,6 +10,7 @@ import sys
 
 from . import frames, taps, usercode
 from .meters import ctypes
+from .usercode import known_library
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -173,13 +174,13 @@ class TraceSlot:
             if self._window is None:
                 sys.settrace(None)
             else:
-                code = frame.f_code
-                brief_library_call = (
-                    usercode.owner(code.co_filename) and not code.co_flags & _CO_GENERATOR
-                )
-                if brief_library_call and _CAN_MUTE_LINES:
+                code, caller = frame.f_code, frame.f_back
+                library = known_library(code.co_filename) or usercode.owner(code.co_filename)
+                if library and _CAN_MUTE_LINES and not code.co_flags & _CO_GENERATOR:
                     frame.f_trace_lines = False
-                self._window.entered(frame)
+                # Nearly every call is from a library to a library.
+                if not (library and caller and known_library(caller.f_code.co_filename)):
+                    self._window.entered(frame)
         except Exception:  # it would surface in the user's code
             return False
         return False
@@ -189,7 +190,8 @@ class TraceSlot:
 
     def __eq__(self, frame: "Any") -> bool:
         try:
-            if not usercode.owner(frame.f_code.co_filename):
+            file = frame.f_code.co_filename
+            if not known_library(file) and not usercode.owner(file):
                 if self._window is None:
                     sys.settrace(None)
                 else:
@@ -200,7 +202,8 @@ class TraceSlot:
 
     def __ne__(self, frame: "Any") -> bool:
         try:
-            if self._window is not None and not usercode.owner(frame.f_code.co_filename):
+            file = frame.f_code.co_filename
+            if not known_library(file) and self._window is not None and not usercode.owner(file):
                 self._window.left(frame)
         except Exception:
             return False

@@ -29,6 +29,7 @@ _COMPREHENSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>")
 
 _module_namespace = vars(ModuleType)["__dict__"].__get__
 _owners: "dict[str, str]" = {}
+known_library = _owners.get  # `owner` without a Python call; None if it was not asked before
 _origins: "dict[str, dict[int, Place]]" = {}  # for each file that AutoGraph wrote, by line
 _MAX_GENERATED = 500
 _cell_names: "dict[str, str]" = {}
