@@ -67,3 +67,14 @@ def test_warm_up_and_two_one_off_allocations_are_not(span, seed, first, second, 
         return 40 * (1 - math.exp(-part * 30)) + size * ((part > first) + (part > second))
 
     assert not find_growth(timeline(shape, span, seed))
+
+
+@pytest.mark.parametrize("first", [2.0, 2.3, 2.6, 2.9])
+def test_two_one_off_rises_are_no_growth_wherever_they_fall(first):
+    def part(time, began, seconds):
+        return min(max((time - began) / seconds, 0), 1)
+
+    times = [0.8 + index / 10 for index in range(75)]
+    for second in (5.5 + index / 50 for index in range(50)):
+        sizes = [15 + 37 * part(each, first, 1.1) + 38 * part(each, second, 0.15) for each in times]
+        assert find_growth([(t, size * MIB) for t, size in zip(times, sizes, strict=True)]) is None

@@ -109,7 +109,9 @@ def _steady_growth(floor: _Floor, start: float, end: float, judged_s: float) -> 
     rate = (smallest + middle + largest) / seconds
     if rate * judged_s < SMALLEST_GROWTH:
         return None
-    blocks = floor.rises(start, end, _BLOCKS)
+    rising = [rise >= 0.25 * rate * seconds / _BLOCKS for rise in floor.rises(start, end, _BLOCKS)]
+    if _is_two_bursts(rising):
+        return None
     return Growth(
         start=start,
         end=end,
@@ -118,9 +120,15 @@ def _steady_growth(floor: _Floor, start: float, end: float, judged_s: float) -> 
         rate=rate,
         slowest=min(0.85 * rate, 3 * smallest / seconds),
         fastest=max(1.15 * rate, 3 * largest / seconds),
-        rising_blocks=sum(rise >= 0.25 * rate * seconds / _BLOCKS for rise in blocks),
+        rising_blocks=sum(rising),
         last_half_bytes=rate * judged_s,
     )
+
+
+def _is_two_bursts(rising: list[bool]) -> bool:
+    """Two one-off rises reach into all three thirds, if one lies across a boundary."""
+    bursts = sum(now and not before for before, now in pairwise([False, *rising]))
+    return bursts <= 2 and sum(rising) < len(rising) / 2
 
 
 def _has_stalled(floor: _Floor, growth: Growth, now: float) -> bool:
