@@ -103,8 +103,9 @@ class Tool:
         return report
 
     def diagnose(self, source, status=0, **options):
+        """`status` may be a set of those allowed."""
         outcome = self.run(self.write(source), **options)
-        assert outcome.status == status, outcome.stderr
+        assert outcome.status in (status if isinstance(status, set) else {status}), outcome.stderr
         report = self.report()
         assert not [gap for gap in report["not_measured"] if "the probe met" in gap]
         return report

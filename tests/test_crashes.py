@@ -8,6 +8,8 @@ from harness import MIB, PROGRAMS, only_problem, problems, require, tensorflow_v
 HOST_POOL = {"TF_CPU_ALLOCATOR_USE_BFC": "true", "TF_CPU_BFC_MEM_LIMIT_IN_MB": "128"}
 HIDDEN_DUMP = {"TF_CPP_MIN_LOG_LEVEL": "3"}
 
+# When a multiplication runs out, TensorFlow 2.0 often dies of a segmentation fault, also when bare.
+ERROR_OR_SEGFAULT = {1, 139}
 OVERSIZED = """
     import on_gpu
     on_gpu.tensor(1)
@@ -91,9 +93,17 @@ def test_in_a_pool_on_the_host(tool, check):
 @pytest.mark.gpu
 @pytest.mark.parametrize("check", CHECKS)
 def test_on_the_card(tool, machine, python, check):
-    # 2.0 dies of a segmentation fault when an op in a tf.function runs out, and 1.x is not eager.
-    require(python, {check_oversized: (1, 0), check_piled_up: (2, 1)}.get(check, (2, 0)))
+    # 1.x is not eager, and see ERROR_OR_SEGFAULT.
+    require(python, {check_oversized: (1, 0), check_fragmented: (2, 0)}.get(check, (2, 1)))
     check(tool, flags=["--gpu", "0", "--gpu-limit", "128MiB"])
+
+
+@pytest.mark.gpu
+def test_a_full_pool_is_found_even_if_tensorflow_dies_before_it_can_raise(tool, machine, python):
+    require(python, (2, 0), (2, 0))
+    flags = ["--gpu", "0", "--gpu-limit", "128MiB"]
+    report = tool.diagnose(TOO_BIG, status=ERROR_OR_SEGFAULT, flags=flags)
+    assert [each["id"] for each in problems(report)] == ["pool-exhausted"], report
 
 
 @pytest.mark.gpu
@@ -135,7 +145,7 @@ def test_a_function_that_retraced_until_the_card_was_full(tool, machine, python)
         for count in range(1, 300):
             step(tf.zeros([count, 4]))
         """,
-        status=139 if tensorflow_version(python) == (2, 0) else 1,
+        status=ERROR_OR_SEGFAULT if tensorflow_version(python) == (2, 0) else 1,
     )
     finding = only_problem(report)
     assert (finding["id"], finding["holder"]) == ("retracing", "step")

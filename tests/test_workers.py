@@ -119,3 +119,11 @@ def test_separate_runs_in_one_folder_are_merged_only_when_named(tool):
     assert (refused.status, "holds 2 recordings" in refused.stderr) == (2, True)
     told = tool.call("report", *runs, runs[0], FORMAT_1).stdout
     assert "workers: leak: a, b, format-1\n" in told
+
+
+def test_runs_made_one_after_another_are_not_taken_for_workers(tool):
+    first = copy_as_worker(tool.folder / "train-1", "")
+    second = copy_as_worker(tool.folder / "train-2", "", lambda e: {**e, "t": e["t"] + 3600})
+    outcome = tool.call("report", second, first)
+    assert (outcome.status, outcome.stdout) == (2, "")
+    assert f"name one, such as {second}" in outcome.stderr

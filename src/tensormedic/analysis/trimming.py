@@ -73,10 +73,11 @@ def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None)
         "deque": [f"if len({name}) > {length}:", f"    {name}.popleft()"],
         "list": [f"del {name}[:-{length}]"],
     }
+    where = "that line" if addition else "each line that adds to it"
     for kind, code in trims.items():
         if kind in holder.type.lower():
             return fix(
-                f"{advice}keep only the newest, by adding after that line:",
+                f"{advice}keep only the newest, by adding after {where}:",
                 code,
                 "If all of it is needed later, write it to disk as you go.",
             )

@@ -27,4 +27,5 @@ def _execute(options: argparse.Namespace) -> int:
     from tensormedic.recording.reader import read
 
     recordings = list(map(read, folders.find(options.folders)))
+    folders.refuse_successive_runs(recordings)
     return output.show(diagnose(recordings), options, recordings)

@@ -3,10 +3,12 @@
 import json
 import os
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from tensormedic._errors import UserError
 from tensormedic.recording import RUN_FILE
+from tensormedic.recording.model import Recording
 
 
 def find(folders: list[str]) -> list[str]:
@@ -16,6 +18,18 @@ def find(folders: list[str]) -> list[str]:
     except OSError as error:
         raise UserError(f"cannot read {error.filename}: {error.strerror}") from None
     return list({os.path.realpath(each): each for each in found}.values())
+
+
+def refuse_successive_runs(recordings: list[Recording]) -> None:
+    """A pattern such as `train-*` also names the run from before the fix."""
+    runs = sorted(recordings, key=lambda each: each.started)
+    if len(runs) < 2 or any(each.worker or not each.started for each in runs):
+        return
+    if all(earlier.last_seen < later.started for earlier, later in pairwise(runs)):
+        raise UserError(
+            f"these {len(runs)} recordings were made one after another, so they are not the "
+            f"workers of one job; name one, such as {runs[-1].folder}, or `compare` two"
+        )
 
 
 def _within(folder: str) -> list[str]:

@@ -1,6 +1,6 @@
 """The tensor that failed is attention's score matrix, of sequence length squared.
 
-    OOM when allocating tensor with shape[24,12,3072,3072]
+    OOM when allocating tensor with shape[24,12,3072,3072] and type float [Op:Softmax]
 
 Fix: halve the length, which quarters it; or a smaller batch, or windowed or fused attention.
 

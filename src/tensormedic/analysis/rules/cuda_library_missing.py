@@ -1,6 +1,7 @@
 """There is a GPU, but a library that TensorFlow needs for it cannot be loaded.
 
     Could not load dynamic library 'libcudnn.so.8'
+    Skipping registering GPU devices...
 
 Fix: install it at the version that `tensormedic doctor` gives, and put it on the library path.
 

@@ -16,8 +16,8 @@ notebook cell fills and then stacks, with no training step.
 Fix: keep a number or a `.copy()` of the part you need, keep only the newest items, or write to
 disk.
 
-Facts: `held_bytes`, `items`, `bytes_per_item`, `bound_items`, `bound_bytes`,
-`may_be_emptied_at_line`.
+Facts: `held_bytes`, `items`, `bytes_per_item` (the growth that comes with each), `bound_items`,
+`bound_bytes`, `may_be_emptied_at_line`.
 """
 
 import ast
@@ -190,11 +190,15 @@ def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
     )
     if length and item_bytes:
         finding.facts.update(items=round(length), bytes_per_item=round(item_bytes))
-        example = f"; one is a {holder.item}" if holder.item else ""
+        kind = "bytes object" if holder.item == "bytes" else holder.item
+        example = f"; one is a {kind}" if kind else ""
+        size = words.size(item_bytes)
+        # Items that share memory, or fill what was freed, cost less than they weigh.
+        is_cheaper = rate < 0.9 * growing.rate
+        cost = f", with about {size} of growth for each" if is_cheaper else f" of about {size} each"
         finding.evidence.append(
             f"this {holder.type} held {words.counted(length, 'item')} when last counted, and gains "
-            f"{words.counted(growing.items_per_s * words.MINUTE, 'item')} a minute of about "
-            f"{words.size(item_bytes)} each{example}"
+            f"{words.counted(growing.items_per_s * words.MINUTE, 'item')} a minute{cost}{example}"
         )
     else:
         finding.evidence.append(
