@@ -1,8 +1,6 @@
 """Runs the corpus under tensormedic, and marks each report against corpus/cases.json.
 
-    .venv/bin/python benchmarks/accuracy.py [--jobs N] [NAME...]
-
-Build the environments first, with scripts/build_envs.py.
+.venv/bin/python benchmarks/accuracy.py [--jobs N] [NAME...]
 """
 
 import argparse
@@ -15,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "scripts"))
-from build_envs import interpreter
+from build_envs import build, interpreter
 
 CORPUS = Path(__file__).resolve().parent / "corpus"
 TENSORMEDIC = [sys.executable, "-m", "tensormedic"]
@@ -61,6 +59,8 @@ def main():
     options = parser.parse_args()
     cases = json.loads((CORPUS / "cases.json").read_text())
     cases = [c for c in cases if any(name in c["file"] for name in options.names or [""])]
+    for name in sorted({case["env"] for case in cases}):
+        build(name)
     asked, right = Counter(), Counter()
     with ThreadPoolExecutor(options.jobs) as pool:
         for case, report in zip(cases, pool.map(diagnose, cases), strict=True):
