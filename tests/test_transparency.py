@@ -2,6 +2,8 @@
 
 import fcntl
 import os
+import re
+import select
 import shutil
 import signal
 import struct
@@ -83,13 +85,15 @@ def test_a_terminal_stays_a_terminal_for_bars_pdb_and_ctrl_c(tool):
     )
     os.close(theirs)
     screen = b""
+    # Each command waits for its prompt, since readline may drop what is typed ahead.
     for awaited, typed in [
-        (b"(Pdb)", b"p answer + 1\n"),
-        (b"43", b"c\n"),
-        (b"training\r\n", b""),
-        (b"columns=111, lines=33) True\r\n", b""),
+        (rb"\(Pdb\) ", b"p answer + 1\n"),
+        (rb"(?s)\b43\b.*\(Pdb\) ", b"c\n"),
+        (rb"training\r\n", b""),
+        (rb"columns=111, lines=33\) True\r\n", b""),
     ]:
-        while awaited not in screen:
+        while not re.search(awaited, screen):
+            assert select.select([ours], [], [], tool.patience_s)[0], screen
             screen += os.read(ours, 4096)
         os.write(ours, typed)
     assert b"\r\r\n" not in screen
