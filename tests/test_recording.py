@@ -116,3 +116,16 @@ def test_secrets_stay_out_and_the_users_text_stays_text(tool):
 )
 def test_ordinary_code_is_not_redacted(line):
     assert redact.source(line) == line
+
+
+def test_a_last_census_that_missed_some_items_keeps_the_holder(tmp_path):
+    times = read(str(FORMAT_1)).processes[0].inside.census_times
+
+    def lightened(record):
+        if record["kind"] == "census" and record["t"] == times[-1]:
+            record["holders"] = [{**each, "bytes": 1000} for each in record["holders"]]
+        return record
+
+    inside = read(str(copy_as_worker(tmp_path / "run", "", lightened))).processes[0].inside
+    *_, before, last = inside.holders["previews"].size.values
+    assert last == before

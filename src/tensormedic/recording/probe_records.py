@@ -111,10 +111,20 @@ def _counters(inside: Inside, record: Record) -> None:
         inside.counters[key].append(record["t"], value)
 
 
+def _steadied_bytes(fields: Record) -> float:
+    """A longer container that weighs much less was met while a call like np.stack had its items."""
+    size, length = float(fields["bytes"]), fields["length"]
+    size_before, length_before, gpu_before = fields["before"] or (0, None, 0)
+    is_longer = length and length_before and length > length_before
+    return float(size_before) if is_longer and not gpu_before and size < 0.8 * size_before else size
+
+
 def _census(inside: Inside, record: Record) -> None:
     for fields in record["holders"]:
         holder = inside.holders.setdefault(fields["path"], Holder(fields["path"]))
-        points = [(record["t"], fields["bytes"], fields["length"], fields.get("gpu_bytes", 0))]
+        points = [
+            (record["t"], _steadied_bytes(fields), fields["length"], fields.get("gpu_bytes", 0))
+        ]
         if not holder.size and fields["before"] and inside.census_times:
             size, length, gpu_size = fields["before"]
             points.insert(0, (inside.census_times[-1], size, length, gpu_size))
