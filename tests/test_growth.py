@@ -254,11 +254,11 @@ def test_a_list_of_fixed_slots_is_healthy_and_a_stream_in_memory_is_not(tool):
 @pytest.mark.slow
 def test_an_older_job_is_traced_for_a_leak_but_not_for_a_jump_and_some_drift(tool):
     source = """
-        libc = ctypes.CDLL(None)
+        libc = ctypes.PyDLL(None)  # it keeps the GIL, so no sample cuts a jump in two
         libc.malloc.restype = ctypes.c_void_p
         def take(size):
-            ctypes.memset(libc.malloc(size), 1, size)
-        take(2**21), time.sleep(25)
+            libc.memset(ctypes.c_void_p(libc.malloc(size)), 1, size)
+        time.sleep(2), take(2**23), time.sleep(24)
         take(2**25), time.sleep(4)
         take(1200000), time.sleep(4)
         open("leak-began", "w").write(str(time.time()))

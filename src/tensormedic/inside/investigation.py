@@ -143,8 +143,10 @@ class Investigation:
             self._unexplained_streak = self._unexplained_bytes = 0
             return False
         self._unexplained_streak += 1
-        self._unexplained_bytes += min(unexplained, _WORTH_A_WINDOW // 2)
-        is_worth_it = self._age() < _YOUNG_S or self._unexplained_bytes >= _WORTH_A_WINDOW
+        is_young = self._age() < _YOUNG_S
+        if not is_young:  # what start-up took says nothing about a later jump
+            self._unexplained_bytes += min(unexplained, _WORTH_A_WINDOW // 2)
+        is_worth_it = is_young or self._unexplained_bytes >= _WORTH_A_WINDOW
         is_due = self._unexplained_streak >= 2 and perf_counter() >= self._next_general_window
         return is_worth_it and is_due
 
