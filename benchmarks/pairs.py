@@ -71,7 +71,7 @@ class Copy(contextlib.AbstractContextManager):
 
 
 def place(copies, turn):
-    """In a random order, since the copy that always moves first comes out 1% faster."""
+    """In a random order, so that neither copy always moves first."""
     moves = [(t, CORES[(i + turn) % 2]) for i, copy in enumerate(copies) for t in copy.threads()]
     random.shuffle(moves)
     for thread, core in moves:

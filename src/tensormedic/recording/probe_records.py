@@ -112,7 +112,10 @@ def _counters(inside: Inside, record: Record) -> None:
 
 
 def _steadied_bytes(fields: Record) -> float:
-    """A longer container that weighs much less was met while a call like np.stack had its items."""
+    """A longer container cannot weigh much less.
+
+    The walk divides a sampled buffer among its references, and np.stack briefly adds three.
+    """
     size, length = float(fields["bytes"]), fields["length"]
     size_before, length_before, gpu_before = fields["before"] or (0, None, 0)
     is_longer = length and length_before and length > length_before
