@@ -3,6 +3,7 @@
 import textwrap
 
 import pytest
+from generated import FORMAT_1
 from harness import MIB, assert_healthy, only_problem
 
 PRELUDE = """
@@ -269,3 +270,10 @@ def test_an_older_job_is_traced_for_a_leak_but_not_for_a_jump_and_some_drift(too
     assert "libc.malloc(200000)" in finding["location"]["source"]
     began = float((tool.folder / "leak-began").read_text())
     assert not [each for each in tool.records("window") if began - 10 < each["t"] < began]
+
+
+def test_a_late_leak_is_not_lost_in_one_trend_with_warm_up(tool):
+    """Recorded from benchmarks/corpus/late_retracing.py on a busy machine."""
+    tool.recording = FORMAT_1.with_name("late-retracing")
+    finding = only_problem(tool.report())
+    assert (finding["id"], finding["holder"]) == ("retracing", "train_step")

@@ -1,5 +1,6 @@
 """Judges each process of a recording by itself."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from tensormedic.analysis import attribution, crowd, timeline, trend
@@ -66,9 +67,8 @@ def _judge_process(
     found = [Judgement(process, stretches[0] if stretches else None)]
     for stretch in stretches:
         within = [point for point in points if stretch.start <= point[0] <= stretch.end]
-        growth = trend.find_growth(within, sudden=died)
-        if growth is not None:
-            found.append(Judgement(process, stretch, growth, attribution.attribute(case(growth))))
+        if answer := _attribute_best(map(case, trend.growing_windows(within, sudden=died))):
+            found.append(Judgement(process, stretch, *answer))
         elif growth := trend.find_growth(trend.without_dips(within)):
             # Dropping readings can make a trend, so this one needs a holder that was weighed.
             claims = attribution.attribute(case(growth))
@@ -84,3 +84,19 @@ def _judge_process(
         if found[-1].leak_rate:
             return found[-1]
     return next((each for each in found if each.claims), found[0])
+
+
+def _attribute_best(cases: Iterator[Case]) -> tuple[Growth, list[Claim]] | None:
+    """A window that joins warm-up to a late leak shows no cause, where a shorter one does."""
+    first = next(cases, None)
+    if first is None:
+        return None
+    claims = attribution.attribute(first)
+    if all(each.by_elimination and each.is_harmless for each in claims):
+        for shorter in (each for each in cases if each.growth.seconds < first.growth.seconds):
+            later = attribution.attribute(shorter)
+            if any(
+                each.finding.severity == "problem" and not each.by_elimination for each in later
+            ):
+                return shorter.growth, later
+    return first.growth, claims

@@ -68,8 +68,13 @@ class _Floor:
 
 def find_growth(points: Points, sudden: bool = False) -> Growth | None:
     """`sudden` also accepts growth that began in the last moments of a long run."""
+    return next(growing_windows(points, sudden), None)
+
+
+def growing_windows(points: Points, sudden: bool = False) -> Iterator[Growth]:
+    """Every window that shows growth, the one to prefer first."""
     if len(points) < 6:
-        return None
+        return
     floor = _Floor(points)
     level_until = _last_finished_tooth(points, floor)
     # The floor at the very last readings is only those readings, noise and all.
@@ -78,8 +83,7 @@ def find_growth(points: Points, sudden: bool = False) -> Growth | None:
     for length in _window_lengths(span, sudden):
         growth = _steady_growth(floor, end - length, end, min(length, span / 2))
         if growth is not None and not _has_stalled(floor, growth, level_until):
-            return growth
-    return None
+            yield growth
 
 
 def without_dips(points: Points) -> Points:
