@@ -1,5 +1,6 @@
 import functools
 import shutil
+import signal
 import sys
 import uuid
 from pathlib import Path
@@ -13,6 +14,8 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+# A shell's `&` ignores Ctrl-C, and every program that a test starts would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -13,6 +13,8 @@ import termios
 import pytest
 from harness import PACKAGE, wait_until
 
+# As after `nohup command &` in a script.
+IN_BACKGROUND = ["sh", "-c", 'trap "" INT HUP && exec "$@"', "sh"]
 COUNTS_SIGNALS = """
 import signal, sys, time
 received = []
@@ -51,13 +53,23 @@ def test_a_signal_that_ends_the_program_gives_128_plus_its_number(tool):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
-def test_a_signal_arrives_once_whether_sent_to_us_or_to_the_group(tool, send, number):
-    supervisor = tool.start(*tool.run_arguments(tool.write(COUNTS_SIGNALS)))
+@pytest.mark.parametrize("prefix", [(), IN_BACKGROUND], ids=["foreground", "background"])
+def test_a_signal_arrives_once_whether_sent_to_us_or_to_the_group(tool, prefix, send, number):
+    supervisor = tool.start(*tool.run_arguments(tool.write(COUNTS_SIGNALS)), prefix=prefix)
     assert supervisor.stdout.readline() == "ready\n"
     send(supervisor.pid, number)
-    stdout, stderr = supervisor.communicate()
+    stdout, stderr = supervisor.communicate(timeout=tool.patience_s)
     assert (stdout, supervisor.returncode) == (f"{int(number)}\n", 7)
     assert "Traceback" not in stderr
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_that_was_ignored_at_the_start_ends_nothing(tool, send):
+    script = tool.write("import time; print(flush=True); time.sleep(2); print('finished')")
+    supervisor = tool.start(*tool.run_arguments(script), prefix=IN_BACKGROUND)
+    supervisor.stdout.readline()
+    send(supervisor.pid, signal.SIGHUP)
+    assert (supervisor.stdout.read(), supervisor.wait(tool.patience_s)) == ("finished\n", 0)
 
 
 def test_a_terminal_stays_a_terminal_for_bars_pdb_and_ctrl_c(tool):
@@ -67,7 +79,7 @@ def test_a_terminal_stays_a_terminal_for_bars_pdb_and_ctrl_c(tool):
         sys.stderr.write("%s %s\\n" % (os.get_terminal_size(2), sys.stdout.isatty()))
         answer = 6 * 7
         pdb.set_trace()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # pdb has taken it
         try:
             print("training", flush=True)
             time.sleep(30)
@@ -98,7 +110,7 @@ def test_a_terminal_stays_a_terminal_for_bars_pdb_and_ctrl_c(tool):
         os.write(ours, typed)
     assert b"\r\r\n" not in screen
     os.write(ours, b"\x03")
-    assert supervisor.wait() == 3
+    assert supervisor.wait(tool.patience_s) == 3
     os.close(ours)
 
 

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from functools import cache
 
 _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGBREAK")
 
@@ -14,11 +15,22 @@ CLOSE_INHERITED = sys.platform == "win32"
 
 
 def outlast_signals(handler: Callable[[int], None]) -> None:
-    """Catches what would end us before the program. What we inherited as ignored stays ignored."""
-    for name in _PASSED_ON:
-        number = getattr(signal, name, None)
-        if number is not None and signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda received, _: handler(received))
+    """Catches what would end us before the program, which inherits as ignored what we did."""
+    for number, was_ignored in _ignored_at_start().items():
+        signal.signal(number, signal.SIG_IGN if was_ignored else lambda got, _: handler(got))
+
+
+def catch_ignored_signals(handler: Callable[[int], None]) -> None:
+    """A program started with `&` or nohup may still set a handler of its own for these."""
+    for number, was_ignored in _ignored_at_start().items():
+        if was_ignored:
+            signal.signal(number, lambda got, _: handler(got))
+
+
+@cache
+def _ignored_at_start() -> dict[int, bool]:
+    numbers = [getattr(signal, name) for name in _PASSED_ON if hasattr(signal, name)]
+    return {number: signal.getsignal(number) == signal.SIG_IGN for number in numbers}
 
 
 def report_signals_on(descriptor: int) -> None:

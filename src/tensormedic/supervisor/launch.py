@@ -56,6 +56,7 @@ class Program:
         finally:
             for descriptor in channel or ():
                 os.close(descriptor)
+        system.catch_ignored_signals(self._forward)
         self.pid = self._process.pid
         self._exit_notice = system.open_exit_notice(self.pid)
 
@@ -88,6 +89,10 @@ class Program:
         if self._process is None:
             raise SystemExit(128 + number)
         self.was_signalled = True
+        self._forward(number)
+
+    def _forward(self, number: int) -> None:
+        assert self._process is not None
         if system.CAN_FORWARD_SIGNALS and not self._reached_everyone(number):
             self._process.send_signal(number)
 

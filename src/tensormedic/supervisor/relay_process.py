@@ -49,6 +49,7 @@ class Log:
 def main(folder: str, quiet_on: str) -> None:
     system.report_signals_on(_SIGNALS)
     system.outlast_signals(lambda number: None)
+    system.catch_ignored_signals(lambda number: None)
     outputs = [_show_quietly(quiet_on == "gpu") if quiet_on else channel.show]
     channel.drain(_SOURCE, [*outputs, Log(folder).append] if folder else outputs)
 
