@@ -3,7 +3,7 @@
 import textwrap
 
 import pytest
-from generated import FORMAT_1
+from generated import FORMAT_1, crowd
 from harness import MIB, assert_healthy, only_problem
 
 PRELUDE = """
@@ -179,6 +179,24 @@ def test_processes_that_pile_up_are_growth(tool):
         )
     )
     assert finding["facts"]["processes"] > 12
+
+
+def test_a_pile_up_is_not_hidden_by_teardown_or_by_memory_that_others_free(tool):
+    tool.recording = crowd(tool.folder / "crowd", range(1, 19), lambda index: 150, teardown_s=1)
+    assert only_problem(tool.report())["title"] == "the job keeps starting processes that never end"
+
+
+def test_forks_that_only_share_their_parents_pages_are_not_growth(tool):
+    tool.recording = crowd(tool.folder / "crowd", range(1, 19), lambda index: 50)
+    assert_healthy(tool.report())
+
+
+@pytest.mark.parametrize(("late_mib", "verdict"), [(151, "healthy"), (600, "inconclusive")])
+def test_a_late_process_leaves_the_run_unjudged_only_if_it_is_the_large_one(
+    tool, late_mib, verdict
+):
+    tool.recording = crowd(tool.folder / "crowd", [1, 17], [150, late_mib].__getitem__)
+    assert tool.report()["verdict"] == verdict
 
 
 def test_a_generator_that_only_a_for_loop_refers_to_is_searched_and_let_go(tool):

@@ -26,6 +26,8 @@ from tensormedic.analysis.outlook import Outlook
 from tensormedic.analysis.rules import gpu_preallocated, virtual_not_resident
 from tensormedic.recording.model import Recording
 
+_ALIKE_IN_SIZE = 0.9
+
 
 def diagnose(recordings: list[Recording]) -> Report:
     """Several recordings are the workers of one job."""
@@ -38,7 +40,7 @@ def _diagnose_one(whole: Recording) -> Report:
     fate = ending.fate(recording)
     on_host, on_gpu = judge(recording, fate.victim), gpu_growth.judge(recording)
     gpu_growth.drop_mirrors(on_host, on_gpu)
-    main = max(on_host, key=_importance, default=None)
+    main = _spokesman(on_host)
     report = Report("inconclusive", "", fate.sentence, recordings=[recording.folder])
     report.not_measured = gaps.not_measured(recording, on_host)
     report.facts = {
@@ -120,10 +122,16 @@ def _remarks(recording: Recording, report: Report, main: Judgement | None) -> li
     return [*found, virtual] if virtual else found
 
 
-def _importance(judgement: Judgement) -> tuple[bool, float]:
-    """The trainer speaks for the job, not the shell that started it."""
-    process = judgement.process
-    return timeline.stepping(process.inside) is not None, process.resident_bytes
+def _spokesman(judgements: list[Judgement]) -> Judgement | None:
+    """The trainer speaks for the job: not the shell that started it, nor its youngest twin."""
+    trainers = [each for each in judgements if timeline.stepping(each.process.inside)]
+    by_size = sorted(trainers or judgements, key=lambda each: -each.process.resident_bytes)
+    alike = [
+        each
+        for each in by_size
+        if each.process.resident_bytes >= _ALIKE_IN_SIZE * by_size[0].process.resident_bytes
+    ]
+    return max(alike, key=lambda each: each.stretch is not None, default=None)
 
 
 def _declare_healthy(report: Report, observed_s: float, ahead: Outlook | None) -> None:

@@ -84,7 +84,7 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
     start, end = points[0][0], points[-1][0]
     if inside is None:
         last_step = job_end if job_end and job_end > (start + end) / 2 else end
-        whole = Stretch(start, _before_teardown(points, Stretch(start, min(end, last_step))))
+        whole = Stretch(start, before_teardown(points, Stretch(start, min(end, last_step))))
         return [whole] if whole.seconds >= _SHORTEST_OUTSIDE_ONLY_S else []
     start, end = max(start, _imports_done(inside)), min(end, inside.exited or end)
     steps = stepping(inside)
@@ -97,7 +97,7 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
             ends.append(loop_end)
     last_step = steps.end if steps else 0.0
     if steps is None and job_end is not None:  # a worker's last step is the job's
-        last_step = _before_teardown(points, Stretch(start, min(end, job_end)))
+        last_step = before_teardown(points, Stretch(start, min(end, job_end)))
     # Nor does saving, or a teardown that stalls, unless it is most of the run.
     if last_step >= (start + end) / 2:
         ends.append(last_step)
@@ -108,13 +108,13 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
     if (died and not ends) or after_s >= (
         _NEW_PHASE_S / 2 if was_cut_off else max(_NEW_PHASE_S, _SHORT_EPILOGUE * (end - start))
     ):
-        ends.append(_before_teardown(points, Stretch(start, end)))
+        ends.append(before_teardown(points, Stretch(start, end)))
     found = [Stretch(start, each) for each in dict.fromkeys(ends)]
     shortest_s = SHORTEST_JUDGED_S / 2 if died else SHORTEST_JUDGED_S
     return [each for each in found if each.seconds >= shortest_s]
 
 
-def _before_teardown(points: list[tuple[float, float]], whole: Stretch) -> float:
+def before_teardown(points: list[tuple[float, float]], whole: Stretch) -> float:
     """A `main` that returns frees what it leaked, a moment before the process ends."""
     earliest = whole.end - max(_NEW_PHASE_S / 2, _TEARDOWN_SHARE * whole.seconds)
     last = [(value, time) for time, value in points if earliest <= time <= whole.end]
