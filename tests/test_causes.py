@@ -214,3 +214,14 @@ def test_a_seeded_run_gives_the_same_losses_bit_for_bit(tool, python):
     assert watched.stdout == bare.stdout
     assert tool.records("census")
     assert tool.records("window")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["generated", "mapped"])
+def test_a_prefetch_of_elements_with_no_declared_shape(tool, python, source):
+    require(python, (2, 3))
+    line = "dataset = dataset.batch(2).prefetch(10000000)"
+    tool.env["SOURCE"] = source
+    text, finding, code = diagnose(tool, PROGRAMS / "deep_prefetch.py", "dataset-buffer", line)
+    assert "at least" in finding["title"]
+    assert_healthy(tool.diagnose(edited(text, line, replace=code[0])))

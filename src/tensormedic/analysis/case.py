@@ -57,6 +57,9 @@ class Case:
     def fits(self, further_bytes: float) -> bool:
         return self._headroom is None or further_bytes <= _USABLE_ROOM * self._headroom
 
+    def room(self) -> float | None:
+        return None if self._headroom is None else _USABLE_ROOM * self._headroom
+
     def version(self, package: str = "tensorflow") -> tuple[int, ...]:
         return self.inside.version(package)
 

@@ -162,6 +162,7 @@ class Activity:
         self.counters.add("epochs")
 
     def python_op_ran(self, registry: object, caller: "FrameType") -> None:
+        self.counters.add("python-ops")
         self.hide_out(registry, caller)
         if self.on_framework_thread is not None:
             self.on_framework_thread()

@@ -1,6 +1,7 @@
 """A `tf.data` `cache`, `shuffle` or `prefetch` takes in more than fits.
 
-The line is where the stage is built. A stage whose size is known and fits is `normal`.
+The line is where the stage is built. A stage whose size is known and fits is `normal`. So is one
+whose elements cannot be sized; the finding then says how large they may be.
 
     dataset = dataset.repeat().map(augment).cache()
 
@@ -15,7 +16,6 @@ from collections.abc import Iterable
 from tensormedic.analysis import hearings, timeline, words
 from tensormedic.analysis.case import Case, Claim
 from tensormedic.analysis.finding import Finding, Location, fix
-from tensormedic.analysis.rules.retained_objects import CACHE_CAVEAT
 from tensormedic.inside.datasets import ENDLESS
 from tensormedic.recording.model import Buffer
 
@@ -23,6 +23,8 @@ ID = "dataset-buffer"
 
 # Allocator padding, and each tensor's own bookkeeping.
 _OVERHEAD_FACTOR, _OVERHEAD_BYTES = 1.3, 300
+_ONE_TO_MANY = frozenset(["Unbatch", "FlatMap", "Interleave", "ParallelInterleave", "Window"])
+_GENERATOR = ["FlatMap", "Tensor"]
 
 
 @hearings.COUNTED.rule(order=10, host_only=True)
@@ -32,16 +34,21 @@ def check(case: Case) -> list[Claim]:
         for each in case.inside.buffers
         if each.by_user and each.time < case.growth.end
     }
-    if (
-        case.inside.malloc_in_use
-        and case.version() >= (1, 12)  # earlier builds bring their own jemalloc
-        and case.rate_of(case.inside.malloc_in_use) < 0.3 * case.growth.rate
-    ):
-        return []  # a buffer's elements are malloc's bytes in use
-    claims = [claim for buffer in latest.values() if (claim := _claim(case, buffer))]
+    suspects = [each for each in latest.values() if _malloc_accounts_for_growth(case, each)]
+    claims = [claim for buffer in suspects if (claim := _claim(case, buffer))]
     # Several stages can hold the same elements; the one that cannot stop is the one to change.
     claims.sort(key=lambda each: (each.is_harmless, "bound_items" in each.finding.facts))
     return claims[:1]
+
+
+def _malloc_accounts_for_growth(case: Case, buffer: Buffer) -> bool:
+    """A buffer's elements are malloc's bytes in use."""
+    in_use, held, growth = case.inside.malloc_in_use, case.inside.held, case.growth
+    if not in_use or case.version() < (1, 12):  # earlier builds bring their own jemalloc
+        return True
+    # Under oneDNN, large tensors come from a pool that doubles long before it is written to.
+    ahead = in_use.rise(buffer.time, growth.end) - held.rise(buffer.time, growth.start)
+    return case.rate_of(in_use) >= 0.3 * growth.rate or ahead >= 0.7 * growth.bytes
 
 
 def _capacity(buffer: Buffer) -> int | None:
@@ -61,7 +68,6 @@ def _claim(case: Case, buffer: Buffer) -> Claim | None:
     if _is_full(case, buffer, capacity, steps) or _is_too_small(case, buffer, capacity):
         return None
 
-    call = f".{buffer.stage}({buffer.size or ''})"
     finding = Finding(ID, "problem", "", _location(case, buffer), facts={"stage": buffer.stage})
     if element_bytes is not None:
         finding.facts["bytes_per_item"] = element_bytes
@@ -78,22 +84,64 @@ def _claim(case: Case, buffer: Buffer) -> Claim | None:
             ["dataset = dataset.cache().repeat()"],
         )
     elif capacity is None:
-        finding.title = f"{call} is still taking in elements, and how many there are is not known"
-        finding.evidence.append(CACHE_CAVEAT)
+        finding.title = (
+            f"{_call(buffer)} is still taking in elements, and how many there are is not known"
+        )
+        finding.evidence.append(
+            "it would level off if the dataset is finite, so it is harmless only if all of it "
+            "fits in memory"
+        )
         finding.fix = _shrink(buffer, element_bytes)
+        if buffer.stage == "cache":
+            finding.fix += "\nAn endless source would fill the disk as well, and needs no cache."
     else:
-        finding.facts["bound_items"] = capacity
-        full = words.counted(capacity, "element")
-        if element_bytes is not None:
-            finding.facts["bound_bytes"] = capacity * element_bytes
-            full += f", about {words.size(capacity * element_bytes)}"
-        taken = case.growth.last_bytes - case.inside.held.at(buffer.time, case.growth.first_bytes)
-        if case.fits(capacity * element_bytes - taken if element_bytes else case.growth.bytes):
-            finding.severity, finding.title = "normal", f"{call} is filling, and stops at {full}"
-        else:
-            finding.title = f"{call} stops only at {full}, which does not fit"
-            finding.fix = _shrink(buffer, element_bytes)
+        _judge_bound(case, buffer, finding, capacity, element_bytes)
     return Claim(finding)
+
+
+def _judge_bound(
+    case: Case, buffer: Buffer, finding: Finding, capacity: int, element_bytes: int | None
+) -> None:
+    finding.facts["bound_items"] = capacity
+    call, full = _call(buffer), words.counted(capacity, "element")
+    taken = case.growth.last_bytes - case.inside.held.at(buffer.time, case.growth.first_bytes)
+    least_bytes = element_bytes or _least_element_bytes(case, buffer)
+    fits = case.fits(capacity * least_bytes - taken if least_bytes else case.growth.bytes)
+    if element_bytes is not None:
+        finding.facts["bound_bytes"] = capacity * element_bytes
+        full += f", about {words.size(capacity * element_bytes)}"
+    elif least_bytes and not fits:
+        full += f", at least {words.size(capacity * least_bytes)}"
+        finding.evidence.append(
+            f"memory grew by {words.size(least_bytes)} for each call that the pipeline made to "
+            "Python"
+        )
+    elif fits and (room := case.room()) is not None:
+        finding.evidence.append(
+            "the size of an element is not known: they all fit only if each is under "
+            + words.size((room + max(0.0, taken)) / capacity)
+        )
+    if fits:
+        finding.severity, finding.title = "normal", f"{call} is filling, and stops at {full}"
+    else:
+        finding.title = f"{call} stops only at {full}, which does not fit"
+        finding.fix = _shrink(buffer, least_bytes)
+
+
+def _call(buffer: Buffer) -> str:
+    return f".{buffer.stage}({buffer.size or ''})"
+
+
+def _least_element_bytes(case: Case, buffer: Buffer) -> int | None:
+    """Python's results have no declared shape, but an element takes one call or more to make."""
+    counter = case.inside.counters.get("python-ops")
+    calls = case.rise(counter) if counter else 0
+    is_generated = buffer.upstream[-2:] == _GENERATOR
+    stages = buffer.upstream[:-2] if is_generated else buffer.upstream
+    # Calls that only keep pace with the steps are not filling anything.
+    if calls < 20 + 1.1 * case.steps() or _ONE_TO_MANY.intersection(stages):
+        return None
+    return round(case.growth.bytes / calls)
 
 
 def _is_full(case: Case, buffer: Buffer, capacity: int | None, steps_before: float) -> bool:
