@@ -295,3 +295,20 @@ def test_a_late_leak_is_not_lost_in_one_trend_with_warm_up(tool):
     tool.recording = FORMAT_1.with_name("late-retracing")
     finding = only_problem(tool.report())
     assert (finding["id"], finding["holder"]) == ("retracing", "train_step")
+
+
+@pytest.mark.parametrize("capacity", [3000, 10**8])
+def test_a_log_handler_that_buffers_records_is_judged_by_its_capacity(tool, capacity):
+    report = diagnose(
+        tool,
+        f"""
+        import logging.handlers
+        log = logging.getLogger("train")
+        log.addHandler(logging.handlers.MemoryHandler({capacity}))
+        for _ in steps():
+            log.warning("skipped %s", np.ones(30000))
+        """,
+    )
+    (finding,) = [each for each in report["findings"] if each["id"] == "retained-objects"]
+    assert finding["facts"]["bound_items"] == capacity
+    assert report["verdict"] == ("healthy" if capacity == 3000 else "leak")

@@ -16,6 +16,8 @@ def bound(holder: Holder, addition: Addition | None) -> int | None:
         return holder.bound
     if holder.type == "deque" and holder.limits.get("maxsize", 0) > 0:
         return holder.limits["maxsize"]
+    if holder.item == "LogRecord" and "capacity" in holder.limits:  # a logging.MemoryHandler
+        return holder.limits["capacity"]
     if addition is None:
         return None
     for limit in _enforced_limits(addition):

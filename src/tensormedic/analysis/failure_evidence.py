@@ -13,7 +13,7 @@ def request(failure: Failure) -> str:
     who = f"op {failure.op}" if failure.op else "TensorFlow"
     size = words.size(failure.requested) if failure.requested else "memory"
     kind = " ".join(filter(None, [failure.dtype, "tensor"]))
-    shape = f" for a {kind} of shape {failure.shape}" if failure.shape is not None else ""
+    shape = f" for {words.one(kind)} of shape {failure.shape}" if failure.shape is not None else ""
     return f"{who} asked for {size}{shape}"
 
 

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from tensormedic.analysis import additions, words
+from tensormedic.analysis import words
 from tensormedic.analysis.additions import Addition
 from tensormedic.analysis.finding import fix
 from tensormedic.recording.model import Holder
@@ -26,15 +26,30 @@ def suggested_length(item_bytes: float | None) -> int:
     return max((m * 10**p for p in range(7) for m in (1, 2, 5) if m * 10**p <= count), default=2)
 
 
+def _spelling(holder: Holder) -> str | None:
+    """The path as code, unless it leads through an item that has no name."""
+    if "[*]" in holder.path:
+        return None
+    in_scope = re.split(r"<locals>\.|<defaults>\.", holder.path)[-1]
+    return re.sub(r"^<\w+>", "self", in_scope)
+
+
 def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None) -> str:
     length = suggested_length(item_bytes)
-    name = addition.container if addition else additions.names(holder)[-1]
+    name = addition.container if addition else _spelling(holder)
     if holder.type == "lru_cache":
         return fix("give the cache a bound:", [f"@functools.lru_cache(maxsize={length})"])
     if holder.type in ("StringIO", "BytesIO"):
         return "write to a file, and not to a stream in memory"
     if holder.item.endswith(("Error", "Exception")):
         return "keep str(error), or traceback.format_exc(), and not the exception itself"
+    if holder.item == "LogRecord":
+        return "a log record keeps its arguments: flush the handler, or log text and not objects"
+    if holder.item in ("function", "method", "partial"):
+        return (
+            "each callback keeps its object and the variables that it uses: register it once, or "
+            "remove it when its work is done"
+        )
     if holder.type == "cycle":
         return fix(
             "itertools.cycle saves every item to replay it; start the source again instead:",
@@ -75,7 +90,7 @@ def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None)
     }
     where = "that line" if addition else "each line that adds to it"
     for kind, code in trims.items():
-        if kind in holder.type.lower():
+        if name and kind in holder.type.lower():
             return fix(
                 f"{advice}keep only the newest, by adding after {where}:",
                 code,

@@ -25,6 +25,11 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
 
 
+def one(noun: str) -> str:
+    """A name with its article; `uint8` and `UserList` take "a"."""
+    return f"{'an' if noun[:1].lower() in tuple('aeio') else 'a'} {noun}"
+
+
 def _time_unit(seconds: float) -> tuple[str, int]:
     return next((unit for unit in reversed(_TIME_UNITS) if seconds >= 2 * unit[1]), _TIME_UNITS[0])
 

@@ -121,7 +121,11 @@ def _largest(crash: Crash) -> list[str]:
     )
     rows = [
         f"\n    {words.size(size):>8}  {each.path}: "
-        + (f"{each.count:,} tensors, up to a {each.largest}" if each.count > 1 else each.largest)
+        + (
+            f"{each.count:,} tensors, up to {words.one(each.largest)}"
+            if each.count > 1
+            else each.largest
+        )
         for each in tensors
         if (size := filler.held(crash, each)) > smallest
     ]

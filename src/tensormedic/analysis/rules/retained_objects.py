@@ -191,7 +191,7 @@ def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
     if length and item_bytes:
         finding.facts.update(items=round(length), bytes_per_item=round(item_bytes))
         kind = "bytes object" if holder.item == "bytes" else holder.item
-        example = f"; one is a {kind}" if kind else ""
+        example = f"; one is {words.one(kind)}" if kind else ""
         size = words.size(item_bytes)
         # Items that share memory, or fill what was freed, cost less than they weigh.
         is_cheaper = rate < 0.9 * growing.rate

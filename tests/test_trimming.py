@@ -1,0 +1,28 @@
+"""The code that a fix prints must run where the user puts it."""
+
+import pytest
+
+from tensormedic.analysis.trimming import fix_for
+from tensormedic.recording.model import Holder
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("train.<locals>.seen", "seen"),
+        ("<Loader>.served", "self.served"),
+        ("state.history['loss']", "state.history['loss']"),
+    ],
+)
+def test_a_holder_whose_line_is_unknown_is_spelled_by_its_path(path, name):
+    assert f"    del {name}[:-" in fix_for(Holder(path, type="list"), None, 2**20)
+
+
+def test_no_code_is_printed_for_a_holder_that_has_no_name():
+    assert "del " not in fix_for(Holder("sinks[*].rows", type="list"), None, 2**20)
+
+
+def test_callbacks_are_to_be_removed_and_not_trimmed():
+    advice = fix_for(Holder("bus.listeners", type="list", item="method"), None, 2**20)
+    assert "register it once" in advice
+    assert "del " not in advice
