@@ -225,3 +225,21 @@ def test_a_prefetch_of_elements_with_no_declared_shape(tool, python, source):
     text, finding, code = diagnose(tool, PROGRAMS / "deep_prefetch.py", "dataset-buffer", line)
     assert "at least" in finding["title"]
     assert_healthy(tool.diagnose(edited(text, line, replace=code[0])))
+
+
+@pytest.mark.slow
+def test_a_list_that_a_layer_replaces_at_each_call_has_one_path(tool, python):
+    require(python, (2, 3), (2, 15))
+    source = """
+        import common, numpy as np, tensorflow as tf
+        class Attention(tf.keras.layers.Layer):
+            def __init__(self):
+                super().__init__()
+                self.maps = []
+        layer = Attention()
+        for _ in common.steps(pause=0.01):
+            layer.maps = layer.maps + [np.ones(30000)]
+    """
+    assert only_problem(tool.diagnose(source))["holder"] == "layer.maps"
+    paths = {each["path"] for census in tool.records("census") for each in census["holders"]}
+    assert not [path for path in paths if "_obj_reference_counts" in path]

@@ -37,6 +37,8 @@ _SEALED_MODULES = (
     "google.",
 )
 _INERT = frozenset(["TensorShape", "DType", "TensorSpec", "Dimension"])
+# Keras's second reference to each attribute of a layer, which would be a second holder.
+_MIRROR = "_obj_reference_counts_dict"
 _MAX_SCANNED = 100000
 _GOLDEN_RATIO = 0.6180339887498949
 
@@ -104,7 +106,9 @@ class Anatomy:
 
     def attributes(self, thing: object) -> "Edges":
         pairs = list(islice(self.fields(thing).items(), 500))
-        edges = [("." + name, value) for name, value in pairs if type(name) is str]
+        edges = [
+            ("." + name, value) for name, value in pairs if type(name) is str and name != _MIRROR
+        ]
         edges.sort(key=lambda edge: edge[0].startswith("._"))  # a public name makes the better path
         for label, getter in self.slots:
             try:
