@@ -51,14 +51,11 @@ class Case:
         self.inside = inside
         self.growth = growth
         self.sources = sources
-        self._headroom = headroom
+        self.room = None if headroom is None else _USABLE_ROOM * headroom
         self.on_gpu = on_gpu
 
     def fits(self, further_bytes: float) -> bool:
-        return self._headroom is None or further_bytes <= _USABLE_ROOM * self._headroom
-
-    def room(self) -> float | None:
-        return None if self._headroom is None else _USABLE_ROOM * self._headroom
+        return self.room is None or further_bytes <= self.room
 
     def version(self, package: str = "tensorflow") -> tuple[int, ...]:
         return self.inside.version(package)

@@ -116,10 +116,10 @@ def _judge_bound(
             f"memory grew by {words.size(least_bytes)} for each call that the pipeline made to "
             "Python"
         )
-    elif fits and (room := case.room()) is not None:
+    elif fits and case.room is not None:
         finding.evidence.append(
             "the size of an element is not known: they all fit only if each is under "
-            + words.size((room + max(0.0, taken)) / capacity)
+            + words.size((case.room + max(0.0, taken)) / capacity)
         )
     if fits:
         finding.severity, finding.title = "normal", f"{call} is filling, and stops at {full}"

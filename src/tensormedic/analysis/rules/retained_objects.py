@@ -39,7 +39,7 @@ from tensormedic.recording.model import Holder
 
 ID = "retained-objects"
 EMPTIED_FACT = "may_be_emptied_at_line"
-CACHE_CAVEAT = (
+_CACHE_CAVEAT = (
     "it is a cache with no known bound: it would level off if its keys are finite, "
     "so it is harmless only if all of them fit in memory"
 )
@@ -250,7 +250,7 @@ def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
         if holder.item.endswith(("Error", "Exception")):
             finding.evidence.append("an exception keeps its frames, and all of their variables")
         if additions.is_cache(holder, addition):
-            finding.evidence.append(CACHE_CAVEAT)
+            finding.evidence.append(_CACHE_CAVEAT)
         if addition and loading.is_cell_without_steps(case, addition):
             finding.evidence.append(
                 "no training step ran: if this cell loads data, it is meant to grow, so ignore this"
