@@ -130,6 +130,8 @@ class Case:
     def _census_points(self, series: Series) -> list[tuple[float, float]]:
         """The censuses during the growth, and earlier ones if those are too few."""
         points = series.between(0, self.growth.end + 0.5)
+        if len(points) > 1 and points[-1][0] > self.growth.end and points[-1][1] < points[-2][1]:
+            points.pop()  # emptied as the loop ended
         during = [point for point in points if point[0] >= self.growth.start]
         return points[-max(4, len(during)) :] if during else []
 

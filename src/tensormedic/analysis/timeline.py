@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tensormedic.analysis.trend import SMALLEST_GROWTH
 from tensormedic.recording.model import Inside, Process, Series
 
 SHORTEST_JUDGED_S = 4.0
@@ -11,6 +12,7 @@ _SHORT_EPILOGUE = 0.2
 _NEW_PHASE_S = 3.0
 _LATE_START_S = 0.5
 _TEARDOWN_SHARE = 0.03
+_RELEASE_SHARE = 0.1  # about the longest level end that a growing window can have
 # Counters by how well they stand for "a step", with how far each moves for one.
 _STEP_KINDS = (("fit", 1), ("train_on_batch", 1), ("batch-hook", 2), ("", 1))
 
@@ -97,7 +99,7 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
             ends.append(loop_end)
     last_step = steps.end if steps else 0.0
     if steps is None and job_end is not None:  # a worker's last step is the job's
-        last_step = before_teardown(points, Stretch(start, min(end, job_end)))
+        last_step = _before_release(inside, points, Stretch(start, min(end, job_end)))
     # Nor does saving, or a teardown that stalls, unless it is most of the run.
     if last_step >= (start + end) / 2:
         ends.append(last_step)
@@ -108,7 +110,7 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
     if (died and not ends) or after_s >= (
         _NEW_PHASE_S / 2 if was_cut_off else max(_NEW_PHASE_S, _SHORT_EPILOGUE * (end - start))
     ):
-        ends.append(before_teardown(points, Stretch(start, end)))
+        ends.append(_before_release(inside, points, Stretch(start, end)))
     found = [Stretch(start, each) for each in dict.fromkeys(ends)]
     shortest_s = SHORTEST_JUDGED_S / 2 if died else SHORTEST_JUDGED_S
     return [each for each in found if each.seconds >= shortest_s]
@@ -119,6 +121,29 @@ def before_teardown(points: list[tuple[float, float]], whole: Stretch) -> float:
     earliest = whole.end - max(_NEW_PHASE_S / 2, _TEARDOWN_SHARE * whole.seconds)
     last = [(value, time) for time, value in points if earliest <= time <= whole.end]
     return max(last)[1] if last else whole.end
+
+
+def _before_release(inside: Inside, points: list[tuple[float, float]], whole: Stretch) -> float:
+    """As `before_teardown`, also where malloc keeps what was freed and the size stays level."""
+    peak = before_teardown(points, whole)
+    reach_s = max(_NEW_PHASE_S, _RELEASE_SHARE * whole.seconds)
+    in_use = inside.malloc_in_use.between(whole.end - reach_s, whole.end)
+    if inside.exited is None or len(in_use) < 4:
+        return peak
+    # The least of three readings in a row, so that one step's temporaries are no release.
+    lasting = [
+        (time, min(earlier, last, value))
+        for (_, earlier), (_, last), (time, value) in zip(
+            in_use, in_use[1:], in_use[2:], strict=False
+        )
+    ]
+    most, final = max(value for _, value in lasting), in_use[-1][1]
+    if most - final < SMALLEST_GROWTH:
+        return peak
+    slack = (most - final) / 10
+    last_full = max(time for time, value in lasting if value >= most - slack)
+    climbs_again = any(value < final - slack for time, value in in_use if time > last_full)
+    return peak if climbs_again else min(peak, last_full)
 
 
 def _imports_done(inside: Inside) -> float:
