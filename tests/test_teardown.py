@@ -36,7 +36,9 @@ def test_a_list_that_is_emptied_after_the_loop_is_still_the_holder(tool):
         kept.clear()
         time.sleep(1)
     """
-    assert only_problem(tool.diagnose(source))["holder"] == "kept"
+    finding = only_problem(tool.diagnose(source))
+    assert finding["holder"] == "kept"
+    assert finding["facts"]["held_bytes"] > 10 * 12000 * 8, finding
 
 
 def test_a_buffer_that_was_full_before_it_was_freed_is_healthy(tool):

@@ -37,6 +37,8 @@ class GrowingHolder:
     rate: float  # bytes a second
     items_per_s: float
     has_stopped: bool
+    last_size: float
+    last_length: float | None  # None unless it gains items
 
 
 class Case:
@@ -125,7 +127,8 @@ class Case:
         if rate <= 0 and items_per_s <= 0:
             return None
         has_stopped = _has_stopped([point for point in lengths if point[0] <= self.growth.end])
-        return GrowingHolder(holder, max(0.0, rate), items_per_s, has_stopped)
+        length = lengths[-1][1] if items_per_s else None
+        return GrowingHolder(holder, max(0.0, rate), items_per_s, has_stopped, sizes[-1][1], length)
 
     def _census_points(self, series: Series) -> list[tuple[float, float]]:
         """The censuses during the growth, and earlier ones if those are too few."""

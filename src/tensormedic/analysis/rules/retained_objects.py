@@ -176,7 +176,7 @@ def _slices(case: Case, holder: Holder) -> bool:
 def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
     holder = growing.holder
     location, addition = additions.locate(holder, case.inside, case.sources)
-    length = holder.length.at(case.growth.end + 0.5) if growing.items_per_s else None
+    length = growing.last_length
     item_bytes = rate / growing.items_per_s if growing.items_per_s else None
     bound = bounds.bound(holder, addition) if length else None
     finding = Finding(
@@ -186,7 +186,7 @@ def _claim(case: Case, growing: GrowingHolder, rate: float) -> Claim:
         + (f"every {trimming.noun(holder)} added to it" if length else "growing"),
         location,
         holder.path,
-        {"held_bytes": round(holder.size.at(case.growth.end + 0.5))},
+        {"held_bytes": round(growing.last_size)},
     )
     if length and item_bytes:
         finding.facts.update(items=round(length), bytes_per_item=round(item_bytes))
