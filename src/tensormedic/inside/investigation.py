@@ -44,7 +44,10 @@ class Investigation:
         modules: usercode.Modules,
         main_thread: int,
         meters: "tuple[Callable[[], int | None], Malloc]",
+        clock: "Callable[[], float]" = perf_counter,
+        cpu_clock: "Callable[[], float]" = _thread_time,
     ) -> None:
+        self._clock, self._cpu_clock = clock, cpu_clock
         self._journal = journal
         self._activity = activity
         self._main_thread = main_thread
@@ -70,7 +73,7 @@ class Investigation:
 
     def advance(self, held: int, malloc_in_use: int, gpu_in_use: int) -> None:
         """Called with each sample."""
-        now = perf_counter()
+        now = self._clock()
         self._recent = [*self._recent[1 - _FLOOR_SAMPLES :], held + gpu_in_use]
         if self.window is not None:
             return
@@ -87,10 +90,10 @@ class Investigation:
         gained = floor - self._level
         self._level, self._high_water = floor, max(self._high_water, floor)
         self._history = [*self._history[-3:], (held, malloc_in_use, gpu_in_use)]
-        cpu_s = _thread_time()
+        cpu_s = self._cpu_clock()
         growths, classes = self._census.take(self._activity)
-        self._last_census = perf_counter()
-        self._census_costs_s = [self._census_costs_s[-1], _thread_time() - cpu_s]
+        self._last_census = self._clock()
+        self._census_costs_s = [self._census_costs_s[-1], self._cpu_clock() - cpu_s]
         if not first:
             self._consider_window(growths, classes, gained)
 
@@ -102,7 +105,7 @@ class Investigation:
         self._census.take(self._activity)
 
     def _age(self) -> float:
-        return perf_counter() - (self._began or perf_counter())
+        return self._clock() - (self._began or self._clock())
 
     def _census_is_due(self, now: float, floor: int) -> bool:
         age, waited = self._age(), now - self._last_census
@@ -147,7 +150,7 @@ class Investigation:
         if not is_young:  # what start-up took says nothing about a later jump
             self._unexplained_bytes += min(unexplained, _WORTH_A_WINDOW // 2)
         is_worth_it = is_young or self._unexplained_bytes >= _WORTH_A_WINDOW
-        is_due = self._unexplained_streak >= 2 and perf_counter() >= self._next_general_window
+        is_due = self._unexplained_streak >= 2 and self._clock() >= self._next_general_window
         return is_worth_it and is_due
 
     def _choose_meter(self) -> "tuple[str, Callable[[], int | None]]":
@@ -163,7 +166,7 @@ class Investigation:
     def _open_window(self, growths: "list[Growth]", classes: "list[type]", general: bool) -> None:
         self._meter_name, meter = self._choose_meter()
         self._general = general
-        self._opened, self._steps_at_open = perf_counter(), self._activity.counters.steps
+        self._opened, self._steps_at_open = self._clock(), self._activity.counters.steps
         if len(self._attempts) > 1000:
             self._attempts.clear()
         for each in growths:
@@ -193,7 +196,7 @@ class Investigation:
         if window is None:
             return
         window.release_abandoned()
-        elapsed = perf_counter() - self._opened
+        elapsed = self._clock() - self._opened
         located = all(count >= _ENOUGH_ADDITIONS for count in window.additions().values())
         if self._general:
             steps = self._activity.counters.steps - self._steps_at_open
@@ -224,7 +227,7 @@ class Investigation:
         self._journal.add("window", meter=self._meter_name, main_stack=waiting, **window.close())
         if self._general:
             self._journal.add("garbage", found=self._suspects.examine(aged=False))
-        now = perf_counter()
+        now = self._clock()
         self._examine_at = now + 1.0
         if self._general:
             self._next_general_window = now + max(1.5, self._age() / 3)

@@ -7,6 +7,7 @@ from tensormedic.recording.model import Recording
 from tensormedic.recording.writer import RunWriter
 from tensormedic.supervisor.launch import Launcher
 from tensormedic.supervisor.progress import Attempt
+from tensormedic.supervisor.tree_meter import TreeMeter
 from tensormedic.supervisor.watch import Watch
 from tensormedic.supervisor.watchdog import Cap, Watchdog
 
@@ -23,7 +24,7 @@ def supervise(
     watch = Watch(writer, voice.review)
     attempt, saved_before = None, ""
     for number in range(1, restarts + 2):
-        dog = Watchdog(cap, writer, voice.say) if cap else None
+        dog = Watchdog(cap, writer, voice.say, TreeMeter()) if cap else None
         watch.follow(launcher.program, dog)
         if (
             dog is None

@@ -32,7 +32,14 @@ class Cap:
 
 
 class Watchdog:
-    def __init__(self, cap: Cap, writer: RunWriter, say: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        cap: Cap,
+        writer: RunWriter,
+        say: Callable[[str], None],
+        meter: TreeMeter,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
         self.cap = cap
         self.used_bytes = 0
         self.has_stopped = False
@@ -40,7 +47,7 @@ class Watchdog:
         self._writer, self._say = writer, say
         self._mailbox = stopping.Mailbox(writer.folder)
         self._mailbox.withdraw(*stopping.FILES)
-        self._meter = TreeMeter()
+        self._meter, self._clock = meter, clock
         self._recent: list[tuple[float, int]] = []
         self._peak_bytes = 0
         self._asked_at = 0.0
@@ -53,7 +60,7 @@ class Watchdog:
         return is_first
 
     def check(self, members: list[psutil.Process], latest: Callable[[], Recording]) -> None:
-        now, cap = time.monotonic(), self.cap.bytes
+        now, cap = self._clock(), self.cap.bytes
         used = self.used_bytes = self._meter.bytes(members, _DOUBT * cap, (1 - _LARGEST_LEAD) * cap)
         self._peak_bytes = max(self._peak_bytes, used)
         self._recent = [each for each in self._recent if now - each[0] <= _LEAD_S] + [(now, used)]

@@ -11,15 +11,18 @@ from .pressure import Pressure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
 _CHECK_INTERVAL_S = 0.05
 
 
 class Guard:
-    def __init__(self, save_to: "Any", limit: object) -> None:
+    def __init__(
+        self, save_to: "Any", pressure: Pressure, clock: "Callable[[], float]" = monotonic
+    ) -> None:
         self.save_to = None if save_to is None else os.fspath(save_to)
-        self.pressure = Pressure(limit)
+        self.pressure = pressure
+        self._clock = clock
         self._next_check = 0.0
         self._cannot_save = False
 
@@ -29,7 +32,7 @@ class Guard:
         self.pressure.mailbox.post(stopping.GUARDED)
 
     def is_due(self) -> bool:
-        now = monotonic()
+        now = self._clock()
         if now < self._next_check:
             return False
         self._next_check = now + _CHECK_INTERVAL_S
@@ -74,7 +77,7 @@ def should_stop(model: "Any", save_to: "Any", limit: object, logs: "dict[str, An
     key = os.getpid(), limit, path and os.path.dirname(path)
     guard = _loop_guards.get(key)
     if guard is None:
-        guard = Guard(path, limit)
+        guard = Guard(path, Pressure(limit))
         guard.begin(model, path)
         _loop_guards[key] = guard
     if logs is not None:
@@ -92,7 +95,7 @@ class _Callback:
         # Without this, tf.keras fetches the logs from the device after every batch.
         self._supports_tf_logs = True
         self.stopped = False
-        self._guard = Guard(save_to, limit)
+        self._guard = Guard(save_to, Pressure(limit))
         self._finished_epochs = 0
         self._held_bytes: "list[int]" = []
         try:
