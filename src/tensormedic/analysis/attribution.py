@@ -97,4 +97,8 @@ def _is_allocator_warm_up(case: Case, claim: Claim) -> bool:
     is_slight = growth.bytes < _WARM_UP_SHARE * growth.last_bytes
     # Over hours, pools and caches that are in use reach new highs now and then as well.
     may_settle = not is_in_use or (growth.seconds >= words.HOUR and claim.finding.location is None)
-    return is_slight and may_settle and growth.rising_blocks < _SMOOTH_BLOCKS
+    # Many small jumps look smooth, but one more arena at its peak holds all that they add up to.
+    fits_an_arena = not is_in_use and growth.bytes <= min(
+        case.temporary_bytes, case.inside.malloc_free.at(growth.end)
+    )
+    return is_slight and may_settle and (growth.rising_blocks < _SMOOTH_BLOCKS or fits_an_arena)

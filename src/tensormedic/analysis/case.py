@@ -1,8 +1,9 @@
 """One growing process, with the questions that the rules ask about it."""
 
+import operator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import accumulate, pairwise, takewhile
 from statistics import median
 
 from tensormedic.analysis import charges, timeline
@@ -89,6 +90,12 @@ class Case:
         return self.inside.sites.get(site, ())
 
     @cached_property
+    def temporary_bytes(self) -> float:
+        """The most that the process took and gave back again while memory grew."""
+        in_use = self.inside.malloc_in_use or self.inside.held
+        return _largest_fall(in_use.between(self.growth.start, self.growth.end))
+
+    @cached_property
     def windows(self) -> list[Window]:
         """The latest windows that saw this growth; warm-up's would mislead."""
         reach = self.growth.start - self.growth.seconds / 3
@@ -126,9 +133,20 @@ class Case:
         rate, items_per_s = _steady_rate(sizes), _steady_rate(lengths)
         if rate <= 0 and items_per_s <= 0:
             return None
+        if self._may_be_refilling(holder.length if items_per_s else holder.size, sizes):
+            return None
         has_stopped = _has_stopped([point for point in lengths if point[0] <= self.growth.end])
         length = lengths[-1][1] if items_per_s else None
         return GrowingHolder(holder, max(0.0, rate), items_per_s, has_stopped, sizes[-1][1], length)
+
+    def _may_be_refilling(self, extent: Series, sizes: list[tuple[float, float]]) -> bool:
+        """Returns whether the holder's gain may only be the moments at which the censuses fell.
+
+        A container that is emptied again and again seems to grow if each census finds it a little
+        fuller. So one that has shrunk must gain more than the process gives back at a time.
+        """
+        has_shrunk = _largest_fall(extent.between(0, self.growth.end)) > 0
+        return has_shrunk and 0 < sizes[-1][1] - sizes[0][1] <= self.temporary_bytes
 
     def _census_points(self, series: Series) -> list[tuple[float, float]]:
         """The censuses during the growth, and earlier ones if those are too few."""
@@ -141,6 +159,11 @@ class Case:
 
 def _value(point: tuple[float, float]) -> float:
     return point[1]
+
+
+def _largest_fall(points: list[tuple[float, float]]) -> float:
+    values = [value for _, value in points]
+    return max(map(operator.sub, accumulate(values, max), values), default=0.0)
 
 
 def _is_below(path: str, outer: str) -> bool:

@@ -6,10 +6,12 @@ a window that ends where the stretch ends, which warm-up, a plateau and a single
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
+from tensormedic.analysis import sawtooth
+from tensormedic.analysis.sawtooth import Points
 from tensormedic.analysis.words import MIB
 
 # Healthy Keras runs creep by up to 3 MiB in their last half, and the smallest real leaks add 10.
@@ -19,14 +21,11 @@ SHORTEST_WINDOW_S = 2.5
 
 _SMALLEST_THIRD = 0.3  # of the middle-sized third
 _LARGEST_THIRD = 2.2
-_TOOTH_SLACK = 1.5
 _MILESTONES = 20
 _SMALLEST_MILESTONE = MIB / 2  # less than this is noise
 _STALL_GAPS = 3
 _SHORTEST_STALL_S = 1.2
 _BLOCKS = 12
-
-Points = Sequence[tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -80,9 +79,12 @@ def growing_windows(points: Points, sudden: bool = False) -> Iterator[Growth]:
     # The floor at the very last readings is only those readings, noise and all.
     end = min(level_until, points[-2 - len(points) // 60][0])
     span = end - points[0][0]
+    teeth = sawtooth.teeth(points, SMALLEST_GROWTH)
     for length in _window_lengths(span, sudden):
         growth = _steady_growth(floor, end - length, end, min(length, span / 2))
-        if growth is not None and not _has_stalled(floor, growth, level_until):
+        if growth is None or _has_stalled(floor, growth, level_until):
+            continue
+        if not sawtooth.explains(teeth, growth.start, growth.slowest):
             yield growth
 
 
@@ -157,8 +159,8 @@ def _last_finished_tooth(points: Points, floor: _Floor) -> float:
             height = max(height, value - level)
             continue
         is_alike = (
-            end - time <= _TOOTH_SLACK * (time - began)
-            and floor.values[-1] - level <= _TOOTH_SLACK * height
+            end - time <= sawtooth.SLACK * (time - began)
+            and floor.values[-1] - level <= sawtooth.SLACK * height
         )
         if is_alike and floor.values[-1] - level >= SMALLEST_GROWTH:
             return time
