@@ -1,6 +1,6 @@
 """Builds the TensorFlow environments that the version matrices and the corpus run in.
 
-    python3 scripts/build_envs.py tf13 tf23     (no names: all of them)
+    python3 scripts/build_envs.py tf13 tf23     (no names: all that the tests use)
 
 They go to $TENSORMEDIC_ENVS, by default ~/.cache/tensormedic-envs. Each needs its Python: from
 pyenv or the PATH, else from conda-forge through micromamba or conda. Linux on x86-64 only, since
@@ -33,7 +33,7 @@ ENVIRONMENTS |= {
     if name not in ("tf23", "tf222py313")
 }
 ENVIRONMENTS["peers"] = ("3.11", "tensorflow-cpu==2.22.0 memray==1.21.0 scalene==2.4.0")
-CUDA_BUILDS = [name for name in ENVIRONMENTS if name.endswith("gpu") or name == "tf23"]
+CUDA_BUILDS = ["tf13gpu", "tf115gpu", "tf20gpu", "tf23", "tf210gpu", "tf215gpu", "tf222gpu"]
 LAST_PIP = {"3.6": "pip==21.3.1 wheel==0.37.1", "3.7": "pip==24.0 wheel==0.42.0"}
 
 
@@ -73,7 +73,7 @@ def build(name: str) -> None:
 
 
 if __name__ == "__main__":
-    names = sys.argv[1:] or list(ENVIRONMENTS)
+    names = sys.argv[1:] or [name for name in ENVIRONMENTS if name != "peers"]
     if unknown := set(names) - set(ENVIRONMENTS):
         sys.exit(f"build_envs: no such environment: {min(unknown)} ({', '.join(ENVIRONMENTS)})")
     for each in names:

@@ -7,10 +7,15 @@ from pathlib import Path
 
 import psutil
 import pytest
-import simulator
-from build_envs import CUDA_BUILDS, ENVIRONMENTS, interpreter
-from harness import MIB, PROGRAMS, Tool, wait_until
 from hypothesis import settings
+
+pytest.register_assert_rewrite("faults", "harness", "replaying")
+
+import environments
+import kernels
+import simulator
+from build_envs import ENVIRONMENTS
+from harness import MIB, Tool, wait_until
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -24,24 +29,45 @@ def pytest_addoption(parser):
         action="append",
         default=[],
         choices=list(ENVIRONMENTS),
-        help="run the matrix and gpu tests in this environment of scripts/build_envs.py",
+        help="also run the matrix tests in this environment of scripts/build_envs.py",
     )
+    parser.addoption("--live", action="store_true", help="run the programs of tests/replay")
+    parser.addoption("--record", action="store_true", help="as --live, and save the runs")
+
+
+def pytest_configure(config):
+    config.option.live |= config.option.record
+
+
+def is_replayed(test):
+    return test.path.parent.name == "replay" and not test.config.option.live
 
 
 def pytest_generate_tests(metafunc):
-    names = metafunc.config.getoption("env")
-    if metafunc.definition.get_closest_marker("gpu"):
-        names = [name for name in names if name in CUDA_BUILDS]
-    elif not (names and metafunc.definition.get_closest_marker("matrix")):
+    test = metafunc.definition
+    marker = test.get_closest_marker("gpu") or test.get_closest_marker("matrix")
+    if marker is None:
         return
-    metafunc.parametrize("python", [str(interpreter(name)) for name in names], ids=names)
+    extra = [environments.OLDEST] if test.get_closest_marker("oldest") else []
+    extra += [] if is_replayed(test) else test.config.option.env
+    names = environments.for_marker(marker, extra)
+    metafunc.parametrize("python", list(map(environments.python_of, names)), ids=names)
 
 
-def pytest_collection_modifyitems(config, items):
-    """The GPU tests need a CUDA build of TensorFlow, which only --env can name."""
-    if not set(config.getoption("env")) & set(CUDA_BUILDS):
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("gpu")])
-        items[:] = [item for item in items if not item.get_closest_marker("gpu")]
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        is_elsewhere = environments.of_test(item) != environments.NEWEST
+        if is_elsewhere or item.path.parent.name in ("platforms", "replay"):
+            item.add_marker("platforms")
+
+
+def pytest_runtest_setup(item):
+    name = environments.of_test(item)
+    if not (is_replayed(item) or Path(environments.python_of(name)).exists()):
+        # A machine with no Python 3.6 can still pass the plain run. CI builds it first.
+        is_asked_for = item.config.option.live or item.config.option.env
+        (pytest.fail if is_asked_for else pytest.skip)(f"run scripts/build_envs.py {name} first")
 
 
 @pytest.fixture
@@ -59,11 +85,10 @@ def tool(tmp_path, python):
 
 @pytest.fixture(scope="session")
 def driver_for(tmp_path_factory):
-    if shutil.which("cc") is None:
-        pytest.skip("the simulated driver needs a C compiler")
-
     @functools.cache
     def build(python):
+        if shutil.which("cc") is None:
+            pytest.skip("the simulated driver needs a C compiler")
         folder = tmp_path_factory.mktemp("driver")
         simulator.build(folder, python)
         return folder
@@ -74,10 +99,8 @@ def driver_for(tmp_path_factory):
 @pytest.fixture
 def machine(tool, python, driver_for):
     """Everything that `tool` starts sees its cards."""
-    machine = simulator.Machine(driver_for(python), tool.folder)
-    tool.env = machine.env
-    for name in ("common.py", "on_gpu.py"):
-        shutil.copy(PROGRAMS / name, tool.folder)
+    machine = simulator.Machine(tool)
+    machine.libraries.symlink_to(driver_for(python))
     yield machine
     machine.stop_all()
 
@@ -102,3 +125,12 @@ def cgroup():
     finally:
         wait_until(lambda: not (group / "cgroup.procs").read_text())
         group.rmdir()
+
+
+@pytest.fixture
+def kernel(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    kernel = kernels.Kernel(tmp_path)
+    with kernel.client.setup_kernel():
+        kernel.run(kernels.START)
+        yield kernel

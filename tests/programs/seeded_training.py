@@ -1,10 +1,11 @@
 """Prints every loss exactly. It leaks on purpose, so that the probe does all that it can."""
 
+import os
 import random
-import time
 
 import numpy as np
 import tensorflow as tf
+import until
 from common import load_keras
 
 keras = load_keras()
@@ -27,8 +28,11 @@ model = keras.models.Sequential(
 # Not Adam: on 1.15 its step count races with its updates, and two bare runs differ.
 model.compile("sgd", "mse")
 kept = []
-for step in range(300):
+if "STEPS" in os.environ:
+    steps = range(int(os.environ["STEPS"]))
+else:
+    steps = until.steps(lambda: len(kept) > 150 and until.count("window", '"kept":'))
+for step in steps:
     kept.append(np.random.rand(5000, 8))
     x = kept[-1][:4] * random.random()
     print(float(model.train_on_batch(x, x[:, :1])).hex())
-    time.sleep(0.025)

@@ -1,0 +1,77 @@
+"""What the probe records of real TensorFlow. A replayed verdict cannot show that it still does."""
+
+import signal
+
+import pytest
+from environments import tensorflow_version
+from harness import PACKAGE, PATIENCE_S, assert_line_recorded, wait_until
+
+from tensormedic.recording.reader import read
+
+
+def probe_data(tool):
+    (inside,) = [each.inside for each in read(str(tool.recording)).processes if each.inside]
+    return inside
+
+
+def totals(inside, family):
+    """Returns the last value of each counter of a family that counts by site, by its line."""
+    found = {}
+    for site, counter in inside.family(family).items():
+        line = inside.sites[site][0].line if inside.sites[site] else None
+        found[line] = found.get(line, 0) + counter.values[-1]
+    return found
+
+
+@pytest.mark.oldest
+@pytest.mark.matrix
+def test_each_hook_counts_what_the_program_did(tool, python):
+    script = tool.copy("every_hook.py", "common.py", "until.py")
+    line = {
+        text.partition("  # ")[2]: n for n, text in enumerate(script.read_text().split("\n"), 1)
+    }
+    outcome = tool.run(script)
+    assert outcome.status == 0, outcome.stderr
+    assert not tool.records("fault")
+    assert_line_recorded(tool, "kept", line["leak"])
+    assert not [path for path in tool.recording.iterdir() if "987654.0" in path.read_text()]
+    inside = probe_data(tool)
+    counts = {name: counter.values[-1] for name, counter in inside.counters.items()}
+    assert inside.version("tensorflow")[:2] == tensorflow_version(python)
+    assert counts["step:train_on_batch"] == 3
+    assert counts.get("step:fit") == 8 or counts["step:batch-hook"] >= 16
+    assert counts["epochs"] == 2
+    assert counts[f"step:session:{line['session']}"] == 4
+    assert counts["python-ops"] == 4
+    assert totals(inside, "ops")[line["op"]] == 4
+    assert totals(inside, "models-built")[line["model"]] == 1
+    assert {(each.stage, each.size) for each in inside.buffers} >= {("shuffle", 77)}
+    if tensorflow_version(python) >= (2, 0):
+        shapes = [each.arguments[0]["shape"] for each in inside.traces if each.name == "double"]
+        assert shapes == [[1], [2], [3]]
+        assert counts["step:function:double"] == 3
+        assert counts[f"step:gradient:{line['gradient']}"] == 3
+
+
+def test_an_allocator_failure_is_recorded_with_its_line_and_the_tensors_held(tool):
+    source = """
+        import tensorflow as tf, until
+        until.recorded("modules", "train.py")
+        weights = tf.ones((1024, 1024))
+        tf.ones((2 ** 25, 2 ** 25))
+    """
+    tool.copy("until.py")
+    assert tool.run(tool.write(source)).status == 1
+    (failure,) = probe_data(tool).exhaustions
+    assert failure.stack[0].line == 4
+    assert [(each.path, each.bytes) for each in failure.tensors] == [("weights", 2**22)]
+
+
+def test_the_demo_is_looked_into_although_it_is_installed_code(tool):
+    source = (PACKAGE / "_demos" / "pipeline.py").read_text().splitlines()
+    holder, tool.recording = "shuffle.<locals>.seen", tool.folder / "demo"
+    demo = tool.start("demo", "pipeline", "--output", "demo", env={"SECONDS_TO_TRAIN": "999"})
+    wait_until(lambda: any(holder in e["adds"] for w in tool.records("window") for e in w["lines"]))
+    demo.send_signal(signal.SIGINT)
+    demo.communicate(timeout=PATIENCE_S)
+    assert_line_recorded(tool, holder, source.index("        seen.append(batch)") + 1)

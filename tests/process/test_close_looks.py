@@ -1,0 +1,68 @@
+"""What the probe records of growth that needs no TensorFlow."""
+
+import pytest
+from harness import assert_line_recorded
+
+pytestmark = [pytest.mark.matrix, pytest.mark.oldest]
+
+
+def run(tool, source):
+    tool.copy("until.py")
+    outcome = tool.run(tool.write(source))
+    assert outcome.status == 0, outcome.stderr
+    assert not tool.records("fault")
+    return outcome.stdout
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_worker_has_a_probe_of_its_own(tool, method):
+    source = f"""
+        import multiprocessing, os, until
+        def work():
+            kept = []
+            for _ in until.line_seen("work.<locals>.kept"):
+                kept.append(b"x" * 300000)
+            print(os.getpid(), flush=True)
+        if __name__ == "__main__":
+            worker = multiprocessing.get_context({method!r}).Process(target=work)
+            worker.start()
+            worker.join()
+    """
+    pid = int(run(tool, source))
+    assert_line_recorded(tool, "work.<locals>.kept", 5)
+    assert {each["pid"]: each["forked"] for each in tool.records("hello")}[pid] == (
+        method == "fork"
+    )
+
+
+def test_memory_that_c_keeps_is_charged_to_its_line(tool):
+    source = """
+        import ctypes, until
+        libc = ctypes.CDLL(None)
+        libc.malloc.restype = ctypes.c_void_p
+        for _ in until.steps(lambda: until.count("window", '"meter":"malloc"')):
+            address = libc.malloc(200000)
+            ctypes.memset(address, 1, 200000)
+    """
+    run(tool, source)
+    lines = [each for window in tool.records("window") for each in window["lines"]]
+    top = max(lines, key=lambda each: each["net_bytes"])
+    assert top["place"][1] == 5
+    assert top["most_gained"] == pytest.approx(200000, rel=0.5)
+
+
+def test_a_cycle_that_was_dropped_is_recorded(tool):
+    source = """
+        import gc, until
+        class Node:
+            def __init__(self):
+                self.board, self.itself = b"x" * 100000 + bytes(id(self) % 2 + 1), self
+        def step():
+            node = Node()
+        gc.disable()
+        for _ in until.steps(lambda: until.count("garbage", "itself")):
+            step()
+    """
+    run(tool, source)
+    found = [each for record in tool.records("garbage") for each in record["found"]]
+    assert ["Node", "itself"] in [link[:2] for each in found for link in each["links"]]

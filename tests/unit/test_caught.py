@@ -1,0 +1,26 @@
+"""Runs on a busy machine that once got a wrong report, and that cannot be made again at will."""
+
+import pytest
+import saved_runs
+from harness import assert_healthy, only_problem
+
+
+def caught(tool, name):
+    (tool.recording,) = saved_runs.unpack(saved_runs.CAUGHT / f"{name}.tar.gz", tool.folder)
+    return tool.report()
+
+
+@pytest.mark.parametrize("name", ["refilled-list", "slow-one-off", "tooth-that-did-not-fall"])
+def test_a_sawtooth_and_a_one_off_are_healthy(tool, name):
+    assert_healthy(caught(tool, name))
+
+
+def test_a_list_that_is_refilled_gets_no_share_of_a_leak_beside_it(tool):
+    finding = only_problem(caught(tool, "leak-beside-a-refilled-list"))
+    assert (finding["holder"], finding["facts"]["share"]) == ("kept", 1)
+
+
+@pytest.mark.parametrize("name", ["arenas-filling", "arenas-filling-unexplained"])
+def test_a_fit_whose_threads_fill_their_malloc_arenas_is_healthy(tool, name):
+    """Recorded from benchmarks/corpus/slow_fit.py, which levels off after about 30 seconds."""
+    assert_healthy(caught(tool, name))

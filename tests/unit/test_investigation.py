@@ -1,0 +1,66 @@
+"""When the probe looks closely, on a clock and meters of the test's."""
+
+import itertools
+import threading
+from types import SimpleNamespace
+
+import pytest
+from clocks import Clock
+from harness import MIB
+
+from tensormedic.inside.hooks import Activity
+from tensormedic.inside.investigation import Investigation
+
+SAMPLE_S = 0.2
+
+
+def looks(mib_at, seconds, census_cost_s=0.0):
+    """Returns the times of the censuses and of the windows' ends, for memory of that shape."""
+    clock, times = Clock(), {"census": [], "window": []}
+    journal = SimpleNamespace(add=lambda kind, **_: times.get(kind, []).append(clock.elapsed_s))
+
+    def held():
+        return round((300 + mib_at(clock.elapsed_s)) * MIB)
+
+    investigation = Investigation(
+        journal,
+        Activity(journal),
+        SimpleNamespace(each=list),  # the program has no modules
+        threading.get_ident(),
+        (held, SimpleNamespace(available=False)),
+        clock,
+        cpu_clock=itertools.count(0, census_cost_s).__next__,
+    )
+    try:
+        for _ in clock.ticks(seconds, SAMPLE_S):
+            investigation.tend_window()
+            investigation.advance(held(), 0, 0)
+    finally:
+        investigation.abandon_window()
+    return times["census"], times["window"]
+
+
+def test_a_process_whose_memory_is_level_is_left_alone():
+    assert looks(lambda time: 0, seconds=600) == ([pytest.approx(SAMPLE_S)], [])
+
+
+def test_a_young_leak_gets_a_window_within_seconds():
+    censuses, windows = looks(lambda time: 10 * time, seconds=5)
+    assert len(censuses) >= 3
+    assert windows[0] < 4
+
+
+def test_an_older_job_is_traced_for_a_leak_but_not_for_a_jump_and_some_drift():
+    def mib_at(time):
+        return 8 * (time > 2) + 32 * (time > 26) + 1.2 * (time > 30) + 10 * max(0, time - 34)
+
+    _, windows = looks(mib_at, seconds=48)
+    assert not [each for each in windows if 24 < each < 34]
+    assert [each for each in windows if each > 34]
+
+
+def test_costly_censuses_of_an_older_job_take_half_a_percent_of_its_time():
+    censuses, _ = looks(lambda time: 200 * time, seconds=900, census_cost_s=0.5)
+    gaps = [later - earlier for earlier, later in itertools.pairwise(censuses) if earlier > 100]
+    assert gaps
+    assert min(gaps) >= 0.5 / 0.005 - SAMPLE_S
