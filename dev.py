@@ -50,8 +50,9 @@ def install(extras: str) -> None:
 
 def call(command: "list[str]") -> int:
     path = f"{PROGRAMS}{os.pathsep}{os.environ.get('PATH', '')}"
-    program = str(PROGRAMS / command[0])
-    return subprocess.call([program, *command[1:]], cwd=ROOT, env={**os.environ, "PATH": path})
+    # Bytecode must be kept as it is made, or every import of TensorFlow would compile it again.
+    env = {**os.environ, "PATH": path, "PYTHONDONTWRITEBYTECODE": ""}
+    return subprocess.call([str(PROGRAMS / command[0]), *command[1:]], cwd=ROOT, env=env)
 
 
 def test(*arguments: str) -> int:

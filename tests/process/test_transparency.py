@@ -194,6 +194,9 @@ def test_a_disk_that_takes_no_more_does_not_stop_training(tool):
         """
     )
     tool.copy("until.py")
+    # Under the limit Python would leave bytecode cut short, and the relay ignores the variable.
+    tool.run("-c", "pass")
+    tool.env = {"PYTHONDONTWRITEBYTECODE": "1"}
     outcome = tool.run(script, prefix=["sh", "-c", 'ulimit -f 1 && exec "$@"', "sh"])
     assert (outcome.status, outcome.stdout) == (0, "finished\n")
     assert "step 149\n" in outcome.stderr
