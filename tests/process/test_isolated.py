@@ -21,11 +21,6 @@ def die():
             time.sleep(0.1)
     os.kill(os.getpid(), signal.SIGKILL)
 
-def take(mib):
-    import on_gpu
-    on_gpu.tensor(mib)
-    return os.getpid()
-
 if __name__ == "__main__":
     os.environ["PARENT"] = str(os.getpid())
     atexit.register(open, "parent-ended", "w")

@@ -103,7 +103,13 @@ class Tool:
         return self.call(*self.run_arguments(*program, flags=flags), **options)
 
     def report(self):
-        outcome = self.call("report", self.recording, "--json")
+        return self._answer("report", self.recording)
+
+    def doctor(self, *arguments, **options):
+        return self._answer("doctor", "--python", self.python, *arguments, **options)
+
+    def _answer(self, *arguments, **options):
+        outcome = self.call(*arguments, "--json", **options)
         assert outcome.status == 0, outcome.stderr
         report = json.loads(outcome.stdout)
         _REPORT_VALIDATOR.validate(report)
