@@ -14,7 +14,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from timelines import HOUR, Job
 
-from tensormedic.analysis.diagnose import diagnose
+from tensormedic.analysis.run.diagnose import diagnose
 from tensormedic.recording.reader import read
 
 

@@ -11,7 +11,7 @@ import random
 from itertools import accumulate
 from pathlib import Path
 
-from tensormedic.inside.cadence import Cadence
+from tensormedic.runtime.shared.cadence import Cadence
 
 MIB, HOUR, DAY = 2**20, 3600, 86400
 START = 1.8e9
@@ -80,7 +80,7 @@ class Job:
             record("process", 0, pid=PID, name="python", parent=1),
             record("limit", 0, bytes=self.limit, source="cgroup"),
         ]
-        inside = [record("hello", 0, format=1, pid=PID, python="3.11.7")]
+        probe = [record("hello", 0, format=1, pid=PID, python="3.11.7")]
         cadence, pending = Cadence(0), []
         for time, held in self.readings():
             pending.append(held)
@@ -91,10 +91,10 @@ class Job:
                 counts |= {"step:function:train": 10 * time, "epochs": int(time / self.epoch_s)}
                 outside.append(record("memory", time, pid=PID, **sizes))
                 outside.append(record("headroom", time, bytes=self.limit - high))
-                inside.append(record("sample", time, held=held, malloc=[held - 40 * MIB, 9 * MIB]))
-                inside.append(record("counters", time, values=counts))
-        inside.append(record("exit", self.seconds))
+                probe.append(record("sample", time, held=held, malloc=[held - 40 * MIB, 9 * MIB]))
+                probe.append(record("counters", time, values=counts))
+        probe.append(record("exit", self.seconds))
         outside.append(record("exit", self.seconds, status=0, signal=None))
         Path(folder).mkdir(parents=True, exist_ok=True)
         Path(folder, "run.jsonl").write_text("".join(outside))
-        Path(folder, f"process-{PID}-0.jsonl").write_text("".join(inside))
+        Path(folder, f"process-{PID}-0.jsonl").write_text("".join(probe))

@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any, Callable, Iterable, Sequence
 
-    from tensormedic._in_process.recorder import Recording
-    from tensormedic.inside.setup.apply import Applied
+    from tensormedic.runtime.api.record.recorder import Recording
+    from tensormedic.runtime.api.setup.apply import Applied
 
 __version__ = "0.1.0"
 __all__ = ["assert_no_leak", "isolated", "keras_callback", "pad", "record", "setup", "should_stop"]
@@ -32,7 +32,7 @@ def setup(
     Returns what is in force, with the fields `gpus`, `growth`, `limit_bytes` and `quiet`.
     Raises ValueError for a wrong argument, and RuntimeError if it is too late.
     """
-    from tensormedic.inside.setup.apply import apply
+    from tensormedic.runtime.api.setup.apply import apply
 
     return apply(gpu, growth, limit, quiet)
 
@@ -48,7 +48,7 @@ def keras_callback(
     Put it first in the list, so that the other callbacks see its logs. After `fit`, its `stopped`
     says whether it ended the training.
     """
-    from tensormedic.inside.cures import guard
+    from tensormedic.runtime.api.cures import guard
 
     return guard.keras_callback(save_to, limit)
 
@@ -63,7 +63,7 @@ def should_stop(
 
     `logs`, if given, gets `ram_mib` and `gpu_mib`. See `keras_callback` for `limit`.
     """
-    from tensormedic.inside.cures import guard
+    from tensormedic.runtime.api.cures import guard
 
     return guard.should_stop(model, save_to, limit, logs)
 
@@ -79,7 +79,7 @@ def pad(
     L is `length`, or the smallest of `buckets` that fits. A longer item raises an error, and is
     never cut. Tensors give tensors, and arrays give arrays. The mask is boolean.
     """
-    from tensormedic.inside.cures import padding
+    from tensormedic.runtime.api.cures import padding
 
     return padding.pad(items, length, buckets, value)
 
@@ -89,7 +89,7 @@ def isolated(__function: "Callable[..., Any]", *args: "Any", **kwargs: "Any") ->
 
     All of its memory comes back, the GPU's too. If the process dies, raises ChildProcessError.
     """
-    from tensormedic.inside.cures import isolation
+    from tensormedic.runtime.api.cures import isolation
 
     return isolation.isolated(__function, args, kwargs)
 
@@ -102,7 +102,7 @@ def assert_no_leak(
     After `warmup` calls, it measures up to six stretches of `steps` calls or twice that.
     """
     __tracebackhide__ = True  # pytest then shows the user's own line
-    from tensormedic._in_process import leak_assertion
+    from tensormedic.runtime.api.record import leak_assertion
 
     message = leak_assertion.failure(step, warmup, steps, tolerance)
     if message is not None:
@@ -117,19 +117,19 @@ def record(output: "str | PathLike[str] | None" = None, show: bool = True) -> "R
 
     Afterwards the object has `verdict`, `report` (what `--json` prints) and `folder`.
     """
-    from tensormedic._in_process.recorder import Recording
+    from tensormedic.runtime.api.record.recorder import Recording
 
     return Recording(output, show)
 
 
 def load_ipython_extension(shell: "Any") -> None:
     """Called by `%load_ext tensormedic`."""
-    from tensormedic._in_process import magic
+    from tensormedic.runtime.api.record import magic
 
     magic.load(shell)
 
 
 def unload_ipython_extension(shell: "Any") -> None:
-    from tensormedic._in_process import magic
+    from tensormedic.runtime.api.record import magic
 
     magic.unload(shell)

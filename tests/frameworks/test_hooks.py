@@ -10,15 +10,15 @@ from tensormedic.recording.reader import read
 
 
 def probe_data(tool):
-    (inside,) = [each.inside for each in read(str(tool.recording)).processes if each.inside]
-    return inside
+    (probe,) = [each.probe for each in read(str(tool.recording)).processes if each.probe]
+    return probe
 
 
-def totals(inside, family):
+def totals(probe, family):
     """Returns the last value of each counter of a family that counts by site, by its line."""
     found = {}
-    for site, counter in inside.family(family).items():
-        line = inside.sites[site][0].line if inside.sites[site] else None
+    for site, counter in probe.family(family).items():
+        line = probe.sites[site][0].line if probe.sites[site] else None
         found[line] = found.get(line, 0) + counter.values[-1]
     return found
 
@@ -35,19 +35,19 @@ def test_each_hook_counts_what_the_program_did(tool, python):
     assert not tool.records("fault")
     assert_line_recorded(tool, "kept", line["leak"])
     assert not [path for path in tool.recording.iterdir() if "987654.0" in path.read_text()]
-    inside = probe_data(tool)
-    counts = {name: counter.values[-1] for name, counter in inside.counters.items()}
-    assert inside.version("tensorflow")[:2] == tensorflow_version(python)
+    probe = probe_data(tool)
+    counts = {name: counter.values[-1] for name, counter in probe.counters.items()}
+    assert probe.version("tensorflow")[:2] == tensorflow_version(python)
     assert counts["step:train_on_batch"] == 3
     assert counts.get("step:fit") == 8 or counts["step:batch-hook"] >= 16
     assert counts["epochs"] == 2
     assert counts[f"step:session:{line['session']}"] == 4
     assert counts["python-ops"] == 4
-    assert totals(inside, "ops")[line["op"]] == 4
-    assert totals(inside, "models-built")[line["model"]] == 1
-    assert {(each.stage, each.size) for each in inside.buffers} >= {("shuffle", 77)}
+    assert totals(probe, "ops")[line["op"]] == 4
+    assert totals(probe, "models-built")[line["model"]] == 1
+    assert {(each.stage, each.size) for each in probe.buffers} >= {("shuffle", 77)}
     if tensorflow_version(python) >= (2, 0):
-        shapes = [each.arguments[0]["shape"] for each in inside.traces if each.name == "double"]
+        shapes = [each.arguments[0]["shape"] for each in probe.traces if each.name == "double"]
         assert shapes == [[1], [2], [3]]
         assert counts["step:function:double"] == 3
         assert counts[f"step:gradient:{line['gradient']}"] == 3

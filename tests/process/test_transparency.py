@@ -214,10 +214,10 @@ def test_a_deleted_recording_does_not_stop_training(tool):
     assert "Traceback" not in stderr
 
 
-@pytest.mark.parametrize("module", ["probe", "census"])
+@pytest.mark.parametrize("module", ["probe", "heap/census"])
 def test_a_broken_probe_does_not_stop_training(tool, module):
     copy = shutil.copytree(PACKAGE, tool.folder / "broken" / "tensormedic")
-    with (copy / "inside" / f"{module}.py").open("a") as file:
+    with (copy / "runtime" / "probe" / f"{module}.py").open("a") as file:
         file.write("raise RuntimeError\n" if module == "probe" else "Walk = None\n")
     tool.copy("until.py")
     awaited = "'memory', times=20, files='run'" if module == "probe" else "'fault'"
@@ -249,8 +249,7 @@ def test_a_flood_on_stderr_is_relayed_whole_and_recorded_at_both_ends(tool):
 def test_all_that_runs_in_the_users_process_imports_on_their_python(tool):
     modules = [
         ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
-        for folder in ("inside", "_checkup", "_in_process")
-        for path in (PACKAGE / folder).rglob("[a-z]*.py")
+        for path in (PACKAGE / "runtime").rglob("[a-z]*.py")
     ]
     outcome = tool.run_bare(f"import {', '.join(modules)}")
     assert (outcome.status, outcome.stderr) == (0, "")

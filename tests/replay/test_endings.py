@@ -8,7 +8,7 @@ import time
 import saved_runs
 from harness import MIB, PATIENCE_S, only_problem, problems, wait_until
 
-from tensormedic.analysis.early_warning import EarlyWarning
+from tensormedic.analysis.run.early_warning import EarlyWarning
 from tensormedic.recording.reader import read
 from tensormedic.report import terminal
 

@@ -4,8 +4,8 @@ import pytest
 from generated import FORMAT_1
 from harness import MIB
 
-from tensormedic.analysis.comparison import compare
 from tensormedic.analysis.finding import Report
+from tensormedic.analysis.run.comparison import compare
 
 
 def leak(mib_a_minute, **facts):

@@ -3,7 +3,7 @@
 import pytest
 from harness import MIB
 
-from tensormedic.analysis.environment import Trial
+from tensormedic.analysis.doctor.environment import Trial
 
 
 @pytest.mark.parametrize(

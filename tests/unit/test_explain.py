@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 from tensormedic import logfile
 from tensormedic._errors import UserError
 from tensormedic.analysis import pages
-from tensormedic.analysis.explain import explain
+from tensormedic.analysis.logs.explain import explain
 
 CASES = json.loads((LOGS / "cases.json").read_text())
 TEXTS = {case["file"]: (LOGS / case["file"]).read_bytes().decode() for case in CASES}

@@ -2,8 +2,8 @@
 
 from clocks import Clock
 
-from tensormedic.inside.cures.guard import Guard
-from tensormedic.inside.cures.pressure import Pressure
+from tensormedic.runtime.api.cures.guard import Guard
+from tensormedic.runtime.api.cures.pressure import Pressure
 
 
 def test_fast_steps_are_checked_twenty_times_a_second_and_slow_ones_every_time():

@@ -8,8 +8,8 @@ import pytest
 from clocks import Clock
 from harness import MIB
 
-from tensormedic.inside.hooks import Activity
-from tensormedic.inside.investigation import Investigation
+from tensormedic.runtime.probe.frameworks.hooks import Activity
+from tensormedic.runtime.probe.investigation import Investigation
 
 SAMPLE_S = 0.2
 
@@ -33,10 +33,10 @@ def looks(mib_at, seconds, census_cost_s=0.0):
     )
     try:
         for _ in clock.ticks(seconds, SAMPLE_S):
-            investigation.tend_window()
+            investigation.tend_line_sample()
             investigation.advance(held(), 0, 0)
     finally:
-        investigation.abandon_window()
+        investigation.abandon_line_sample()
     return times["census"], times["window"]
 
 

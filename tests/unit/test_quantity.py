@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tensormedic.inside.quantity import Quantity
+from tensormedic.runtime.shared.quantity import Quantity
 
 GIB = 2**30
 

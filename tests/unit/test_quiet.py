@@ -3,7 +3,7 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from tensormedic.inside.noise import Filter
+from tensormedic.runtime.stderr.noise import Filter
 
 MISSING_CUDNN = (
     b"2021-03-01 10:00:00.000001: W tensorflow/stream_executor/platform/default/dso_loader.cc:60] "

@@ -10,10 +10,10 @@ from generated import FORMAT_1, copy_as_worker
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tensormedic.analysis.diagnose import diagnose
-from tensormedic.inside.wire import AppendOnlyFile, encode
-from tensormedic.recording import redact
+from tensormedic.analysis.run.diagnose import diagnose
 from tensormedic.recording.reader import Reader, read
+from tensormedic.runtime.shared.wire import AppendOnlyFile, encode
+from tensormedic.runtime.store import redact
 
 
 def test_a_format_1_recording_opens_whole(tool):
@@ -95,13 +95,13 @@ def test_ordinary_code_is_not_redacted(line):
 
 
 def test_a_last_census_that_missed_some_items_keeps_the_holder(tmp_path):
-    times = read(str(FORMAT_1)).processes[0].inside.census_times
+    times = read(str(FORMAT_1)).processes[0].probe.census_times
 
     def lightened(record):
         if record["kind"] == "census" and record["t"] == times[-1]:
             record["holders"] = [{**each, "bytes": 1000} for each in record["holders"]]
         return record
 
-    inside = read(str(copy_as_worker(tmp_path / "run", "", lightened))).processes[0].inside
-    *_, before, last = inside.holders["previews"].size.values
+    probe = read(str(copy_as_worker(tmp_path / "run", "", lightened))).processes[0].probe
+    *_, before, last = probe.holders["previews"].size.values
     assert last == before

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tensormedic.analysis import signatures
+from tensormedic.analysis.fixes import signatures
 from tensormedic.recording.model import Trace
 
 

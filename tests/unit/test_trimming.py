@@ -2,7 +2,7 @@
 
 import pytest
 
-from tensormedic.analysis.trimming import fix_for
+from tensormedic.analysis.fixes.trimming import fix_for
 from tensormedic.recording.model import Holder
 
 

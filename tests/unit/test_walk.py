@@ -9,9 +9,9 @@ import queue
 import numpy as np
 import pytest
 
-from tensormedic.inside import cycles
-from tensormedic.inside.meters import unwrap
-from tensormedic.inside.walk import Walk
+from tensormedic.runtime.probe.heap import cycles
+from tensormedic.runtime.probe.heap.walk import Walk
+from tensormedic.runtime.shared.meters import unwrap
 
 ITEM = 80000
 

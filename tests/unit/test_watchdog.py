@@ -9,9 +9,9 @@ import pytest
 from clocks import Clock
 from harness import MIB, PATIENCE_S
 
-from tensormedic.inside import stopping
-from tensormedic.recording.model import Inside, Process, Recording
-from tensormedic.recording.writer import RunWriter
+from tensormedic.recording.model import ProbeData, Process, Recording
+from tensormedic.runtime.shared import stopping
+from tensormedic.runtime.store.writer import RunWriter
 from tensormedic.supervisor.watchdog import INTERVAL_S, Cap, Watchdog
 
 GRACE_S = 4
@@ -32,7 +32,7 @@ class Job:
     def run(self, until, mib_per_s=0, seconds=60):
         """Returns the seconds that passed until the condition held, or None if it never did."""
         began = self.clock.elapsed_s
-        probed = Process(self.process.pid, 0, "python", inside=Inside())
+        probed = Process(self.process.pid, 0, "python", probe=ProbeData())
         members, recording = [psutil.Process(probed.pid)], Recording("", processes=[probed])
         for elapsed_s in self.clock.ticks(seconds, INTERVAL_S):
             self.mib += mib_per_s * INTERVAL_S

@@ -7,7 +7,7 @@ from generated import FORMAT_1, copy_as_worker
 from harness import finding_of
 from timelines import Job
 
-from tensormedic.inside import worker
+from tensormedic.runtime.shared import worker
 
 
 @pytest.mark.parametrize(

@@ -17,10 +17,10 @@ def _start_probe():
     if folder is None or sys.version_info < (3, 6) or _PACKAGE in sys.modules:
         return
     package = type(sys)(_PACKAGE)
-    package.__path__ = [os.path.join(os.path.dirname(_HERE), "inside")]
+    package.__path__ = [os.path.join(os.path.dirname(_HERE), "runtime")]
     sys.modules[_PACKAGE] = package
-    __import__(_PACKAGE + ".lifecycle")
-    package.lifecycle.start(folder)
+    __import__(_PACKAGE + ".probe.lifecycle")
+    package.probe.lifecycle.start(folder)
 
 
 def _run_hidden_sitecustomize():

@@ -3,7 +3,7 @@
 import math
 import re
 
-from tensormedic.inside.sizes import tensor_bytes
+from tensormedic.runtime.shared.terms import tensor_bytes
 
 NUMBER = r"\d{1,20}(?:[.,]\d{0,6})?"
 SIZE = rf"{NUMBER} ?(?:[KMGTP]i?)?B"

@@ -7,11 +7,11 @@ from functools import cache
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 if TYPE_CHECKING:
-    from tensormedic.analysis.case import Case, Claim
-    from tensormedic.analysis.environment import Environment
-    from tensormedic.analysis.failure import Failure
+    from tensormedic.analysis.doctor.environment import Environment
     from tensormedic.analysis.finding import Finding
+    from tensormedic.analysis.leaks.case import Claim, GrowthCase
     from tensormedic.analysis.logs.log import Log
+    from tensormedic.analysis.oom.failure import Failure
     from tensormedic.recording.model import Recording
 
 Subject = TypeVar("Subject")
@@ -30,7 +30,7 @@ class Hearing(Generic[Subject, Answer]):
 
         def join(check: Callable[[Subject], Answer]) -> Callable[[Subject], Answer]:
             self._rules.append((order, host_only, check))
-            self._rules.sort(key=lambda each: (each[0], each[2].__module__))
+            self._rules.sort(key=lambda each: (each[0], each[2].__module__.split(".")[-1]))
             return check
 
         return join
@@ -45,16 +45,16 @@ class Hearing(Generic[Subject, Answer]):
 @cache
 def _import_rules() -> None:
     package = importlib.import_module("tensormedic.analysis.rules")
-    for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"{package.__name__}.{module.name}")
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        importlib.import_module(module.name)
 
 
 # Growth. These weigh what they find, and take that much of it.
-WEIGHED: "Hearing[Case, list[Claim]]" = Hearing()
+WEIGHED: "Hearing[GrowthCase, list[Claim]]" = Hearing()
 # These count something that keeps rising. They share what the weighed ones leave.
-COUNTED: "Hearing[Case, list[Claim]]" = Hearing()
+COUNTED: "Hearing[GrowthCase, list[Claim]]" = Hearing()
 # Only the first of these that fits is heard, and only if nothing was counted.
-BY_ELIMINATION: "Hearing[Case, list[Claim]]" = Hearing()
+BY_ELIMINATION: "Hearing[GrowthCase, list[Claim]]" = Hearing()
 
 # A failed allocation: what the tensor was, and why it did not fit. The first of each is heard.
 TENSOR: "Hearing[Failure, Finding | None]" = Hearing()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tensormedic.analysis.trend import SMALLEST_GROWTH
-from tensormedic.recording.model import Inside, Process, Series
+from tensormedic.recording.model import ProbeData, Process, Series
 
 SHORTEST_JUDGED_S = 4.0
 # Without the probe, the import of TensorFlow cannot be told from a leak.
@@ -30,40 +30,40 @@ class Stretch:
 def held_points(process: Process) -> list[tuple[float, float]]:
     """The supervisor's samples, extended by the probe's where it began late or died first."""
     points = list(zip(process.held.times, process.held.values, strict=True))
-    inside = process.inside
-    if inside is None or not inside.held:
+    probe = process.probe
+    if probe is None or not probe.held:
         return points
     if not points:
-        return [] if process.gone is not None else inside.held.between(0, inside.last_seen)
+        return [] if process.gone is not None else probe.held.between(0, probe.last_seen)
     first_time, first_value = points[0]
-    if inside.held.times[0] < first_time - _LATE_START_S:
-        offset = first_value - inside.held.at(first_time)
-        points = [(t, v + offset) for t, v in inside.held.between(0, first_time)] + points
+    if probe.held.times[0] < first_time - _LATE_START_S:
+        offset = first_value - probe.held.at(first_time)
+        points = [(t, v + offset) for t, v in probe.held.between(0, first_time)] + points
     if process.gone is not None:
         return points
     last_time, last_value = points[-1]
-    later = inside.held.between(last_time, inside.last_seen)
+    later = probe.held.between(last_time, probe.last_seen)
     if len(later) < 3:
         return points
-    offset = last_value - inside.held.at(last_time, later[0][1])
+    offset = last_value - probe.held.at(last_time, later[0][1])
     return points + [(time, value + offset) for time, value in later]
 
 
-def step_counters(inside: Inside | None) -> list[Series]:
-    return [each for each in inside.family("step").values() if len(each) >= 3] if inside else []
+def step_counters(probe: ProbeData | None) -> list[Series]:
+    return [each for each in probe.family("step").values() if len(each) >= 3] if probe else []
 
 
-def stepping(inside: Inside | None) -> Stretch | None:
+def stepping(probe: ProbeData | None) -> Stretch | None:
     """From the first step to the last one."""
-    counters = step_counters(inside)
+    counters = step_counters(probe)
     if not counters:
         return None
     return Stretch(min(each.times[0] for each in counters), max(map(_last_step, counters)))
 
 
-def _main_loop(inside: Inside) -> Series:
+def _main_loop(probe: ProbeData) -> Series:
     """The counter that moved for longest. One that only training moves is preferred."""
-    counters = {name: each for name, each in inside.family("step").items() if len(each) >= 3}
+    counters = {name: each for name, each in probe.family("step").items() if len(each) >= 3}
 
     def weight(name: str) -> float:
         seconds = counters[name].times[-1] - counters[name].times[0]
@@ -82,35 +82,35 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
     points = held_points(process)
     if not points:
         return []
-    inside = process.inside
+    probe = process.probe
     start, end = points[0][0], points[-1][0]
-    if inside is None:
+    if probe is None:
         last_step = job_end if job_end and job_end > (start + end) / 2 else end
         whole = Stretch(start, before_teardown(points, Stretch(start, min(end, last_step))))
         return [whole] if whole.seconds >= _SHORTEST_OUTSIDE_ONLY_S else []
-    start, end = max(start, _imports_done(inside)), min(end, inside.exited or end)
-    steps = stepping(inside)
+    start, end = max(start, _imports_done(probe)), min(end, probe.exited or end)
+    steps = stepping(probe)
     ends = []
     if steps is not None:
         start = steps.start if steps.seconds >= SHORTEST_JUDGED_S else start
         # An evaluation after the loop neither hides its growth nor counts as growth itself.
-        loop_end = _last_step(_main_loop(inside))
+        loop_end = _last_step(_main_loop(probe))
         if steps.end - loop_end <= max(_NEW_PHASE_S, _SHORT_EPILOGUE * steps.seconds):
             ends.append(loop_end)
     last_step = steps.end if steps else 0.0
     if steps is None and job_end is not None:  # a worker's last step is the job's
-        last_step = _before_release(inside, points, Stretch(start, min(end, job_end)))
+        last_step = _before_release(probe, points, Stretch(start, min(end, job_end)))
     # Nor does saving, or a teardown that stalls, unless it is most of the run.
     if last_step >= (start + end) / 2:
         ends.append(last_step)
     else:
         ends = []
     after_s = end - max(ends, default=start)
-    was_cut_off = inside.exited is None  # or is still running
+    was_cut_off = probe.exited is None  # or is still running
     if (died and not ends) or after_s >= (
         _NEW_PHASE_S / 2 if was_cut_off else max(_NEW_PHASE_S, _SHORT_EPILOGUE * (end - start))
     ):
-        ends.append(_before_release(inside, points, Stretch(start, end)))
+        ends.append(_before_release(probe, points, Stretch(start, end)))
     found = [Stretch(start, each) for each in dict.fromkeys(ends)]
     shortest_s = SHORTEST_JUDGED_S / 2 if died else SHORTEST_JUDGED_S
     return [each for each in found if each.seconds >= shortest_s]
@@ -123,12 +123,12 @@ def before_teardown(points: list[tuple[float, float]], whole: Stretch) -> float:
     return max(last)[1] if last else whole.end
 
 
-def _before_release(inside: Inside, points: list[tuple[float, float]], whole: Stretch) -> float:
+def _before_release(probe: ProbeData, points: list[tuple[float, float]], whole: Stretch) -> float:
     """As `before_teardown`, also where malloc keeps what was freed and the size stays level."""
     peak = before_teardown(points, whole)
     reach_s = max(_NEW_PHASE_S, _RELEASE_SHARE * whole.seconds)
-    in_use = inside.malloc_in_use.between(whole.end - reach_s, whole.end)
-    if inside.exited is None or len(in_use) < 4:
+    in_use = probe.malloc_in_use.between(whole.end - reach_s, whole.end)
+    if probe.exited is None or len(in_use) < 4:
         return peak
     # The least of three readings in a row, so that one step's temporaries are no release.
     lasting = [
@@ -146,16 +146,16 @@ def _before_release(inside: Inside, points: list[tuple[float, float]], whole: St
     return peak if climbs_again else min(peak, last_full)
 
 
-def _imports_done(inside: Inside) -> float:
+def _imports_done(probe: ProbeData) -> float:
     """The end of the longest import, which is the framework's."""
-    times = [*inside.importing.times, inside.last_seen]
+    times = [*probe.importing.times, probe.last_seen]
     episodes = [(times[i + 1] - times[i], times[i + 1]) for i in range(0, len(times) - 1, 2)]
-    return max(episodes)[1] if episodes else inside.started
+    return max(episodes)[1] if episodes else probe.started
 
 
-def steps_between(inside: Inside | None, start: float, end: float) -> float:
+def steps_between(probe: ProbeData | None, start: float, end: float) -> float:
     """0 if steps were not counted."""
-    counters = inside.family("step") if inside else {}
+    counters = probe.family("step") if probe else {}
     for kind, moves in _STEP_KINDS:
         rises = [each.rise(start, end) for name, each in counters.items() if name.startswith(kind)]
         if max(rises, default=0) >= 2 * moves:
@@ -163,9 +163,9 @@ def steps_between(inside: Inside | None, start: float, end: float) -> float:
     return 0
 
 
-def epochs_between(inside: Inside | None, start: float, end: float) -> float:
+def epochs_between(probe: ProbeData | None, start: float, end: float) -> float:
     """0 if too few ended to give a figure per epoch. Part of an epoch counts as that part."""
-    epochs = inside.counters.get("epochs") if inside else None
+    epochs = probe.counters.get("epochs") if probe else None
     ends = epochs.between(start, end) if epochs else []
     if len(ends) < 2 or ends[-1][0] == ends[0][0]:
         return 0

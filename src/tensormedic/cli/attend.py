@@ -12,11 +12,12 @@ import sys
 import threading
 
 from tensormedic._errors import UserError
-from tensormedic.analysis.diagnose import diagnose
-from tensormedic.recording import PAGE_FILE, folders
+from tensormedic.analysis.run.diagnose import diagnose
+from tensormedic.recording import folders
 from tensormedic.recording.reader import read
-from tensormedic.recording.writer import RunWriter
 from tensormedic.report import as_json, page, terminal
+from tensormedic.runtime.store import PAGE_FILE
+from tensormedic.runtime.store.writer import RunWriter
 from tensormedic.supervisor.attached import Attached
 
 

@@ -22,8 +22,8 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
 
 def _execute(options: argparse.Namespace) -> int:
     # Imported here so that `run` does not pay for them before it starts the program.
-    from tensormedic.analysis.comparison import compare
-    from tensormedic.analysis.diagnose import diagnose
+    from tensormedic.analysis.run.comparison import compare
+    from tensormedic.analysis.run.diagnose import diagnose
     from tensormedic.recording import folders
     from tensormedic.recording.reader import read
     from tensormedic.report import as_json, side_by_side

@@ -41,7 +41,7 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
 
 def _execute(options: argparse.Namespace) -> int:
     # Imported here so that `run` does not pay for them before it starts the program.
-    from tensormedic.analysis.checkup import check
+    from tensormedic.analysis.doctor.checkup import check
     from tensormedic.supervisor import examine
 
     if not 0 < options.timeout < math.inf:

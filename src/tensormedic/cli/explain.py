@@ -31,7 +31,7 @@ def _execute(options: argparse.Namespace) -> int:
     gc.disable()  # it would run often during the imports, and nothing here makes cycles
     # Imported here so that `run` does not pay for them before it starts the program.
     from tensormedic import logfile
-    from tensormedic.analysis.explain import explain
+    from tensormedic.analysis.logs.explain import explain
 
     subject = options.subject
     if os.path.isdir(subject):

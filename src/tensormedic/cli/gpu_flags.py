@@ -33,8 +33,8 @@ def settings(options: argparse.Namespace) -> Settings:
     if all(getattr(options, name) in (None, False) for name in names):
         return Settings()
     # Imported here so that a plain `run` does not pay for them before it starts the program.
-    from tensormedic.inside.quantity import Quantity
-    from tensormedic.inside.setup import cards, limit
+    from tensormedic.runtime.api.setup import cards, limit
+    from tensormedic.runtime.shared.quantity import Quantity
 
     found = Settings()
     flag = "--gpu"
@@ -50,7 +50,7 @@ def settings(options: argparse.Namespace) -> Settings:
         rules = limit.rules(options.gpu_growth, size, chosen)
     except (ValueError, RuntimeError) as error:
         raise UserError(f"{flag}: {error}") from None
-    if rules.growth or rules.share:
+    if rules.allow_growth or rules.share:
         found.environment.update(rules.as_environment())
     if options.quiet_tf:
         found.quiet_on = "gpu" if chosen else "cpu"

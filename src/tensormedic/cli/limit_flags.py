@@ -59,7 +59,7 @@ def _cap_bytes(typed: str) -> int:
     # Imported here so that a plain `run` does not pay for them before it starts the program.
     from tensormedic.analysis import words
     from tensormedic.host.limits import Limits
-    from tensormedic.inside.quantity import Quantity
+    from tensormedic.runtime.shared.quantity import Quantity
 
     real = Limits(os.getpid()).smallest_bytes()
     try:

@@ -7,12 +7,12 @@ import time
 from rich.console import Console, Group
 from rich.live import Live
 
-from tensormedic.analysis.diagnose import diagnose
-from tensormedic.inside.cadence import LONGEST_INTERVAL_S
+from tensormedic.analysis.run.diagnose import diagnose
 from tensormedic.recording import folders
 from tensormedic.recording.model import Recording
 from tensormedic.recording.reader import Reader
 from tensormedic.report import live, terminal
+from tensormedic.runtime.shared.cadence import LONGEST_INTERVAL_S
 
 _FRAME_S, _LOGGED_FRAME_S = 1.0, 30.0
 _TIME_SHARE = 0.02

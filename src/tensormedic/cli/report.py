@@ -22,7 +22,7 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
 
 def _execute(options: argparse.Namespace) -> int:
     # Imported here so that `run` does not pay for them before it starts the program.
-    from tensormedic.analysis.diagnose import diagnose
+    from tensormedic.analysis.run.diagnose import diagnose
     from tensormedic.recording import folders
     from tensormedic.recording.reader import read
 

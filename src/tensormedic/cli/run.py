@@ -9,8 +9,8 @@ from tensormedic._errors import UserError
 from tensormedic.cli import gpu_flags, limit_flags, target
 from tensormedic.cli.limit_flags import Policy
 from tensormedic.host import system
-from tensormedic.inside import stopping, worker
-from tensormedic.recording import PAGE_FILE, claiming, redact, writer
+from tensormedic.runtime.shared import stopping, worker
+from tensormedic.runtime.store import PAGE_FILE, new_folder, redact, writer
 from tensormedic.supervisor.launch import Launcher, Settings
 
 TYPE_CHECKING = False  # importing `typing` would delay the program's start
@@ -67,7 +67,7 @@ def _execute(options: argparse.Namespace) -> int:
 def supervise(command: list[str], output: str | None, settings: Settings, policy: Policy) -> int:
     """Returns the program's status, which no fault of ours may change once it has started."""
     name = worker.name(os.environ)
-    folder = claiming.claim(output, target.short_name(command), name, _say)
+    folder = new_folder.claim(output, target.short_name(command), name, _say)
     run_writer = writer.RunWriter(folder) if folder else None
     if run_writer:
         run_writer.begin(
@@ -100,8 +100,8 @@ def supervise(command: list[str], output: str | None, settings: Settings, policy
 def _watch_and_report(launcher: Launcher, run_writer: writer.RunWriter, policy: Policy) -> str:
     """Returns the verdict."""
     # Imported while the program starts, so that it does not wait for them.
-    from tensormedic.analysis.diagnose import diagnose
-    from tensormedic.analysis.early_warning import EarlyWarning
+    from tensormedic.analysis.run.diagnose import diagnose
+    from tensormedic.analysis.run.early_warning import EarlyWarning
     from tensormedic.report import terminal
     from tensormedic.supervisor import job
     from tensormedic.supervisor.watchdog import Cap

@@ -25,7 +25,7 @@ def _execute(options: argparse.Namespace) -> int:
     import threading
 
     from tensormedic.cli import live_view
-    from tensormedic.recording.writer import RunWriter
+    from tensormedic.runtime.store.writer import RunWriter
     from tensormedic.supervisor.attached import Attached
 
     subject = options.subject

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from tensormedic.inside.cgroups import Cgroups
+from tensormedic.runtime.shared.cgroups import Cgroups
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from tensormedic._errors import UserError
-from tensormedic.logfile import exports
+from tensormedic.logfile.formats import exports
 
 _MIB = 1024 * 1024
 BLOCK_BYTES = _MIB

@@ -4,8 +4,8 @@ import html
 import re
 from dataclasses import dataclass, field
 
-from tensormedic.logfile import exports, wrapping
-from tensormedic.logfile.prefixes import PREFIX, STAMP
+from tensormedic.logfile.formats import exports, wrapping
+from tensormedic.logfile.formats.prefixes import PREFIX, STAMP
 
 _ESCAPES = re.compile(
     r"\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)?"  # a title or a link

@@ -7,8 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from tensormedic._errors import UserError
-from tensormedic.recording import RUN_FILE
 from tensormedic.recording.model import Recording
+from tensormedic.runtime.store import RUN_FILE
 
 
 def find(folders: list[str]) -> list[str]:

@@ -71,7 +71,7 @@ class Holder:
 
 
 @dataclass(frozen=True)
-class LineCharge:
+class LineTotals:
     """What one line did during a window. Its place is None for all that is not the user's."""
 
     place: Place | None
@@ -86,12 +86,12 @@ class LineCharge:
 
 
 @dataclass(frozen=True)
-class Window:
+class LineSample:
     time: float
     seconds: float
     meter: str
     main_stack: tuple[Place, ...]  # where the main thread was as it closed
-    lines: tuple[LineCharge, ...]
+    lines: tuple[LineTotals, ...]
     returns: dict[Place, int]
 
 
@@ -150,7 +150,7 @@ class GpuStart:
     time: float
     how: str  # "eager", "session" or "listing"
     stack: tuple[Place, ...]
-    growth: bool
+    allow_growth: bool
     forced: bool  # growth was asked for through the environment
     limited: bool
 
@@ -201,7 +201,7 @@ class Notebook:
 
 
 @dataclass
-class Inside:
+class ProbeData:
     """What the probe saw in one process."""
 
     pid: int = 0
@@ -224,13 +224,13 @@ class Inside:
     census_complete: bool = True
     holders: dict[str, Holder] = field(default_factory=dict)
     arrays: dict[str, int] = field(default_factory=dict)
-    windows: list[Window] = field(default_factory=list)
+    line_samples: list[LineSample] = field(default_factory=list)
     traces: list[Trace] = field(default_factory=list)
     buffers: list[Buffer] = field(default_factory=list)
     garbage: list[Garbage] = field(default_factory=list)
     pools: list[Pool] = field(default_factory=list)
     gpu_start: GpuStart | None = None
-    late_growth: tuple[Place, ...] | None = None  # empty if it came through the environment
+    late_allow_growth: tuple[Place, ...] | None = None  # empty if it came through the environment
     exhaustions: list[Exhaustion] = field(default_factory=list)
     notebook: Notebook = field(default_factory=Notebook)
     gaps: list[str] = field(default_factory=list)
@@ -258,7 +258,7 @@ class Process:
     peak: Series = field(default_factory=Series)
     resident_bytes: int = 0
     virtual_bytes: int = 0
-    inside: Inside | None = None
+    probe: ProbeData | None = None
 
 
 @dataclass

@@ -10,15 +10,15 @@ from tensormedic.recording.model import (
     GpuStart,
     HeldTensors,
     Holder,
-    Inside,
     Kept,
-    LineCharge,
+    LineSample,
+    LineTotals,
     Notebook,
     Place,
     Pool,
+    ProbeData,
     Series,
     Trace,
-    Window,
 )
 
 Record = dict[str, Any]
@@ -32,42 +32,42 @@ def _stack(places: list[Any]) -> tuple[Place, ...]:
     return tuple(map(_place, places))
 
 
-def _hello(inside: Inside, record: Record) -> None:
-    inside.pid, inside.started = int(record["pid"]), record["t"]
-    inside.python = record["python"]
+def _hello(probe: ProbeData, record: Record) -> None:
+    probe.pid, probe.started = int(record["pid"]), record["t"]
+    probe.python = record["python"]
 
 
-def _sample(inside: Inside, record: Record) -> None:
+def _sample(probe: ProbeData, record: Record) -> None:
     time = record["t"]
     if record["held"] is not None:
-        inside.held.append(time, record["held"])
+        probe.held.append(time, record["held"])
     importing = bool(record.get("importing"))
-    if importing != bool(inside.importing.at(time)):
-        inside.importing.append(time, importing)
+    if importing != bool(probe.importing.at(time)):
+        probe.importing.append(time, importing)
     if "malloc" in record:
-        inside.malloc_in_use.append(time, record["malloc"][0])
-        inside.malloc_free.append(time, record["malloc"][1])
-    for pool, (in_use, peak) in zip(inside.pools, record.get("gpu", ()), strict=False):
+        probe.malloc_in_use.append(time, record["malloc"][0])
+        probe.malloc_free.append(time, record["malloc"][1])
+    for pool, (in_use, peak) in zip(probe.pools, record.get("gpu", ()), strict=False):
         pool.in_use.append(time, in_use)
         pool.peak.append(time, peak)
 
 
-def _gpu_pools(inside: Inside, record: Record) -> None:
-    inside.pools = [Pool(int(each["bytes"]), each["card"]) for each in record["pools"]]
+def _gpu_pools(probe: ProbeData, record: Record) -> None:
+    probe.pools = [Pool(int(each["bytes"]), each["card"]) for each in record["pools"]]
 
 
-def _gpu_start(inside: Inside, record: Record) -> None:
+def _gpu_start(probe: ProbeData, record: Record) -> None:
     flags = (bool(record[name]) for name in ("growth", "forced", "limited"))
-    inside.gpu_start = GpuStart(record["t"], record["how"], _stack(record["stack"]), *flags)
+    probe.gpu_start = GpuStart(record["t"], record["how"], _stack(record["stack"]), *flags)
 
 
-def _late_growth(inside: Inside, record: Record) -> None:
-    inside.late_growth = _stack(record["stack"])
+def _late_allow_growth(probe: ProbeData, record: Record) -> None:
+    probe.late_allow_growth = _stack(record["stack"])
 
 
-def _exhaustion(inside: Inside, record: Record) -> None:
-    if record["repeat"] and inside.exhaustions:  # the same failure, now with more in its message
-        first = inside.exhaustions[-1]
+def _exhaustion(probe: ProbeData, record: Record) -> None:
+    if record["repeat"] and probe.exhaustions:  # the same failure, now with more in its message
+        first = probe.exhaustions[-1]
         first.message += "\n" + record["message"]
         first.op_stack = first.op_stack or _stack(record["op_stack"])
         return
@@ -85,7 +85,7 @@ def _exhaustion(inside: Inside, record: Record) -> None:
         )
         for each in record["tensors"]
     ]
-    inside.exhaustions.append(
+    probe.exhaustions.append(
         Exhaustion(
             time=record["t"],
             message=str(record["message"]),
@@ -98,17 +98,17 @@ def _exhaustion(inside: Inside, record: Record) -> None:
     )
 
 
-def _environment(inside: Inside, record: Record) -> None:
-    inside.versions, inside.hooks = dict(record["versions"]), list(record["hooks"])
-    inside.collector_on = record["collector_on"]
-    inside.worker = str(record.get("worker", ""))
+def _environment(probe: ProbeData, record: Record) -> None:
+    probe.versions, probe.hooks = dict(record["versions"]), list(record["hooks"])
+    probe.collector_on = record["collector_on"]
+    probe.worker = str(record.get("worker", ""))
 
 
-def _counters(inside: Inside, record: Record) -> None:
+def _counters(probe: ProbeData, record: Record) -> None:
     for key, value in record["values"].items():
-        if key not in inside.counters:
-            inside.counters[key] = Series()
-        inside.counters[key].append(record["t"], value)
+        if key not in probe.counters:
+            probe.counters[key] = Series()
+        probe.counters[key].append(record["t"], value)
 
 
 def _steadied_bytes(fields: Record) -> float:
@@ -122,15 +122,15 @@ def _steadied_bytes(fields: Record) -> float:
     return float(size_before) if is_longer and not gpu_before and size < 0.8 * size_before else size
 
 
-def _census(inside: Inside, record: Record) -> None:
+def _census(probe: ProbeData, record: Record) -> None:
     for fields in record["holders"]:
-        holder = inside.holders.setdefault(fields["path"], Holder(fields["path"]))
+        holder = probe.holders.setdefault(fields["path"], Holder(fields["path"]))
         points = [
             (record["t"], _steadied_bytes(fields), fields["length"], fields.get("gpu_bytes", 0))
         ]
-        if not holder.size and fields["before"] and inside.census_times:
+        if not holder.size and fields["before"] and probe.census_times:
             size, length, gpu_size = fields["before"]
-            points.insert(0, (inside.census_times[-1], size, length, gpu_size))
+            points.insert(0, (probe.census_times[-1], size, length, gpu_size))
         for time, size, length, gpu_size in points:
             holder.size.append(time, size - gpu_size)
             holder.gpu_size.append(time, gpu_size)
@@ -141,16 +141,16 @@ def _census(inside: Inside, record: Record) -> None:
             setattr(holder, name, fields.get(name, getattr(holder, name)))
         for name in ("native", "models", "views", "in_library"):
             setattr(holder, name, fields.get(name, getattr(Holder, name)))
-    for holder in inside.holders.values() if record.get("settings") else ():
+    for holder in probe.holders.values() if record.get("settings") else ():
         holder.settings = {k: v for k, v in record["settings"].items() if v is not None}
-    inside.census_times.append(record["t"])
-    inside.census_complete = record["complete"]
-    inside.arrays = dict(record["arrays"])
+    probe.census_times.append(record["t"])
+    probe.census_complete = record["complete"]
+    probe.arrays = dict(record["arrays"])
 
 
-def _window(inside: Inside, record: Record) -> None:
+def _line_sample(probe: ProbeData, record: Record) -> None:
     lines = tuple(
-        LineCharge(
+        LineTotals(
             place=_place(line["place"]) if line["place"] else None,
             hits=line["hits"],
             net_bytes=line["net_bytes"],
@@ -165,15 +165,15 @@ def _window(inside: Inside, record: Record) -> None:
     )
     returns = {_place(each): each[3] for each in record["returns"]}
     stack = _stack(record["main_stack"])
-    inside.windows.append(
-        Window(record["t"], record["seconds"], record["meter"], stack, lines, returns)
+    probe.line_samples.append(
+        LineSample(record["t"], record["seconds"], record["meter"], stack, lines, returns)
     )
     if record["obstacle"]:
-        _note_gap(inside, f"line events ({record['obstacle']})")
+        _note_gap(probe, f"line events ({record['obstacle']})")
 
 
-def _trace(inside: Inside, record: Record) -> None:
-    inside.traces.append(
+def _trace(probe: ProbeData, record: Record) -> None:
+    probe.traces.append(
         Trace(
             time=record["t"],
             key=record["key"],
@@ -186,19 +186,19 @@ def _trace(inside: Inside, record: Record) -> None:
     )
 
 
-def _buffer(inside: Inside, record: Record) -> None:
+def _buffer(probe: ProbeData, record: Record) -> None:
     names = ("stage", "site", "by_user", "size", "input_count", "element_bytes", "upstream")
-    inside.buffers.append(Buffer(time=record["t"], **{name: record[name] for name in names}))
+    probe.buffers.append(Buffer(time=record["t"], **{name: record[name] for name in names}))
 
 
-def _batched(inside: Inside, record: Record) -> None:
-    for buffer in inside.buffers:
+def _batched(probe: ProbeData, record: Record) -> None:
+    for buffer in probe.buffers:
         if (buffer.site, buffer.stage) == (record["site"], record["stage"]):
             buffer.batch_size = record["size"]
 
 
-def _garbage(inside: Inside, record: Record) -> None:
-    inside.garbage += [
+def _garbage(probe: ProbeData, record: Record) -> None:
+    probe.garbage += [
         Garbage(
             time=record["t"],
             function=_place(found["function"]),
@@ -213,36 +213,36 @@ def _garbage(inside: Inside, record: Record) -> None:
     ]
 
 
-def _notebook(inside: Inside, record: Record) -> None:
-    inside.notebook = Notebook(
+def _notebook(probe: ProbeData, record: Record) -> None:
+    probe.notebook = Notebook(
         [Kept(e["path"], e["type"], int(e["bytes"]), int(e["gpu_bytes"])) for e in record["kept"]],
         _place(record["raised"]) if record["raised"] else None,
         {_place(each["place"]): list(map(int, each["gains"])) for each in record["rebuilds"]},
     )
 
 
-def _site(inside: Inside, record: Record) -> None:
-    inside.sites[record["name"]] = _stack(record["stack"])
+def _site(probe: ProbeData, record: Record) -> None:
+    probe.sites[record["name"]] = _stack(record["stack"])
 
 
-def _exit(inside: Inside, record: Record) -> None:
-    inside.exited = record["t"]
+def _exit(probe: ProbeData, record: Record) -> None:
+    probe.exited = record["t"]
 
 
-def _note_gap(inside: Inside, what: str) -> None:
-    if what not in inside.gaps:
-        inside.gaps.append(what)
+def _note_gap(probe: ProbeData, what: str) -> None:
+    if what not in probe.gaps:
+        probe.gaps.append(what)
 
 
-_HANDLERS: dict[str, Callable[[Inside, Record], None]] = {
+_HANDLERS: dict[str, Callable[[ProbeData, Record], None]] = {
     "hello": _hello,
     "sample": _sample,
     "environment": _environment,
-    "modules": lambda inside, record: inside.files.extend(record["files"]),
+    "modules": lambda probe, record: probe.files.extend(record["files"]),
     "counters": _counters,
     "site": _site,
     "census": _census,
-    "window": _window,
+    "window": _line_sample,
     "trace": _trace,
     "buffer": _buffer,
     "batched": _batched,
@@ -250,19 +250,19 @@ _HANDLERS: dict[str, Callable[[Inside, Record], None]] = {
     "notebook": _notebook,
     "gpu-pools": _gpu_pools,
     "gpu-start": _gpu_start,
-    "late-growth": _late_growth,
+    "late-growth": _late_allow_growth,
     "exhaustion": _exhaustion,
-    "gap": lambda inside, record: _note_gap(inside, record["what"]),
-    "fault": lambda inside, record: _note_gap(
-        inside, f"part of the inside view (the probe met {record['what']})"
+    "gap": lambda probe, record: _note_gap(probe, record["what"]),
+    "fault": lambda probe, record: _note_gap(
+        probe, f"part of the inside view (the probe met {record['what']})"
     ),
     "exit": _exit,
 }
 
 
-def apply(inside: Inside, record: Record) -> None:
+def apply(probe: ProbeData, record: Record) -> None:
     """A kind that this release does not know is passed over."""
-    inside.last_seen = max(inside.last_seen, record["t"])
+    probe.last_seen = max(probe.last_seen, record["t"])
     handler = _HANDLERS.get(record["kind"])
     if handler is not None:
-        handler(inside, record)
+        handler(probe, record)

@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from tensormedic._errors import UserError
-from tensormedic.inside.wire import FORMAT, PROCESS_FILE_PREFIX
-from tensormedic.recording import RUN_FILE, STDERR_FILE, STDERR_LATER_FILES, probe_records, thinning
-from tensormedic.recording.model import Card, Ending, Inside, Limit, Process, Recording, Stop
+from tensormedic.recording import probe_records, thinning
+from tensormedic.recording.model import Card, Ending, Limit, ProbeData, Process, Recording, Stop
 from tensormedic.recording.probe_records import Record
+from tensormedic.runtime.shared.wire import FORMAT, PROCESS_FILE_PREFIX
+from tensormedic.runtime.store import RUN_FILE, STDERR_FILE, STDERR_LATER_FILES
 
 _STDERR_FILE_BYTES = 2 * 1024 * 1024
 _MALFORMED = (ValueError, KeyError, TypeError, IndexError, AttributeError, OverflowError)
@@ -28,7 +29,7 @@ class Reader:
         self._lean = lean
         self._folder = Path(folder)
         self._offsets: dict[str, int] = {}
-        self._probes: dict[str, Inside] = {}
+        self._probes: dict[str, ProbeData] = {}
         self._sampled: list[Process] = []
         self._living: dict[int, Process] = {}
         self._recording = Recording(folder)
@@ -45,7 +46,7 @@ class Reader:
         self._read(RUN_FILE, self._apply_run)
         for path in self._folder.glob(f"{PROCESS_FILE_PREFIX}*.jsonl"):
             if path.name not in self._offsets:
-                self._offsets[path.name], self._probes[path.name] = 0, Inside()
+                self._offsets[path.name], self._probes[path.name] = 0, ProbeData()
             if path.name in self._probes:
                 self._read(path.name, partial(probe_records.apply, self._probes[path.name]))
         recording.processes = _join(self._sampled, list(self._probes.values()))
@@ -92,8 +93,8 @@ class Reader:
     def _forget_the_long_gone(self) -> None:
         """A loader may start new workers for every epoch."""
         processes = self._recording.processes
-        ended = [each for each in processes[1:] if each.gone or (each.inside and not each.held)]
-        forgotten = {id(thing) for each in ended[:-_MOST_ENDED] for thing in (each, each.inside)}
+        ended = [each for each in processes[1:] if each.gone or (each.probe and not each.held)]
+        forgotten = {id(thing) for each in ended[:-_MOST_ENDED] for thing in (each, each.probe)}
         if forgotten:
             self._recording.processes = [each for each in processes if id(each) not in forgotten]
             self._sampled = [each for each in self._sampled if id(each) not in forgotten]
@@ -167,18 +168,18 @@ class Reader:
         return b"".join(parts).decode("utf-8", "replace")
 
 
-def _join(sampled: list[Process], probes: list[Inside]) -> list[Process]:
+def _join(sampled: list[Process], probes: list[ProbeData]) -> list[Process]:
     """Pairs each probe with its process. After an exec, the later probe speaks for the pid."""
     processes = list(sampled)
     by_pid: dict[int, list[Process]] = {}
     for process in sampled:
         by_pid.setdefault(process.pid, []).append(process)
-    for inside in sorted((each for each in probes if each.pid), key=lambda each: each.started):
-        same = [p for p in by_pid.get(inside.pid, []) if p.gone is None or p.gone >= inside.started]
+    for probe in sorted((each for each in probes if each.pid), key=lambda each: each.started):
+        same = [p for p in by_pid.get(probe.pid, []) if p.gone is None or p.gone >= probe.started]
         if same:
-            same[0].inside = inside
+            same[0].probe = probe
         else:  # born after the supervisor's death, or in another pid namespace
-            processes.append(Process(inside.pid, inside.started, "python", inside=inside))
+            processes.append(Process(probe.pid, probe.started, "python", probe=probe))
     return processes
 
 

@@ -28,11 +28,11 @@ def _all_series(recording: Recording) -> Iterator[tuple[Series, Pick]]:
         yield from ((each, max) for each in (card.used, *card.by_pid.values()))
     for process in recording.processes:
         yield from ((process.held, min), (process.peak, max))
-        if inside := process.inside:
-            floors = [inside.held, inside.malloc_in_use, inside.malloc_free]
-            yield from ((each, min) for each in floors + [pool.in_use for pool in inside.pools])
-            yield from ((pool.peak, max) for pool in inside.pools)
-            yield from ((each, _last) for each in inside.counters.values())
+        if probe := process.probe:
+            floors = [probe.held, probe.malloc_in_use, probe.malloc_free]
+            yield from ((each, min) for each in floors + [pool.in_use for pool in probe.pools])
+            yield from ((pool.peak, max) for pool in probe.pools)
+            yield from ((each, _last) for each in probe.counters.values())
 
 
 def _thin(series: Series, pick: Pick) -> None:

@@ -4,7 +4,8 @@ import csv
 from collections.abc import Iterator
 from typing import TextIO
 
-from tensormedic.analysis import curves, timeline, workers
+from tensormedic.analysis import timeline
+from tensormedic.analysis.run import curves, workers
 from tensormedic.recording.model import Recording, Series
 from tensormedic.report.text import printable
 
@@ -41,10 +42,10 @@ def _columns(recording: Recording) -> Iterator[Column]:
     for process in recording.processes:
         yield process.pid, None, "ram_bytes", timeline.held_points(process)
         yield process.pid, None, "ram_peak_bytes", _points(process.peak)
-        if inside := process.inside:
-            yield process.pid, None, "epochs", _points(inside.counters.get("epochs", Series()))
-            traces = inside.family("traces").values()
+        if probe := process.probe:
+            yield process.pid, None, "epochs", _points(probe.counters.get("epochs", Series()))
+            traces = probe.family("traces").values()
             times = sorted({time for each in traces for time in each.times})
             yield process.pid, None, "traces", [(t, sum(e.at(t) for e in traces)) for t in times]
-            for pool in inside.pools:
+            for pool in probe.pools:
                 yield process.pid, pool.card, "gpu_in_use_bytes", _points(pool.in_use)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tensormedic.analysis.finding import Report
 
 if TYPE_CHECKING:
-    from tensormedic.analysis.comparison import Comparison
+    from tensormedic.analysis.run.comparison import Comparison
 
 SCHEMA = 1
 

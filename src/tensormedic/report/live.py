@@ -2,9 +2,10 @@
 
 from rich.text import Text
 
-from tensormedic.analysis import curves, words, workers
-from tensormedic.analysis.curves import Curve, Grid
+from tensormedic.analysis import words
 from tensormedic.analysis.finding import Report
+from tensormedic.analysis.run import curves, workers
+from tensormedic.analysis.run.curves import Curve, Grid
 from tensormedic.recording.model import Recording
 from tensormedic.report import terminal
 from tensormedic.report.text import printable

@@ -25,8 +25,8 @@ def dumps(report: Report, recordings: list[Recording]) -> str:
 
 
 def _versions(recordings: list[Recording]) -> str:
-    insides = [p.inside for each in recordings for p in each.processes if p.inside]
-    pairs = [pair for each in insides for pair in [("Python", each.python), *each.versions.items()]]
+    probes = [p.probe for each in recordings for p in each.processes if p.probe]
+    pairs = [pair for each in probes for pair in [("Python", each.python), *each.versions.items()]]
     return ", ".join(map(" ".join, dict.fromkeys([*pairs, ("tensormedic", __version__)])))
 
 

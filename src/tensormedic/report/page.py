@@ -9,9 +9,9 @@ from markupsafe import Markup
 
 from tensormedic import __version__
 from tensormedic._errors import UserError
-from tensormedic.analysis.comparison import Comparison
-from tensormedic.analysis.failure_evidence import MAP_KEY
 from tensormedic.analysis.finding import Finding, Location, Report, file_name
+from tensormedic.analysis.oom.failure_evidence import MAP_KEY
+from tensormedic.analysis.run.comparison import Comparison
 from tensormedic.recording.model import Recording
 from tensormedic.report import panels, side_by_side, text
 from tensormedic.report.plot import Plot

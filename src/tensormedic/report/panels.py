@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 
-from tensormedic.analysis import curves, outlook, words, workers
-from tensormedic.analysis.curves import Curve, Grid, Mark
+from tensormedic.analysis import words
 from tensormedic.analysis.finding import Report
+from tensormedic.analysis.leaks import forecast
+from tensormedic.analysis.run import curves, workers
+from tensormedic.analysis.run.curves import Curve, Grid, Mark
 from tensormedic.recording.model import Limit, Recording
 
 _CELLS = 1400
@@ -49,10 +51,10 @@ def of_report(report: Report, recordings: list[Recording]) -> list[Panel]:
     level = curves.ceiling(main, host.curves[0], fine, until) if host.curves else None
     if main.limit is not None and level is not None:
         shared = f", of which it can have {words.size(level)}" * (level < 0.95 * main.limit.bytes)
-        host.limit = level, outlook.limit_name(main.limit) + shared
-    pools = [pool.limit_bytes for p in main.processes if p.inside for pool in p.inside.pools]
+        host.limit = level, forecast.limit_name(main.limit) + shared
+    pools = [pool.limit_bytes for p in main.processes if p.probe for pool in p.probe.pools]
     if any(pools):
-        device.limit = max(pools), outlook.limit_name(Limit(max(pools), "gpu"))
+        device.limit = max(pools), forecast.limit_name(Limit(max(pools), "gpu"))
     growing = device if report.facts.get("growth_memory") == "gpu" else host
     ahead = _draw_answer(growing, report) if growing.curves else []
     found = [host, device] if growing is host else [device, host]

@@ -7,7 +7,7 @@ from itertools import groupby
 from markupsafe import Markup
 
 from tensormedic.analysis import words
-from tensormedic.analysis.curves import Curve, Mark
+from tensormedic.analysis.run.curves import Curve, Mark
 from tensormedic.report.panels import Panel
 
 _DIVISIONS = 4

@@ -7,8 +7,8 @@ from rich.table import Table
 from rich.text import Text
 
 from tensormedic.analysis import words
-from tensormedic.analysis.comparison import Comparison, figure
 from tensormedic.analysis.finding import Report
+from tensormedic.analysis.run.comparison import Comparison, figure
 from tensormedic.report import terminal
 from tensormedic.report.text import printable
 

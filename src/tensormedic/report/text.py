@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from tensormedic.recording import redact
+from tensormedic.runtime.store import redact
 
 CODE_INDENT = "    "
 

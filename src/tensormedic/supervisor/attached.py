@@ -7,9 +7,9 @@ import psutil
 
 from tensormedic._errors import UserError
 from tensormedic.host import processes
-from tensormedic.inside.wire import RECORDING_VARIABLE
-from tensormedic.recording import RUN_FILE
-from tensormedic.recording.writer import RunWriter
+from tensormedic.runtime.shared.wire import RECORDING_VARIABLE
+from tensormedic.runtime.store import RUN_FILE
+from tensormedic.runtime.store.writer import RunWriter
 from tensormedic.supervisor.watch import Watch
 
 

@@ -11,16 +11,16 @@ from typing import Any
 import psutil
 
 from tensormedic._errors import UserError
-from tensormedic.analysis.environment import Environment, Trial
-from tensormedic.analysis.rules import memory_setting
+from tensormedic.analysis.doctor.environment import Environment, Trial
+from tensormedic.analysis.rules.install import memory_setting
 from tensormedic.host import gpus, system
 from tensormedic.host.limits import Limits
-from tensormedic.recording import redact
 from tensormedic.recording.model import Card, Limit
+from tensormedic.runtime.store import redact
 
 TRIALS = ("predict", "fit", "train_on_batch", "rebuilding a model", "rebuilding a dataset")
 
-_SCRIPTS = Path(__file__).parents[1] / "_checkup"
+_SCRIPTS = Path(__file__).parents[1] / "runtime" / "doctor"
 _STDERR_BYTES = 256 * 1024
 # These make TensorFlow name each library that it cannot load.
 _VERBOSE = {"TF_CPP_MIN_LOG_LEVEL": "0", "TF_CPP_VMODULE": "dso_loader=1"}

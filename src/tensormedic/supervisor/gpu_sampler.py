@@ -4,8 +4,8 @@ import threading
 import time
 
 from tensormedic.host import gpus
-from tensormedic.inside.cadence import Cadence
-from tensormedic.recording.writer import RunWriter
+from tensormedic.runtime.shared.cadence import Cadence
+from tensormedic.runtime.store.writer import RunWriter
 
 _NOTABLE_BYTES = 1024 * 1024
 _FIRST_INTERVAL_S, _LAST_INTERVAL_S = 0.25, 5.0

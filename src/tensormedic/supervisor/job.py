@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tensormedic.recording.model import Recording
-from tensormedic.recording.writer import RunWriter
+from tensormedic.runtime.store.writer import RunWriter
 from tensormedic.supervisor.launch import Launcher
 from tensormedic.supervisor.progress import Attempt
 from tensormedic.supervisor.tree_meter import TreeMeter

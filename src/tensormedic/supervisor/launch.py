@@ -7,8 +7,8 @@ import time
 
 from tensormedic._errors import UserError
 from tensormedic.host import system
-from tensormedic.inside.channel import open_channel
-from tensormedic.inside.wire import RECORDING_VARIABLE
+from tensormedic.runtime.shared.wire import RECORDING_VARIABLE
+from tensormedic.runtime.stderr.channel import open_channel
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _BOOT_FOLDER = os.path.join(os.path.dirname(_HERE), "_boot")

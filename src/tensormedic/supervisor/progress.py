@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tensormedic.host import system
-from tensormedic.recording.writer import DEFAULT_PARENT
+from tensormedic.runtime.store.writer import DEFAULT_PARENT
 
 _MOST_ENTRIES = 50000
 _NOT_PROGRESS = ("__pycache__", ".git", DEFAULT_PARENT)

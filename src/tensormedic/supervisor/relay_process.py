@@ -12,9 +12,9 @@ if __name__ == "__main__":  # started without site-packages, for speed
     sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
 
 from tensormedic.host import system
-from tensormedic.inside import channel
-from tensormedic.inside.wire import AppendOnlyFile
-from tensormedic.recording import STDERR_FILE, STDERR_LATER_FILES
+from tensormedic.runtime.shared.wire import AppendOnlyFile
+from tensormedic.runtime.stderr import channel
+from tensormedic.runtime.store import STDERR_FILE, STDERR_LATER_FILES
 
 _SOURCE, _SIGNALS = 0, 1
 _FILE_BYTES = 1024 * 1024
@@ -24,7 +24,7 @@ class Log:
     """Keeps the first part of the output and at least as much of its end."""
 
     def __init__(self, folder: str) -> None:
-        from tensormedic.recording import redact  # not before signals are caught: `re` is slow
+        from tensormedic.runtime.store import redact
 
         self._redact = redact.output
         self._first, self._earlier, self._end = (
@@ -55,7 +55,7 @@ def main(folder: str, quiet_on: str) -> None:
 
 
 def _show_quietly(expects_gpu: bool) -> Callable[[bytes], None]:
-    from tensormedic.inside import noise
+    from tensormedic.runtime.stderr import noise
 
     keep = noise.Filter(expects_gpu).keep
     return lambda chunk: channel.show(keep(chunk))

@@ -7,8 +7,8 @@ import psutil
 
 from tensormedic.host import processes
 from tensormedic.host.limits import Limits, Room
-from tensormedic.inside.cadence import Cadence
-from tensormedic.recording.writer import RunWriter
+from tensormedic.runtime.shared.cadence import Cadence
+from tensormedic.runtime.store.writer import RunWriter
 
 _MIN_SCAN_INTERVAL_S = 0.5
 _SCAN_TIME_SHARE = 0.001

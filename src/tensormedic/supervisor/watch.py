@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Protocol
 
 from tensormedic.host import system
-from tensormedic.recording import sources
 from tensormedic.recording.model import Recording
 from tensormedic.recording.reader import Reader
-from tensormedic.recording.writer import RunWriter
+from tensormedic.runtime.store import sources
+from tensormedic.runtime.store.writer import RunWriter
 from tensormedic.supervisor import watchdog
 from tensormedic.supervisor.gpu_sampler import GpuSampler
 from tensormedic.supervisor.sampler import Sampler
@@ -36,7 +36,7 @@ class Watch:
 
     def latest(self) -> Recording:
         recording = self._reader.refresh()
-        files = [file for each in recording.processes if each.inside for file in each.inside.files]
+        files = [file for each in recording.processes if each.probe for file in each.probe.files]
         wanted = [file for file in files if file not in recording.sources]
         return self._reader.refresh() if self._sources.copy(wanted) else recording
 

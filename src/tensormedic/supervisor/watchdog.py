@@ -9,9 +9,9 @@ import psutil
 
 from tensormedic.analysis import timeline, words
 from tensormedic.host import processes
-from tensormedic.inside import stopping
 from tensormedic.recording.model import Recording
-from tensormedic.recording.writer import RunWriter
+from tensormedic.runtime.shared import stopping
+from tensormedic.runtime.store.writer import RunWriter
 from tensormedic.supervisor.tree_meter import TreeMeter
 
 INTERVAL_S = 0.05
@@ -105,12 +105,10 @@ class Watchdog:
         """The outermost Python and those that train. Their workers must live while they save."""
         living = {each.pid for each in members}
         probed = {
-            p.pid: p for p in recording.processes if p.inside and p.gone is None and p.pid in living
+            p.pid: p for p in recording.processes if p.probe and p.gone is None and p.pid in living
         }
         pids = [
-            pid
-            for pid, p in probed.items()
-            if p.parent not in probed or timeline.stepping(p.inside)
+            pid for pid, p in probed.items() if p.parent not in probed or timeline.stepping(p.probe)
         ]
         if not pids or not self._mailbox.post(stopping.INTERRUPT, " ".join(map(str, pids))):
             for member in members:

@@ -1,1 +1,1 @@
-"""The GPU's side of a recording: who reserved what, what grew, and why an allocation failed."""
+"""Says who reserved how much of each card, and how to change that."""

@@ -1,12 +1,12 @@
 """GPU settings in plain TensorFlow, spelled for the installed version."""
 
-from tensormedic.recording.model import Inside
+from tensormedic.recording.model import ProbeData
 
 
-def growth_code(inside: Inside) -> list[str]:
-    version = inside.version()
+def allow_growth_code(probe: ProbeData) -> list[str]:
+    version = probe.version()
     # A listing, or a session with a config of its own, ignores what tf.config was told.
-    if version >= (2, 0) and not (inside.gpu_start and inside.gpu_start.how != "eager"):
+    if version >= (2, 0) and not (probe.gpu_start and probe.gpu_start.how != "eager"):
         config = "tf.config" if version >= (2, 1) else "tf.config.experimental"
         return [
             f'for gpu in {config}.list_physical_devices("GPU"):',

@@ -2,13 +2,13 @@
 
 from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.gpu import usage
-from tensormedic.analysis.rules import (
+from tensormedic.analysis.rules.gpu import (
     gpu_held_by_other_process,
     gpu_preallocated,
     growth_set_too_late,
     idle_gpu_context,
 )
-from tensormedic.analysis.source import Sources
+from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Recording
 
 

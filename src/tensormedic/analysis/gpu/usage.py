@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tensormedic.recording.model import Card, Inside, Pool, Process, Recording
+from tensormedic.recording.model import Card, Pool, ProbeData, Process, Recording
 
 _WHOLE_POOL = 0.9
 _FIRST_SAMPLE_S = 2.0
@@ -14,7 +14,7 @@ class Use:
     """One process on one card. A figure is None where nothing could measure it."""
 
     pid: int
-    inside: Inside
+    probe: ProbeData
     index: int | None
     card: Card | None
     pools: list[Pool]
@@ -42,8 +42,12 @@ class Use:
     @property
     def took_whole_pool(self) -> bool:
         """At the start, as it does without growth. A pool takes nothing until its first tensor."""
-        start = self.inside.gpu_start
-        if start is None or start.growth or (start.forced and self.inside.version() >= (1, 12)):
+        start = self.probe.gpu_start
+        if (
+            start is None
+            or start.allow_growth
+            or (start.forced and self.probe.version() >= (1, 12))
+        ):
             return False
         if self.reserved_bytes is None:
             return bool(self.peak_bytes)
@@ -65,13 +69,13 @@ class Use:
 
 def uses(recording: Recording, process: Process) -> list[Use]:
     """In the order of TensorFlow's devices."""
-    inside = process.inside or Inside()
-    indices = [pool.card for pool in inside.pools]
+    probe = process.probe or ProbeData()
+    indices = [pool.card for pool in probe.pools]
     indices += [card.index for card in recording.cards.values() if process.pid in card.by_pid]
     found = []
     for index in dict.fromkeys(indices):
         card = None if index is None else recording.cards.get(index)
-        use = Use(process.pid, inside, index, card, [p for p in inside.pools if p.card == index])
+        use = Use(process.pid, probe, index, card, [p for p in probe.pools if p.card == index])
         if card is not None and process.pid in card.by_pid:
             use.reserved_bytes = round(max(card.by_pid[process.pid].values))
         elif card is not None and (before := _baseline(recording, card)) is not None:
@@ -83,9 +87,7 @@ def uses(recording: Recording, process: Process) -> list[Use]:
 
 def _baseline(recording: Recording, card: Card) -> int | None:
     """What was in use before the job touched the card."""
-    starts = [
-        p.inside.gpu_start.time for p in recording.processes if p.inside and p.inside.gpu_start
-    ]
+    starts = [p.probe.gpu_start.time for p in recording.processes if p.probe and p.probe.gpu_start]
     if not card.used or card.used.times[0] > min(
         starts, default=recording.started + _FIRST_SAMPLE_S
     ):

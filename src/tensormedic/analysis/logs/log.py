@@ -5,10 +5,10 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 
-from tensormedic.analysis import failure
-from tensormedic.analysis.failure import Failure
+from tensormedic.analysis.oom import failure
+from tensormedic.analysis.oom.failure import Failure
 from tensormedic.logfile import Pasted
-from tensormedic.recording import redact
+from tensormedic.runtime.store import redact
 
 _TENSORFLOW_PREFIX = re.compile(r"^.{0,200}?\.(?:cc|h):\d+\] ")
 _QUOTED, _QUOTED_BEFORE = 220, 60

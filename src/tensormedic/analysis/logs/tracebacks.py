@@ -4,7 +4,7 @@ import re
 
 from tensormedic.analysis.finding import Location, file_name
 from tensormedic.analysis.logs.log import Log
-from tensormedic.recording import redact
+from tensormedic.runtime.store import redact
 
 _FRAME = re.compile(
     r'File "(?P<file>[^"]{1,400})", line (?P<line>[1-9]\d{0,8}), in (?P<function>[\w<>.]+)'

@@ -1,0 +1,1 @@
+"""Writes the code that a fix suggests."""

@@ -1,0 +1,99 @@
+"""What to write so that a holder stops growing."""
+
+import ast
+import re
+
+from tensormedic.analysis import words
+from tensormedic.analysis.finding import fix
+from tensormedic.analysis.source.additions import Addition
+from tensormedic.recording.model import Holder
+
+_SUGGESTED_BYTES = 16 * words.MIB
+_CONTAINER_WORDS = ("list", "dict", "set", "deque", "tuple", "counter")
+
+
+def noun(holder: Holder) -> str:
+    if holder.type == "lru_cache":
+        return "result"
+    return next(
+        (each for each in ("tensor", "array") if re.match(rf"\w+ {each}", holder.item)), "item"
+    )
+
+
+def suggested_length(item_bytes: float | None) -> int:
+    """A round number of items that takes little memory."""
+    count = _SUGGESTED_BYTES / max(1.0, item_bytes or _SUGGESTED_BYTES / 100)
+    return max((m * 10**p for p in range(7) for m in (1, 2, 5) if m * 10**p <= count), default=2)
+
+
+def _spelling(holder: Holder) -> str | None:
+    """The path as code, unless it leads through an item that has no name."""
+    if "[*]" in holder.path:
+        return None
+    in_scope = re.split(r"<locals>\.|<defaults>\.", holder.path)[-1]
+    return re.sub(r"^<\w+>", "self", in_scope)
+
+
+def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None) -> str:
+    length = suggested_length(item_bytes)
+    name = addition.container if addition else _spelling(holder)
+    if holder.type == "lru_cache":
+        return fix("give the cache a bound:", [f"@functools.lru_cache(maxsize={length})"])
+    if holder.type in ("StringIO", "BytesIO"):
+        return "write to a file, and not to a stream in memory"
+    if holder.item.endswith(("Error", "Exception")):
+        return "keep str(error), or traceback.format_exc(), and not the exception itself"
+    if holder.item == "LogRecord":
+        return "a log record keeps its arguments: flush the handler, or log text and not objects"
+    if holder.item in ("function", "method", "partial"):
+        return (
+            "each callback keeps its object and the variables that it uses: register it once, or "
+            "remove it when its work is done"
+        )
+    if holder.type == "cycle":
+        return fix(
+            "itertools.cycle saves every item to replay it; start the source again instead:",
+            ["while True:", "    yield from make_batches()"],
+        )
+    if holder.path == "pyplot.figures":
+        return fix(
+            "pyplot keeps a figure until it is closed, so add after saving it:", ["plt.close()"]
+        )
+    if holder.type == "deque" and holder.path.endswith(".queue"):
+        return fix(
+            "bound the queue, so that the producer waits:", [f"queue.Queue(maxsize={length})"]
+        )
+    if (
+        holder.views
+        and addition is not None
+        and isinstance(addition.node, ast.Call)
+        and len(addition.node.args) == 1
+        and isinstance(addition.node.args[0], ast.Subscript)
+    ):
+        call = f"{ast.unparse(addition.node.func)}({ast.unparse(addition.node.args[0])}.copy())"
+        return fix("keep a copy of the part that you need, which lets the rest go:", [call])
+    if holder.length and not any(kind in holder.type.lower() for kind in _CONTAINER_WORDS):
+        return (
+            f"each {holder.type} refers to another, so one keeps them all; cut the link when it "
+            "is no longer needed"
+        )
+    advice = ""
+    if holder.views:
+        advice = "keep a .copy() of the part that you need. Or "
+    elif noun(holder) == "tensor":
+        advice = "if you need only a number, keep the float() of its mean, not the tensor. Or "
+    trims = {
+        "dict": [f"if len({name}) > {length}:", f"    del {name}[next(iter({name}))]"],
+        "set": [f"if len({name}) > {length}:", f"    {name}.pop()"],
+        "deque": [f"if len({name}) > {length}:", f"    {name}.popleft()"],
+        "list": [f"del {name}[:-{length}]"],
+    }
+    where = "that line" if addition else "each line that adds to it"
+    for kind, code in trims.items():
+        if name and kind in holder.type.lower():
+            return fix(
+                f"{advice}keep only the newest, by adding after {where}:",
+                code,
+                "If all of it is needed later, write it to disk as you go.",
+            )
+    return f"{advice}keep a running summary or only the newest part, or write the rest to disk"

@@ -1,0 +1,1 @@
+"""Detects growth, and measures how much of it each cause explains."""

@@ -1,0 +1,93 @@
+"""What the rules for growth with no Python holder share: the line, and the evidence for it."""
+
+import ast
+
+from tensormedic.analysis import words
+from tensormedic.analysis.finding import Location
+from tensormedic.analysis.leaks.case import GrowthCase
+from tensormedic.analysis.leaks.line_gains import LOOP_CALLS, LineGain
+from tensormedic.recording.model import Place
+from tensormedic.runtime.shared.terms import FRAMEWORKS
+
+_CLEAR_LEAD = 0.55  # of all that the lines gained
+_ENOUGH_GROWTH = 0.15  # of the measured growth; tracing slows the program that it measures
+_CLEARED = 0.25
+_STEP_WORDS = ("train", "step", "gradient", "minimize", "run")
+_LOADER_NAMES = ("__getitem__", "__next__", "__iter__")
+
+
+def culprit(case: GrowthCase) -> LineGain | None:
+    """The one line that stands out, if there is one."""
+    if not case.line_gains:
+        return None
+    top = case.line_gains[0]
+    leads = top.rate >= _CLEAR_LEAD * sum(each.rate for each in case.line_gains)
+    if top.place is None or not leads or top.rate < _ENOUGH_GROWTH * case.growth.rate:
+        return None
+    return top
+
+
+def fit_line(case: GrowthCase) -> Place | None:
+    """The `fit` that the growth happens inside, once the user's own code in it is cleared."""
+    if len(case.line_samples) < 2 or case.probe.gaps or not case.probe.census_complete:
+        return None
+    if any(each.place and each.rate >= _CLEARED * case.growth.rate for each in case.line_gains):
+        return None
+    return running_fit(case)
+
+
+def running_fit(case: GrowthCase) -> Place | None:
+    if not case.line_samples:
+        return None
+    shared = set.intersection(*(set(sample.main_stack) for sample in case.line_samples))
+    return next((each for each in sorted(shared) if case.sources.calls_any(each, LOOP_CALLS)), None)
+
+
+def location(case: GrowthCase, gain: LineGain) -> Location:
+    assert gain.place is not None
+    # Under fit the train step allocates while the user's lines run, and blurs their totals.
+    is_blurred = running_fit(case) is not None and not gain.even
+    is_sure = gain.steady and not gain.ties and not is_blurred
+    return case.sources.location(gain.place, "measured" if is_sure else "inferred")
+
+
+def side(case: GrowthCase, gain: LineGain) -> str | None:
+    """Answers "the data pipeline or the train step?", where the code makes that plain."""
+    assert gain.place is not None
+    file = case.sources.file(gain.place.file)
+    statement = file.statement(gain.place.line)
+    function = file.function_of(statement) if statement else None
+    calls = [call.rpartition(".")[2] for call in case.sources.calls(gain.place)]
+    if gain.calls_framework and any(word in call for call in calls for word in _STEP_WORDS):
+        return "train step"
+    yields = function is not None and any(isinstance(n, ast.Yield) for n in ast.walk(function))
+    iterates = isinstance(statement, ast.For) or "next" in calls
+    if yields or iterates or gain.place.function in _LOADER_NAMES:
+        return "data pipeline"
+    return None
+
+
+def evidence(case: GrowthCase, gain: LineGain) -> list[str]:
+    total = sum(each.rate for each in case.line_gains)
+    watched_s = sum(sample.seconds for sample in case.line_samples)
+    found = [
+        f"in {watched_s:.1f} s of watching lines, this one gained "
+        f"{words.size(gain.bytes_per_hit)} "
+        f"each time it ran that nothing freed, {gain.rate / total:.0%} of what all lines gained"
+    ]
+    where = side(case, gain)
+    if where is not None:
+        other = "data pipeline" if where == "train step" else "train step"
+        found.append(f"it is the {where}, not the {other}")
+    elif not gain.calls_framework and not FRAMEWORKS.isdisjoint(case.probe.versions):
+        found.append("it is not the train step: this line does not call TensorFlow")
+    for tie in sorted(gain.ties):
+        found.append(
+            f"{case.sources.location(tie)} allocates as much and one of the two is freed, "
+            "so check that line too"
+        )
+    return found
+
+
+def facts(case: GrowthCase, gain: LineGain) -> dict[str, object]:
+    return {"bytes_per_call": round(gain.bytes_per_hit), "side": side(case, gain)}

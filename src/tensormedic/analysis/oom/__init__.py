@@ -1,0 +1,1 @@
+"""Reads a failed allocation, and finds why it failed."""

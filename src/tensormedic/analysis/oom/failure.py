@@ -1,0 +1,126 @@
+"""A failed allocation, from whatever TensorFlow printed about it."""
+
+import re
+from dataclasses import dataclass, field
+
+from tensormedic.analysis import figures
+from tensormedic.analysis.figures import SIZE
+from tensormedic.analysis.oom import dump
+from tensormedic.analysis.oom.dump import Dump
+
+# The harmless workspace warning begins alike, so the words that follow the size must be there.
+_HEADER = re.compile(
+    rf"an out of memory trying to allocate ({SIZE})"
+    r"(?: \(rounded to (\d{1,20})\)|\. (?=Current allocation summary|See logs))"
+    r"(?:(?: from the \w+ end)? ?requested by op ?([^\s]*)\s)?"
+)
+_TENSOR = re.compile(
+    r"OOM when allocating tensor (?:with|of) shape ?\[([\d, ]*)\]"
+    r"(?: and type (\w+)\s(?:on (\S+)\s(?:by allocator (\w+)\s)?)?)?"
+)
+_XLA = re.compile(rf"Out of memory while trying to allocate (\d{{1,20}} bytes|{SIZE})")
+_COPY = re.compile(r"(?:in order to run (\w+): )?Dst tensor is not initialized")
+_UNSIZED = re.compile(r"failed to allocate memory(?= \[| \{| 0 successful| Hint| \(\d\))")
+_DUMP_BODY = re.compile(r"Sum Total of in-use chunks|\bMaxInUse: |Chunks in use: \d|Bin for \d")
+_NODES = (
+    r"\[\[(?:\{\{)?[Nn]ode:? ([^\s}\]]+)[\s}\]]",
+    r"Detected at node '?([^\s']+)'? defined",
+    r"Caused by op u?'([^']+)'",
+    r"\[Op:(?!__inference)(\w+)\]",
+)
+_HOST_ALLOCATORS = ("cpu", "mklcpu", "cuda_host_bfc", "gpu_host_bfc")
+_NOT_AN_OP = re.compile(r"If|Current|\.*|\d{4}-\d\d-\d\d|[IWE](?:\d{4})?")
+_SIZE_SLACK = 0.01
+
+
+@dataclass
+class Failure:
+    text: str = field(repr=False)  # from the first sign of it on
+    context: str = field(default="", repr=False)  # with the traceback that comes before
+    requested: int | None = None
+    op: str | None = None
+    shape: list[int] | None = None
+    dtype: str | None = None
+    allocator: str | None = None
+    device: int = 0
+    on_host: bool = False  # plain RAM, and not a pool with a limit of its own
+    is_xla: bool = False
+    is_copy: bool = False
+    pool: Dump = field(default_factory=Dump)
+
+
+def parse(text: str, last: bool = False) -> Failure | None:
+    """The first failure in a text from `figures.flow`, or the last."""
+    headers = list(_HEADER.finditer(text))
+    header = headers[-1 if last else 0] if headers else None
+    if header is None and not _shows_a_failure(text):
+        return None
+    start = header.start() if header else 0
+    failure = Failure(text[start:], text)
+    following = next((each.start() for each in headers if each.start() > start), None)
+    failure.pool = dump.parse(text[start:following])
+    if header is not None and "See logs" in text[header.end() : header.end() + 10]:
+        # Before 1.2 the dump comes first.
+        previous = max((each.end() for each in headers if each.end() < start), default=0)
+        failure.pool = dump.parse(text[previous:start])
+    if header is not None:
+        failure.requested = figures.to_bytes(header[2] or header[1])
+        failure.op = None if _NOT_AN_OP.fullmatch(header[3] or "") else header[3]
+        named = re.search(r"Allocator \((\w+)\) r$", text[max(0, start - 80) : start])
+        failure.allocator = named[1] if named else None
+    # stdout and stderr of a notebook get pasted in either order.
+    told = failure.text if _TENSOR.search(failure.text) or last else text
+    _read_tensor(failure, told, is_exact=bool(header and header[2]), last=last and not header)
+    _read_other_errors(failure, told)
+    _read_device(failure, text)
+    return failure
+
+
+def _shows_a_failure(text: str) -> bool:
+    return any(each.search(text) for each in (_TENSOR, _XLA, _COPY, _UNSIZED, _DUMP_BODY))
+
+
+def _read_tensor(failure: Failure, text: str, is_exact: bool, last: bool) -> None:
+    tensors = list(_TENSOR.finditer(text))
+    for tensor in reversed(tensors) if last else tensors:
+        shape = figures.to_shape(tensor[1])
+        # 1.3 leaves the type to the line about the node.
+        typed = re.search(r"\b(?:T|dtype)=DT_(\w+)[,\]]", text[tensor.end() :])
+        printed = tensor[2] or (typed and typed[1])
+        dtype = figures.dtype_name(printed) if printed else None
+        size = figures.shape_bytes(shape, dtype or "float32")
+        asked = failure.requested
+        if asked is not None and size is not None and abs(size - asked) > _SIZE_SLACK * asked + 256:
+            continue  # another of several ops that failed together
+        failure.shape, failure.dtype = shape, dtype
+        if not is_exact and size is not None:
+            failure.requested = size
+        failure.allocator = failure.allocator or tensor[4]
+        return
+
+
+def _read_other_errors(failure: Failure, text: str) -> None:
+    xla, copy = _XLA.search(text), _COPY.search(text)
+    failure.is_xla, failure.is_copy = bool(xla), bool(copy)
+    asked = figures.to_bytes(xla[1].removesuffix(" bytes")) if xla else None
+    failure.requested = (
+        failure.requested or asked or figures.size_at(text, rf"Bin for ({SIZE}) was")
+    )
+    nodes = (re.search(pattern, text) for pattern in _NODES)
+    failure.op = failure.op or (copy and copy[1]) or next((each[1] for each in nodes if each), None)
+
+
+def _read_device(failure: Failure, text: str) -> None:
+    dumped = re.search(r"BFCAllocator dump for (\w+)\s", failure.text)
+    failure.allocator = allocator = failure.allocator or (dumped[1] if dumped else None)
+    placed = re.search(r'(?:and type \w+ on |_device=")\S*?(?i:(cpu|gpu)):(\d{1,3})', failure.text)
+    numbered = re.fullmatch(r"GPU_(\d{1,3})_bfc", allocator or "")
+    failure.device = int(numbered[1] if numbered else placed[2] if placed else 0)
+    if allocator is not None:
+        failure.on_host = allocator.lower() in _HOST_ALLOCATORS
+    else:
+        failure.on_host = bool(placed and placed[1].lower() == "cpu" and not failure.pool.sizes)
+    if failure.pool.limit is None and not failure.on_host:
+        before = text[: len(text) - len(failure.text)] or text
+        created = re.findall(rf"GPU:{failure.device} with (\d{{1,9}}) MB memory", before)
+        failure.pool.limit = figures.to_bytes(created[-1] + "M") if created else None

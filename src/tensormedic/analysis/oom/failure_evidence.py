@@ -1,0 +1,61 @@
+"""What the rules about a failed allocation share: its sentence, its arithmetic and its facts."""
+
+from tensormedic.analysis import words
+from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.oom.failure import Failure
+
+_BIGGEST_SIZES = 4
+MAP_KEY = "the pool, from its start to its limit (* in use, x padding, _ free, . not yet claimed):"
+
+
+def request(failure: Failure) -> str:
+    """Such as "op MatMul asked for 16 MiB (a float32 tensor of shape [4096, 1024])"."""
+    who = f"op {failure.op}" if failure.op else "TensorFlow"
+    size = words.size(failure.requested) if failure.requested else "memory"
+    kind = " ".join(filter(None, [failure.dtype, "tensor"]))
+    shape = f" for {words.one(kind)} of shape {failure.shape}" if failure.shape is not None else ""
+    return f"{who} asked for {size}{shape}"
+
+
+def arithmetic(failure: Failure) -> str:
+    pool, parts = failure.pool, [request(failure)]
+    if pool.limit:
+        parts.append(f"the pool's limit is {words.size(pool.limit)}")
+    if pool.in_use is not None:
+        share = f" ({pool.in_use / pool.limit:.0%})" if pool.limit else ""
+        parts.append(f"{words.size(pool.in_use)} was in use{share}")
+    if pool.largest_free is not None:
+        largest = words.size(pool.largest_free)
+        is_close = failure.requested and largest == words.size(failure.requested)
+        parts.append(f"the largest free block was {'just under ' if is_close else ''}{largest}")
+    return "; ".join(parts)
+
+
+def evidence(failure: Failure) -> list[str]:
+    found, pool = [arithmetic(failure)], failure.pool
+    biggest = sorted(pool.sizes.items(), key=lambda row: -row[0] * row[1])[:_BIGGEST_SIZES]
+    if biggest:
+        rows = ", ".join(f"{count:,} x {words.size(size)}" for size, count in biggest)
+        found.append(f"most of what the dump lists as in use is {rows}")
+    if pool.map:
+        found.append(f"{MAP_KEY}\n    {pool.map[:50]}\n    {pool.map[50:]}")
+    return found
+
+
+def facts(failure: Failure) -> dict[str, object]:
+    known: dict[str, object] = {
+        "requested_bytes": failure.requested,
+        "op": failure.op,
+        "shape": failure.shape,
+        "dtype": failure.dtype,
+        "allocator": failure.allocator,
+        "limit_bytes": failure.pool.limit,
+        "in_use_bytes": failure.pool.in_use,
+        "largest_free_bytes": failure.pool.largest_free,
+        "pool_map": failure.pool.map,
+    }
+    return {name: value for name, value in known.items() if value is not None}
+
+
+def problem(id: str, title: str, failure: Failure, fix: str) -> Finding:
+    return Finding(id, "problem", title, facts=facts(failure), evidence=evidence(failure), fix=fix)

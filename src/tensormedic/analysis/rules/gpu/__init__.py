@@ -1,0 +1,1 @@
+"""Findings about how a job takes its cards."""

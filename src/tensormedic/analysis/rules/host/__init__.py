@@ -1,0 +1,1 @@
+"""Findings about RAM and its limits."""

@@ -1,0 +1,1 @@
+"""Findings about packages, drivers and settings."""

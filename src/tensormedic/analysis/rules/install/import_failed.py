@@ -1,0 +1,41 @@
+"""TensorFlow is missing, or it raises, crashes or hangs as it is imported.
+
+    Illegal instruction (core dumped)
+
+Fix: as printed; most often, a NumPy or protobuf of that TensorFlow's time.
+"""
+
+from tensormedic.analysis.doctor.environment import Environment
+from tensormedic.analysis.finding import Finding
+
+ID = "import-failed"
+
+_LINES, _LINE_LENGTH = 3, 300
+_ADVICE = {
+    "No module named 'tensorflow'": "install it, or check that you train in this environment",
+    "SIGILL": "this build needs AVX, which this processor or virtual machine does not offer",
+    "did not answer": "a first import can be slow, so try a longer --timeout; if nvidia-smi "
+    "hangs too, it is the driver",
+    "protobuf": "install a protobuf of this TensorFlow's time; `pip check` names the range",
+    "numpy": "install a NumPy of this TensorFlow's time; `pip check` names the range",
+    "DLL load failed": "install the Microsoft Visual C++ Redistributable",
+}
+
+
+def check(found: Environment) -> Finding | None:
+    if not found.error:
+        return None
+    told = [line.strip()[:_LINE_LENGTH] for line in found.error.splitlines() if line.strip()]
+    told = [line for line in told if "Error" in line and "Traceback" not in line] or told
+    text = (found.error + found.stderr).lower()
+    return Finding(
+        ID,
+        "problem",
+        f"TensorFlow {'hangs or is slow' if 'did not answer' in found.error else 'fails'} as it "
+        + ("lists its GPUs" if found.tensorflow else "is imported"),
+        evidence=list(dict.fromkeys(told))[:_LINES],
+        fix=next(
+            (advice for sign, advice in _ADVICE.items() if sign.lower() in text),
+            "run `pip check`, and reinstall TensorFlow in a fresh environment",
+        ),
+    )

@@ -1,0 +1,1 @@
+"""Findings about memory that keeps growing."""

@@ -1,0 +1,1 @@
+"""Findings about what a notebook keeps."""

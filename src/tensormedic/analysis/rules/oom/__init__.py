@@ -1,0 +1,1 @@
+"""Findings about an allocation that failed in one of TensorFlow's pools."""

@@ -1,0 +1,45 @@
+"""A whole NumPy array was turned into one GPU tensor, whatever `batch_size` is.
+
+    model.fit(all_images, all_labels, batch_size=8)
+
+Fix: feed batches from a generator, or from a dataset built under `tf.device("CPU")`.
+
+Facts: those of a failed allocation.
+"""
+
+from tensormedic.analysis import hearings, words
+from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.oom import failure_evidence
+from tensormedic.analysis.oom.failure import Failure
+
+ID = "dataset-copied-to-gpu"
+
+# A copy smaller than this is a batch, and failed only because the pool was full.
+_LARGE_BYTES, _LARGE_SHARE = 256 * words.MIB, 0.1
+
+
+@hearings.TENSOR.rule(order=10)
+def check(failure: Failure) -> Finding | None:
+    size, limit = failure.requested, failure.pool.limit
+    if not failure.is_copy or failure.op != "_EagerConst":
+        return None
+    if size is not None and size < min(_LARGE_BYTES, _LARGE_SHARE * (limit or float("inf"))):
+        return None
+    return Finding(
+        ID,
+        "problem",
+        f"a whole NumPy array{f' of {words.size(size)}' if size else ''} was copied to the "
+        "GPU as one tensor",
+        facts=failure_evidence.facts(failure),
+        evidence=[
+            "fit, predict and from_tensor_slices do that with an array, whatever batch_size is"
+        ],
+        fix=fix(
+            "keep the array in RAM and feed it in batches:",
+            [
+                'with tf.device("CPU"):',
+                "    dataset = tf.data.Dataset.from_tensor_slices((x, y)).batch(32)",
+                "model.fit(dataset)",
+            ],
+        ),
+    )

@@ -1,0 +1,60 @@
+"""One tensor is larger than the whole pool, so it can never fit.
+
+Where the limit is not known, that is assumed from 200 GiB.
+
+    distances = points[:, None] - points[None, :]  # 50,000 by 50,000 by 64
+
+Fix: shrink the dimension that the report names, or work in slices. Memory growth cannot help.
+
+Facts: those of a failed allocation.
+"""
+
+from tensormedic.analysis import hearings, words
+from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.oom import failure_evidence
+from tensormedic.analysis.oom.failure import Failure
+
+ID = "oversized-tensor"
+
+_BEYOND_ANY_CARD = 200 * 1024 * words.MIB
+# A step needs the tensor, its gradient and their neighbours at once.
+_WORKABLE_SHARE = 0.25
+_USUAL_CARD = 16 * 1024 * words.MIB
+_LARGEST_BATCH = 2**16
+
+
+@hearings.ARITHMETIC.rule(order=20)
+def check(failure: Failure) -> Finding | None:
+    asked, limit = failure.requested, failure.pool.limit
+    if asked is None or asked <= (limit or _BEYOND_ANY_CARD):
+        return None
+    room = f"the whole {words.size(limit)} pool" if limit else "any GPU"
+    title = f"one tensor of {words.size(asked)} is larger than {room}, so it can never fit"
+    advice = _what_to_shrink(failure.shape, asked, limit)
+    return failure_evidence.problem(
+        ID, title, failure, f"{advice}. Memory growth or another allocator cannot help"
+    )
+
+
+def _what_to_shrink(shape: list[int] | None, asked: int, limit: int | None) -> str:
+    if not shape:
+        return "make that tensor smaller, or compute it in slices"
+    scale = _WORKABLE_SHARE * (limit or _USUAL_CARD) / asked
+    pool = "the pool" if limit else f"a card of {words.size(_USUAL_CARD)}"
+    largest = max(shape)
+    if shape.count(largest) > 1 and largest >= 512:
+        fits = max(1, int(largest * scale ** (1 / shape.count(largest))))
+        return (
+            f"{largest:,} appears {shape.count(largest)} times in its shape, as when all pairs are "
+            f"compared or a broadcast goes wrong; check the shapes, or work in slices of {fits:,}"
+        )
+    if shape[0] * scale >= 1 and (shape[0] <= _LARGEST_BATCH or len(shape) > 2):
+        return (
+            f"its first dimension, {shape[0]:,}, is usually the batch; at "
+            f"{int(shape[0] * scale):,} "
+            f"the tensor would take a quarter of {pool}"
+        )
+    return (
+        f"a smaller batch is not enough; bring its dimension of {largest:,} down to about "
+        f"{max(1, int(largest * scale)):,}, which would take a quarter of {pool}"
+    )

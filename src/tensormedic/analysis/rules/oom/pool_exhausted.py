@@ -1,0 +1,60 @@
+"""Live tensors leave less room than was asked for, or fill 85% of the pool.
+
+Under `run`, a leak that filled the pool is reported as that leak instead.
+
+    model.fit(images, labels, batch_size=512)
+
+Fix: a smaller batch or input, mixed precision, or gradient accumulation.
+
+Facts: those of a failed allocation.
+"""
+
+from tensormedic.analysis import hearings, words
+from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.oom import failure_evidence
+from tensormedic.analysis.oom.failure import Failure
+from tensormedic.analysis.rules.oom import huge_weight_matrix
+
+ID = "pool-exhausted"
+
+_FULL_SHARE = 0.85
+
+
+@hearings.ARITHMETIC.rule(order=30)
+def check(failure: Failure) -> Finding | None:
+    asked, limit, in_use = failure.requested, failure.pool.limit, failure.pool.in_use
+    if asked is None or not limit or in_use is None:
+        return None
+    if limit - in_use >= asked and in_use < _FULL_SHARE * limit:
+        return None
+    return finding(
+        failure,
+        f"live tensors fill {words.size(in_use)} of the {words.size(limit)} pool, "
+        f"and {words.size(asked)} more did not fit",
+    )
+
+
+def in_the_first_step(failure: Failure) -> Finding:
+    if not huge_weight_matrix.is_making_weights(failure):
+        return finding(
+            failure, "the model and its batch do not fit in the pool, from the first step on"
+        )
+    return failure_evidence.problem(
+        ID,
+        "the model's weights do not fit in the pool, before any step is taken",
+        failure,
+        "use fewer or narrower layers, or a larger pool; the batch size does not matter",
+    )
+
+
+def finding(failure: Failure, title: str) -> Finding:
+    return failure_evidence.problem(
+        ID,
+        title,
+        failure,
+        fix(
+            "halve the batch size, that of validation too, or shrink the input. "
+            "From TensorFlow 2.4, this about halves the activations:",
+            ['tf.keras.mixed_precision.set_global_policy("mixed_float16")'],
+        ),
+    )

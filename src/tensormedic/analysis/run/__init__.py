@@ -1,0 +1,1 @@
+"""Diagnoses a recorded run, merges its workers, and compares two runs."""

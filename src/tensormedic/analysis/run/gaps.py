@@ -1,0 +1,78 @@
+"""What could not be measured, so that "no leak found" never stands in for "could not look"."""
+
+from tensormedic.analysis import words
+from tensormedic.analysis.gpu import usage
+from tensormedic.analysis.leaks.detect import ProcessGrowth
+from tensormedic.recording.model import ProbeData, Recording
+
+_NO_PROBE = (
+    "the inside of the program (outside view only: it is not Python 3.6 or later, it was started "
+    "with -I, -E or -S, or PYTHONPATH did not reach it)"
+)
+_ATTACHED = (
+    "the cause, the line and the holder, GPU memory in use, and whether the growth is only a "
+    "start-up or a buffer that fills (outside view only: it was not started under "
+    "`tensormedic run`)"
+)
+_ON_MACOS = (
+    "compressed and swapped memory, so a leak can hide once the machine is short of RAM (macOS "
+    "gives only the resident size, mapped files included)",
+    "out-of-memory kills, and memory used through Metal (they are not read on macOS)",
+)
+_ESSENTIAL_HOOKS = {"tensorflow": "graph_created", "keras": "model_created"}
+
+
+def not_measured(recording: Recording, judgements: list[ProcessGrowth]) -> list[str]:
+    gaps = _gpu_gaps(recording)
+    if any(each.process.probe for each in judgements):
+        for each in judgements:
+            gaps += (
+                _inside_gaps(each.process.probe, bool(each.claims)) if each.process.probe else []
+            )
+    elif recording.is_attached:
+        gaps.append(_ATTACHED)
+    elif any(len(each.held) > 10 for each in recording.processes):
+        gaps.append(_NO_PROBE)
+    if any(each.leak_rate for each in judgements) and not recording.headroom:
+        gaps.append("the limit, and so the time left (the process was not watched from outside)")
+    if recording.platform == "darwin":
+        gaps += _ON_MACOS
+    if recording.damaged_records:
+        gaps.append(f"{words.counted(recording.damaged_records, 'record')} that could not be read")
+    return list(dict.fromkeys(gaps))
+
+
+def _gpu_gaps(recording: Recording) -> list[str]:
+    uses = [use for each in recording.processes for use in usage.uses(recording, each)]
+    if not uses:
+        return [f"GPU memory ({recording.no_cards})"] if recording.no_cards else []
+    gaps = []
+    if all(each.peak_bytes is None for each in uses):
+        gaps.append(
+            "GPU memory in use (TensorFlow tells it only from 2.4, and only when eager); growth "
+            "there shows only as held tensors, traces or ops"
+        )
+    if any(each.is_from_totals for each in uses):
+        gaps.append(
+            "GPU memory by process (the driver does not tell it here); what the job reserved is "
+            "taken from the rise of the card's total"
+        )
+    elif all(each.reserved_bytes is None for each in uses):
+        gaps.append(
+            f"GPU memory reserved ({recording.no_cards or 'the driver does not tell it here'})"
+        )
+    return gaps
+
+
+def _inside_gaps(probe: ProbeData, is_growing: bool) -> list[str]:
+    gaps = list(probe.gaps)
+    for package, hook in _ESSENTIAL_HOOKS.items():
+        if package in probe.versions and hook not in probe.hooks:
+            gaps.append(
+                f"the activity of {package} {probe.versions[package]} (its internals are not known)"
+            )
+    if is_growing and not probe.malloc_in_use:
+        gaps.append("malloc's totals, and so fragmentation (the allocator is not glibc's)")
+    if is_growing and not probe.census_complete:
+        gaps.append("some of the program's objects (there were too many to walk)")
+    return gaps

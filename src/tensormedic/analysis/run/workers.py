@@ -1,0 +1,168 @@
+"""Merges the reports of a job's workers into one."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from tensormedic.analysis import words
+from tensormedic.analysis.finding import Finding, Report, Verdict, file_name, in_order
+from tensormedic.recording.model import Recording
+from tensormedic.runtime.shared.cadence import LONGEST_INTERVAL_S
+
+_GRAVITY: tuple[Verdict, ...] = ("leak", "out-of-memory", "inconclusive", "healthy")
+# Clocks differ, and a worker notices a lost peer at once.
+_SAME_MOMENT_S = 2.0
+_MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Worker:
+    name: str
+    recording: Recording
+    report: Report
+
+    @property
+    def has_failed(self) -> bool:
+        return self.recording.ending is not None and self.recording.ending.status != 0
+
+    @property
+    def ran_out(self) -> bool:
+        return self.report.verdict == "out-of-memory" or bool(
+            self.report.facts["killed_for_memory"]
+        )
+
+    @property
+    def ended(self) -> float:
+        ending = self.recording.ending
+        return ending.time if ending else self.recording.last_seen
+
+
+def names(recordings: list[Recording]) -> list[str]:
+    """The cluster's name for each, or its folder's. A worker that was restarted has two folders."""
+    found = [_given_name(each) or _folder_name(each) for each in recordings]
+    for fallback in (_folder_name, lambda each: each.folder):
+        counts = Counter(found)
+        found = [
+            n if counts[n] == 1 else fallback(r) for n, r in zip(found, recordings, strict=True)
+        ]
+    return found
+
+
+def _given_name(recording: Recording) -> str:
+    from_script = (each.probe.worker for each in recording.processes if each.probe)
+    return next(filter(None, from_script), recording.worker)
+
+
+def _folder_name(recording: Recording) -> str:
+    return file_name(recording.folder.rstrip("/\\"))
+
+
+def merge(recordings: list[Recording], reports: list[Report]) -> Report:
+    """The worst worker speaks for the job."""
+    workers = list(map(Worker, names(recordings), recordings, reports))
+    worst = min(workers, key=lambda each: (_GRAVITY.index(each.report.verdict), _time_left(each)))
+    first, ending = _first_death(workers)
+    facts = {
+        **worst.report.facts,
+        "worker": worst.name,
+        "died_first": first and first.name,
+        "workers": list(map(_facts, workers)),
+    }
+    groups = {v: [each.name for each in workers if each.report.verdict == v] for v in _GRAVITY}
+    return Report(
+        worst.report.verdict,
+        _summary(worst, len(groups[worst.report.verdict]), len(workers)),
+        ending,
+        facts,
+        in_order(_fold(workers)),
+        list(dict.fromkeys(gap for report in reports for gap in report.not_measured)),
+        [recording.folder for recording in recordings],
+        {"workers": "; ".join(f"{v}: {_listed(named)}" for v, named in groups.items() if named)},
+    )
+
+
+def _time_left(worker: Worker) -> float:
+    left = worker.report.facts.get("seconds_left")
+    return 0.0 if worker.ran_out else left[0] if isinstance(left, list) else float("inf")
+
+
+def _summary(worst: Worker, alike: int, count: int) -> str:
+    if worst.report.verdict == "healthy":
+        return f"all {count} workers are; in {worst.name}, {worst.report.summary}"
+    others = f" (and {words.counted(alike - 1, 'other')})" if alike > 1 else ""
+    return f"in {worst.name}{others}, {worst.report.summary}"
+
+
+def _facts(worker: Worker) -> dict[str, object]:
+    told = ("exit_status", "peak_bytes", "growth_bytes_per_minute", "seconds_left")
+    return {
+        "name": worker.name,
+        "host": worker.recording.host or None,
+        "recording": worker.recording.folder,
+        "verdict": worker.report.verdict,
+        "ending": worker.report.ending,
+        **{name: worker.report.facts.get(name) for name in told},
+    }
+
+
+def _listed(named: list[str]) -> str:
+    rest = len(named) - _MOST_NAMED
+    return ", ".join(named[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def _first_death(workers: list[Worker]) -> tuple[Worker | None, str | None]:
+    """When one worker dies the rest fail after it, with errors that hide the cause."""
+    failures = [each.ended for each in workers if each.has_failed]
+    # Killed with its container, a worker records no end, and only its silence shows.
+    silent_before = max(each.ended for each in workers) - 2 * LONGEST_INTERVAL_S
+    dead = [
+        each
+        for each in workers
+        if each.has_failed
+        or (each.recording.ending is None and each.ended < max([silent_before, *failures]))
+    ]
+    if not dead:
+        return None, next(filter(None, (each.report.ending for each in workers)), None)
+    dead.sort(key=lambda each: each.ended)
+    rivals = [each for each in dead if each.ended - dead[0].ended <= _SAME_MOMENT_S]
+    # A lost peer ends a worker by an error or an abort; it does not get it killed.
+    killed = [
+        each
+        for each in rivals
+        if each.ran_out
+        or each.recording.ending is None
+        or each.recording.ending.signal == "SIGKILL"
+    ]
+    suspects = killed or rivals
+    if len(suspects) > 1:
+        named = _listed([each.name for each in suspects])
+        return None, f"{named} ended too close together to say which was first: " + str(
+            suspects[0].report.ending
+        )
+    first = suspects[0]
+    told = (
+        f"{first.name} died first: {first.report.ending}"
+        if first.recording.ending
+        else f"{first.name} fell silent first and recorded no end, as in a killed container"
+    )
+    later = [each.name for each in dead if each is not first]
+    return first, told + (f"; then {_listed(later)}" if later else "")
+
+
+def _fold(workers: list[Worker]) -> list[Finding]:
+    """The same code leaks alike everywhere, though each machine may keep it in another folder."""
+    alike: dict[tuple[object, ...], list[tuple[str, Finding]]] = {}
+    for worker in workers:
+        for finding in worker.report.findings:
+            key = finding.id, finding.severity, finding.holder or str(finding.location)
+            alike.setdefault(key, []).append((worker.name, finding))
+    folded = []
+    for group in alike.values():
+        named = list(dict.fromkeys(name for name, _ in group))
+        name, finding = max(group, key=lambda pair: (pair[1].location is not None, pair[1].rate))
+        where = f"in {name} only"
+        if len(named) > 1:
+            where = f"in {len(named)} of the {len(workers)} workers ({_listed(named)}); "
+            where += f"the figures are {name}'s"
+        facts = {**finding.facts, "workers": named}
+        folded.append(replace(finding, facts=facts, evidence=[where, *finding.evidence]))
+    return folded

@@ -1,0 +1,1 @@
+"""Answers questions about the user's source, from its syntax tree."""

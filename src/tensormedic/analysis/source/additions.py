@@ -1,0 +1,161 @@
+"""Finds the line that adds to a holder."""
+
+import ast
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from tensormedic.analysis.finding import Location
+from tensormedic.analysis.source.files import File, Sources, last_name
+from tensormedic.recording.model import Holder, Place, ProbeData
+
+_ADDERS = frozenset(
+    [
+        "append",
+        "appendleft",
+        "extend",
+        "extendleft",
+        "add",
+        "insert",
+        "update",
+        "setdefault",
+        "put",
+        "put_nowait",
+        "write",
+    ]
+)
+_FUNCTION_ADDERS = frozenset(["heappush", "insort", "insort_left", "insort_right", "setattr"])
+# A line that waits inside one of these gets the blame for what other threads do meanwhile.
+_WAITING_CALLS = ("fit", "fit_generator", "evaluate", "predict", "sleep", "get", "join", "result")
+
+
+@dataclass(frozen=True)
+class Addition:
+    """A statement that can make a container grow."""
+
+    place: Place
+    container: str  # as the source spells it
+    node: ast.AST
+    file: File
+    keyed: bool
+
+
+def names(holder: Holder) -> list[str]:
+    """The variable and attribute names on a path, outermost first."""
+    bare = re.sub(r"\[[^\]]*\]|<locals>|<defaults>", "", holder.path)
+    return re.findall(r"\w+", bare)
+
+
+def locate(
+    holder: Holder, probe: ProbeData, sources: Sources
+) -> tuple[Location | None, Addition | None]:
+    """What the windows saw comes first, as far as the source agrees that it can be so."""
+    votes: Counter[Place] = Counter()
+    for sample in probe.line_samples:
+        for line in sample.lines:
+            if line.place is not None and holder.path in line.adds:
+                votes[sources.statement_start(line.place)] += line.adds[holder.path]
+    seen = [place for place, count in votes.most_common() if count >= 0.25 * votes.total()]
+    written = _written(holder, sources)
+    for place in seen:
+        for addition in written:
+            if sources.statement_start(addition.place) == place:
+                return sources.location(place), addition
+    for place in seen:  # through another name, as in a helper that is handed the list
+        aliased = _addition_at(place, sources)
+        if aliased is not None or _names_holder(place, holder, sources):
+            return sources.location(place), aliased
+    if len({addition.place for addition in written}) == 1:
+        return sources.location(written[0].place, "inferred"), written[0]
+    for place in seen[:1]:
+        if not sources.calls_any(place, _WAITING_CALLS):
+            return sources.location(place, "inferred" if written else "measured"), None
+    definition = _definition(holder, sources)
+    return (sources.location(definition, "inferred") if definition else None), None
+
+
+def candidates(holder: Holder, sources: Sources) -> list[Location]:
+    return [sources.location(each.place, "inferred") for each in _written(holder, sources)]
+
+
+def _names_holder(place: Place, holder: Holder, sources: Sources) -> bool:
+    """A call of a cached function, or `next` of an itertools.cycle, adds without saying so."""
+    hidden = holder.type in ("lru_cache", "cycle")
+    return hidden and any(
+        last_name(node) == names(holder)[-1] for node in sources.expressions(place)
+    )
+
+
+def _definition(holder: Holder, sources: Sources) -> Place | None:
+    if holder.type == "lru_cache":
+        name = names(holder)[-1]
+        for file in sources.mentioning(name):
+            for node in ast.walk(file.tree):
+                if isinstance(node, ast.FunctionDef) and node.name == name and node.decorator_list:
+                    return Place(file.path, node.decorator_list[0].lineno, name)
+    return None
+
+
+def _addition_at(place: Place, sources: Sources) -> Addition | None:
+    file = sources.file(place.file)
+    statement = file.statement(place.line)
+    for node in [statement, *sources.expressions(place)] if statement else []:
+        for container, keyed in _grown_by(node):
+            return Addition(place, ast.unparse(container), node, file, keyed)
+    return None
+
+
+def _grown_by(node: ast.AST) -> list[tuple[ast.expr, bool]]:
+    """The containers that a node can add to, and whether it adds under a key."""
+    match node:
+        case ast.Call(func=ast.Attribute(attr=method, value=container)) if method in _ADDERS:
+            return [(container, method == "setdefault")]
+        case ast.Call(func=function, args=[container, *_]) if (
+            last_name(function) in _FUNCTION_ADDERS
+        ):
+            return [(container, False)]
+        case ast.AugAssign(target=container):
+            return [(container, False)]
+        case ast.Assign(targets=targets, value=value):
+            used = {
+                ast.unparse(n) for n in ast.walk(value) if isinstance(n, ast.Name | ast.Attribute)
+            }
+            keyed = [(t.value, True) for t in targets if isinstance(t, ast.Subscript)]
+            shrinks = isinstance(value, ast.Subscript)
+            return keyed + [(t, False) for t in targets if ast.unparse(t) in used and not shrinks]
+    return []
+
+
+def _written(holder: Holder, sources: Sources) -> list[Addition]:
+    """The statements that add to something of the holder's name, narrowed by its scope."""
+    *outer, name = names(holder)
+    if outer and holder.type == "deque" and name == "queue":  # the inside of a queue.Queue
+        *outer, name = outer
+    found = [
+        Addition(file.place(node), ast.unparse(container), node, file, keyed)
+        for file in sources.mentioning(name)
+        for node in ast.walk(file.tree)
+        if isinstance(node, ast.Call | ast.Assign | ast.AugAssign)
+        for container, keyed in _grown_by(node)
+        if last_name(container) == name
+    ]
+    keys = re.findall(r"\['[^']*'\]", holder.path.rpartition(name)[2])
+    filters = [
+        lambda each: each.keyed == (holder.type.lower().endswith("dict")),
+        lambda each: all(key in each.container for key in keys),
+        lambda each: each.file.class_of(each.node) in outer,
+        lambda each: any(getattr(a, "name", None) in outer for a in each.file.ancestors(each.node)),
+        lambda each: any(each.file.path.endswith(f"{module}.py") for module in outer),
+    ]
+    for fits in filters:
+        found = list(filter(fits, found)) or found
+    return found
+
+
+def is_cache(holder: Holder, addition: Addition | None) -> bool:
+    """Whether it would stop growing if its keys ran out."""
+    return (
+        holder.type == "lru_cache"
+        or holder.type.lower().endswith(("dict", "set"))
+        or bool(addition and addition.keyed)
+    )

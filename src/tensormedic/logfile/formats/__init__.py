@@ -1,0 +1,1 @@
+"""Undoes the formats in which other programs wrap a log."""

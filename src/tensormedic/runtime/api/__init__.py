@@ -1,0 +1,1 @@
+"""The code behind the functions of `tensormedic/__init__.py`."""

@@ -1,0 +1,126 @@
+"""What `tensormedic.setup` does. Every check comes before any change."""
+
+import os
+import sys
+from collections import namedtuple
+
+from ...probe.frameworks import framework
+from ...probe.frameworks.tensorflow import pool
+from ...shared import cuda
+from ...shared.quantity import Quantity
+from ...stderr import quiet
+from . import cards, limit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ...shared.nvml import Card
+    from .cards import Wish
+
+Applied = namedtuple("Applied", "gpus growth limit_bytes quiet")
+
+_TOO_LATE = (
+    "TensorFlow has already started on the GPU, so %s can no longer be changed. Call "
+    "tensormedic.setup() before the first tensor, model, session or tf.test.is_gpu_available(), "
+    "best as the first line of the program. In a notebook, restart the kernel first"
+)
+
+
+class _InForce:
+    """What earlier calls applied. A later call keeps the cards and limit unless it names them."""
+
+    def __init__(self) -> None:
+        self.inherited: "str | None" = None
+        self.wish: "Wish | None" = None
+        self.limit: "Quantity | None" = None
+        self.governor: "pool.Governor | None" = None
+        self.applied: "Applied | None" = None
+
+
+_in_force = _InForce()
+
+
+def apply(gpu: object, growth: bool, typed_limit: object, be_quiet: bool) -> Applied:
+    for name, flag in (("growth", growth), ("quiet", be_quiet)):
+        if flag not in (True, False):
+            raise ValueError("%s must be True or False, not %r" % (name, flag))
+    wish = None if gpu is None else cards.parse(gpu)
+    size = _in_force.limit if typed_limit is None else Quantity(typed_limit)
+    if _in_force.wish is None or not cards.was_granted(_in_force.wish):
+        _in_force.inherited = os.environ.get(cards.VISIBLE)
+    is_new_wish = wish is not None and not cards.was_granted(wish)
+    if wish is not None and is_new_wish:
+        inherited = _in_force.inherited
+        chosen = cards.choose(wish, cards.visible(inherited), inherited)
+    else:
+        chosen = cards.visible(os.environ.get(cards.VISIBLE))
+    devices = cuda.devices()
+    listed = None if devices is None else cards.of_started_driver(devices)
+    if listed is not None and wish is None and _in_force.wish is None:
+        chosen = (
+            sorted(listed, key=lambda card: card.index) if _in_force.inherited is None else listed
+        )
+    rules = limit.rules(bool(growth), size, chosen)
+    gpus = tuple(card.index for card in chosen)
+    applied = Applied(
+        gpus, bool(growth), rules.limit_bytes or None, quiet.is_on() or bool(be_quiet)
+    )
+
+    if devices and _has_started(devices):
+        _refuse_changes(applied)
+    else:
+        if listed is not None and (wish or _in_force.wish):
+            _choose_among_listed(chosen, listed, rules)
+        if wish is not None and is_new_wish:
+            cards.export(wish, chosen, os.environ)
+        _govern(rules)
+        _in_force.wish, _in_force.limit = wish or _in_force.wish, size
+    if be_quiet:
+        applied = applied._replace(quiet=quiet.turn_on(expects_gpu=bool(chosen)))
+    _in_force.applied = applied
+    return applied
+
+
+def _has_started(devices: "list[cuda.Device]") -> bool:
+    """A context made before TensorFlow was imported is another library's."""
+    has_context = "tensorflow" in sys.modules and any(each.has_context for each in devices)
+    return has_context or framework.is_running(framework.eager_context())
+
+
+def _refuse_changes(asked: Applied) -> None:
+    before = _in_force.applied
+    if before is None:
+        raise RuntimeError(_TOO_LATE % "its cards and memory")
+    names = {"gpus": "its cards", "growth": "growth", "limit_bytes": "its limit"}
+    changed = [
+        noun for field, noun in names.items() if getattr(asked, field) != getattr(before, field)
+    ]
+    if changed:
+        raise RuntimeError(_TOO_LATE % " and ".join(changed))
+
+
+def _choose_among_listed(chosen: "list[Card]", listed: "list[Card]", rules: pool.Rules) -> None:
+    """Once CUDA has listed the cards it ignores CUDA_VISIBLE_DEVICES, so TensorFlow is told."""
+    indices = [card.index for card in listed]
+    if [card.index for card in chosen] == indices:
+        return
+    if not {card.index for card in chosen} <= set(indices):
+        raise RuntimeError(
+            "CUDA has already listed its GPUs without that one. Call tensormedic.setup() as the "
+            "first line of the program. In a notebook, restart the kernel first"
+        )
+    rules.ordinals = [indices.index(card.index) for card in chosen]
+    context = framework.eager_context()
+    if hasattr(context, "set_visible_devices"):
+        physical = context.list_physical_devices("GPU")
+        if len(physical) == len(listed):
+            context.set_visible_devices([physical[each] for each in rules.ordinals], "GPU")
+
+
+def _govern(rules: pool.Rules) -> None:
+    if rules.allow_growth:
+        os.environ[pool.GROWTH_VARIABLE] = "true"  # for the programs that this one starts
+    else:
+        os.environ.pop(pool.GROWTH_VARIABLE, None)
+    if _in_force.governor is None:
+        _in_force.governor = pool.Governor(rules)
+    _in_force.governor.rules = rules

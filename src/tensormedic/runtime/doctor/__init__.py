@@ -1,0 +1,1 @@
+"""The scripts that `doctor` runs in the user's interpreter."""

@@ -1,0 +1,1 @@
+"""The hooks that count steps, models and graphs in TensorFlow and Keras."""

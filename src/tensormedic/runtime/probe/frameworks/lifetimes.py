@@ -1,0 +1,66 @@
+"""Counts graphs, ops and models as they are made and as they die, by the line that made them."""
+
+from _weakref import ref
+
+from .. import usercode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+    from ..counters import Counters
+
+# tf.keras 2.0 to 2.3 builds every model in this one FuncGraph, which lives as a 1.x graph does.
+_SHARED_FUNCTION_GRAPH = "keras_graph"
+
+
+class Lifetimes:
+    """Each counted object carries amounts, which leave the counters when it dies."""
+
+    def __init__(self, counters: "Counters") -> None:
+        self._counters = counters
+        self._living: "dict[int, tuple[ref[Any], dict[str, int]]]" = {}
+
+    def knows(self, thing: object) -> bool:
+        entry = self._living.get(id(thing))
+        return entry is not None and entry[0]() is thing
+
+    def count(self, thing: object, key: str) -> None:
+        if not self.knows(thing):
+            self._bury(id(thing))
+            self._living[id(thing)] = ref(thing), {}
+        amounts = self._living[id(thing)][1]
+        amounts[key] = amounts.get(key, 0) + 1
+        self._counters.add(key)
+
+    def sweep(self) -> None:
+        """Polled, because a weak reference's callback could swallow the user's Ctrl-C."""
+        for identity, (reference, _) in self._living.copy().items():
+            if reference() is None and self._living.get(identity, [None])[0] is reference:
+                self._bury(identity)
+
+    def _bury(self, identity: int) -> None:
+        _, amounts = self._living.pop(identity, (None, {}))
+        for key, amount in amounts.items():
+            self._counters.add(key, -amount)
+
+    def op_created(self, graph: "Any", caller: "FrameType") -> None:
+        if not graph.building_function or getattr(graph, "name", "") == _SHARED_FUNCTION_GRAPH:
+            self.count(graph, "ops:" + self._counters.site(caller))
+
+    def model_created(self, model: object, caller: "FrameType") -> None:
+        user_frame = usercode.nearest(caller)
+        if not self.knows(model) and user_frame is not None and not _is_inner(caller, user_frame):
+            site = self._counters.site(caller)
+            self._counters.add("models-built:" + site)
+            self.count(model, "models-alive:" + site)
+
+
+def _is_inner(frame: "FrameType | None", user_frame: "FrameType") -> bool:
+    """A Sequential builds a second model inside itself."""
+    while frame is not None and frame is not user_frame:
+        if frame.f_code.co_name == "build":
+            return True
+        frame = frame.f_back
+    return False

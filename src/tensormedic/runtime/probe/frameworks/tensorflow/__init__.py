@@ -1,0 +1,1 @@
+"""What only TensorFlow has: traced functions, tf.data and GPU pools."""

@@ -1,0 +1,102 @@
+"""Records a failed allocation as its error is made, while the user's frames still hold tensors."""
+
+from time import perf_counter
+
+from ... import usercode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, Callable
+
+    from ....shared.wire import Journal
+    from ...heap.nodes import Node
+    from .gpu_meter import GpuMeter
+
+_SIGNS = (
+    "OOM when allocating",
+    "failed to allocate memory",
+    "Out of memory while trying",
+    "Dst tensor is not initialized",
+)
+# The rest of a message can quote source and values.
+_KEPT_LINES = (*_SIGNS, "[Op:", "[[", "Detected at node", 'File "')
+_MAX_LINES, _MAX_LINE_LENGTH = 80, 400
+# TensorFlow makes the error anew as it passes through its layers.
+_SAME_FAILURE_S = 2.0
+_MAX_FAILURES = 50
+_MAX_TENSOR_PATHS = 8
+
+
+class Exhaustion:
+    def __init__(self, journal: "Journal", meter: "GpuMeter") -> None:
+        self._journal = journal
+        self._meter = meter
+        self._count = 0
+        self._last = float("-inf")
+        self.walk: "Callable[[], list[Node]]" = list
+
+    def error_made(self, error: BaseException, caller: "FrameType") -> None:
+        _, op, message = (*error.args, None, None, None)[:3]
+        if type(message) is not str or not any(sign in message for sign in _SIGNS):
+            return
+        is_repeat = perf_counter() - self._last < _SAME_FAILURE_S
+        self._count += 1
+        if self._count > _MAX_FAILURES:
+            return
+        lines = [line for line in message.splitlines() if any(s in line for s in _KEPT_LINES)]
+        self._journal.add(
+            "exhaustion",
+            repeat=is_repeat,
+            message="\n".join(line[:_MAX_LINE_LENGTH] for line in lines[-_MAX_LINES:]),
+            stack=usercode.stack(caller),
+            op_stack=_where_built(op),
+            gpu=self._meter.now(),
+            tensors=[] if is_repeat else _largest(self.walk()),
+        )
+        self._journal.flush()  # a worker may leave through os._exit
+        self._last = perf_counter()
+
+
+def _where_built(op: "Any") -> "list[usercode.Place]":
+    """The user's lines that added a graph's op, innermost first."""
+    try:
+        rows = [tuple(frame)[:3] for frame in op.traceback]
+    except Exception:  # an eager op has none
+        return []
+    return [(usercode.absolute(f), n, name) for f, n, name in rows[::-1] if not usercode.owner(f)]
+
+
+def _largest(nodes: "list[Node]") -> "list[dict[str, object]]":
+    """The items of a long container count as one, under the container's path."""
+    groups: "dict[str, dict[str, Any]]" = {}
+    for node in nodes:
+        if not node.tensors.count:
+            continue
+        keeper = _longest_container(node)
+        named = keeper or node
+        group = groups.setdefault(
+            named.path,
+            {"path": named.path, "bytes": 0, "gpu_bytes": 0, "count": 0, "largest_bytes": 0},
+        )
+        group["bytes"] += int(node.tensors.bytes)
+        group["gpu_bytes"] += int(node.tensors.gpu_bytes)
+        group["count"] += round(node.tensors.count)
+        if node.tensors.largest_bytes > group["largest_bytes"]:
+            group.update(largest_bytes=node.tensors.largest_bytes, largest=node.tensors.largest)
+        if keeper is not None:
+            group.update(type=keeper.type, length=round(keeper.length or 0), bound=keeper.bound)
+            group["in_library"] = keeper.in_library
+    ranked = sorted(groups.values(), key=lambda group: (-group["gpu_bytes"], -group["bytes"]))
+    return ranked[:_MAX_TENSOR_PATHS]
+
+
+def _longest_container(node: "Node") -> "Node | None":
+    """The outermost of the long ones, since an inner one's length is summed over all its like."""
+    containers = []
+    while node.parent is not None:
+        if node.path.endswith("[*]") and node.parent.length:
+            containers.append(node.parent)
+        node = node.parent
+    long_ones = [each for each in containers if (each.length or 0) >= 8]
+    return (long_ones or containers)[-1] if containers else None

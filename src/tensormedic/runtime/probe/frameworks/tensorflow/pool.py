@@ -1,0 +1,152 @@
+"""Puts growth and a limit into every configuration that can start TensorFlow's GPU allocator.
+
+The first such configuration binds the whole process, so each way in is covered: sessions, servers,
+the eager context and device listings. Everything else in the user's configuration stays.
+"""
+
+import os
+import sys
+
+from ... import taps
+from ...heap import sizes
+from .. import framework
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, Callable
+
+GROWTH_VARIABLE = "TF_FORCE_GPU_ALLOW_GROWTH"
+_RULES_VARIABLE = "TENSORMEDIC_GPU_POOL"
+_MIB = 1024 * 1024
+
+
+class Rules:
+    """`share` is of each card's memory. `ordinals` chooses cards once CUDA has listed them."""
+
+    def __init__(self, growth: bool = False, share: float = 0.0, limit_bytes: int = 0) -> None:
+        self.allow_growth = growth
+        self.share = share
+        self.limit_bytes = limit_bytes
+        self.ordinals: "list[int] | None" = None
+
+    def as_environment(self) -> "dict[str, str]":
+        """For the probe, in each Python of a job."""
+        variables = {
+            _RULES_VARIABLE: "%d %r %d" % (self.allow_growth, self.share, self.limit_bytes)
+        }
+        return dict(variables, **{GROWTH_VARIABLE: "true"}) if self.allow_growth else variables
+
+    def govern(self, config: "Any") -> "Any":
+        """A copy of a ConfigProto, or a new one for None."""
+        governed = sys.modules["tensorflow.core.protobuf.config_pb2"].ConfigProto()
+        if config is not None:
+            if not hasattr(config, "gpu_options"):
+                return config  # TensorFlow will say what is wrong with it
+            governed.CopyFrom(config)
+        options = governed.gpu_options
+        options.allow_growth = options.allow_growth or self.allow_growth
+        if self.share:
+            self._limit(options)
+        if self.ordinals == []:
+            governed.device_count["GPU"] = 0
+        elif self.ordinals and not options.visible_device_list:
+            options.visible_device_list = ",".join(map(str, self.ordinals))
+        return governed
+
+    def _limit(self, options: "Any") -> None:
+        split_cards = framework.virtual_devices(options)
+        if not split_cards:  # TensorFlow refuses a fraction beside virtual devices
+            own = options.per_process_gpu_memory_fraction or self.share
+            options.per_process_gpu_memory_fraction = min(own, self.share)
+        for card in split_cards:
+            scale = min(1.0, self.limit_bytes / _MIB / (sum(card.memory_limit_mb) or 1))
+            card.memory_limit_mb[:] = [part * scale for part in card.memory_limit_mb]
+
+
+class Governor:
+    """Patches TensorFlow now, or as it is imported. `rules` may change until it starts."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self._patches: "dict[str, Callable[[dict[str, Any]], None]]" = {
+            "client.session": lambda names: self._govern_argument(names["BaseSession"]),
+            "training.server_lib": lambda names: self._govern_argument(names["Server"]),
+            "eager.context": lambda names: self._govern_context(names["Context"]),
+            "client.device_lib": lambda names: taps.watch_listing(names, self._before_listing),
+        }
+        for short in list(self._patches):
+            if framework.names_in(short):
+                self._patch(short, framework.names_in(short))
+        watcher = taps.ImportWatcher(
+            lambda name: framework.short_name(name) in self._patches,
+            lambda name, names: self._patch(framework.short_name(name), names),
+        )
+        sys.meta_path.insert(0, watcher)
+
+    def _patch(self, short: str, names: "dict[str, Any]") -> None:
+        if short in self._patches:
+            self._patches.pop(short)(names)
+
+    def _govern_argument(self, cls: type) -> None:
+        plain = vars(cls)["__init__"]
+        position = _parameters(plain).index("config") - 1
+        # Given none, a session takes the eager context's configuration where there is one.
+        is_session = sizes.type_name(cls) == "BaseSession"
+
+        def __init__(instance: object, *args: "Any", **kwargs: "Any") -> None:
+            config = args[position] if len(args) > position else kwargs.get("config")
+            if config is not None or not (is_session and _context_has_config()):
+                config = self.rules.govern(config)
+            if len(args) > position:
+                args = (*args[:position], config, *args[position + 1 :])
+            else:
+                kwargs["config"] = config
+            plain.__get__(instance, cls)(*args, **kwargs)
+
+        _replace(cls, "__init__", __init__)
+
+    def _govern_context(self, cls: type) -> None:
+        plain = vars(cls).get("config")
+        if isinstance(plain, property):
+            governed = plain.getter(lambda context: self.rules.govern(plain.__get__(context)))
+            type.__setattr__(cls, "config", governed)
+            return
+        # Up to 1.13 and the 2.0 alpha, whose tf.config.gpu writes to the same field.
+        start = vars(cls)["_initialize_handle_and_devices"]
+
+        def governed_start(context: "Any") -> None:
+            context._config = self.rules.govern(context._config)
+            start.__get__(context, cls)()
+
+        _replace(cls, "_initialize_handle_and_devices", governed_start)
+
+    def _before_listing(self, listing: object, caller: "FrameType") -> None:
+        """A listing starts the allocator with no options, unless a session has done so first."""
+        config = caller.f_locals.get("session_config")
+        graph = framework.names_in("framework.ops")["Graph"]()
+        framework.names_in("client.session")["Session"](graph=graph, config=config).close()
+
+
+def _context_has_config() -> bool:
+    return hasattr(framework.names_in("eager.context").get("Context"), "config")
+
+
+def _parameters(function: "Any") -> "tuple[str, ...]":
+    while hasattr(function, "__wrapped__"):
+        function = function.__wrapped__
+    names: "tuple[str, ...]" = function.__code__.co_varnames
+    return names
+
+
+def _replace(cls: type, name: str, wrapper: "Any") -> None:
+    plain = getattr(cls, name)
+    wrapper.__wrapped__, wrapper.__doc__ = plain, plain.__doc__
+    wrapper.autograph_info__ = None  # keeps AutoGraph from rewriting it
+    type.__setattr__(cls, name, wrapper)
+
+
+def govern_as_asked_by_run() -> None:
+    asked = os.environ.get(_RULES_VARIABLE, "").split()
+    if asked:
+        Governor(Rules(asked[0] == "1", float(asked[1]), int(asked[2])))

@@ -1,0 +1,1 @@
+"""The census: finds the objects that grow, and the variables that hold them."""

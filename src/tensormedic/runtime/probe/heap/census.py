@@ -1,0 +1,185 @@
+"""Takes a walk from all of the user's variables, and records the paths that grow."""
+
+import sys
+
+from .. import frames, notebook, usercode
+from . import sizes
+from .walk import Walk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+    from ...shared.wire import Journal
+    from ..frameworks.hooks import Activity
+    from .generators import Generators
+    from .nodes import Node
+
+    Measure = tuple[int, int | None, int]  # bytes, length, and the part of the bytes on a GPU
+
+_NOTABLE_BYTES = 32 * 1024
+_LARGE_ARRAY_BYTES = 16 * 1024 * 1024
+_MAX_RECORDED = 40
+_MAX_TRACKED = 400
+# How far below a user's call the arguments of `fit` may lie, under Keras's own wrappers.
+_ENTRY_FRAMES = 3
+
+
+class HolderChange:
+    """A path that grew between two censuses, with the containers to watch for it."""
+
+    def __init__(self, node: "Node", added_bytes: float) -> None:
+        self.path = node.path
+        self.added_bytes = added_bytes
+        self.native = bool(node.native) and not node.in_library
+        self.watched = node.watched
+
+
+class Census:
+    """Between walks it keeps only paths and numbers, so that it cannot be the leak."""
+
+    def __init__(self, journal: "Journal", modules: usercode.Modules, main_thread: int) -> None:
+        self._journal = journal
+        self._modules = modules
+        self._main_thread = main_thread
+        self._previous: "dict[str, Measure] | None" = None
+        self._tracked: "set[str]" = set()
+        self._slots: "dict[str, int]" = {}
+
+    def take(self, activity: "Activity") -> "tuple[list[HolderChange], list[type]]":
+        """Returns what grew, the largest first, and the user's classes that were met."""
+        walk = self._walk(activity, rests=True)
+        current = {node.path: _measure(node) for node in walk.nodes}
+        previous = current if self._previous is None else self._previous
+        self._previous = current
+        slots, self._slots = (
+            self._slots,
+            {node.path: node.slots for node in walk.nodes if node.slots},
+        )
+        for node in walk.nodes:
+            if node.slots and slots.get(node.path) == node.slots:
+                node.bound = node.slots
+
+        grown = [node for node in walk.nodes if _grew(node, previous)]
+        grown.sort(key=lambda node: previous.get(node.path, (0, 0))[0] - node.bytes)
+        # Inside a container that gains items, everything grows; the container is what matters.
+        lengthened = {id(node) for node in grown if _lengthened(node, previous)}
+        grown = [node for node in grown if not _has_ancestor(node, lengthened)][:_MAX_RECORDED]
+        if len(self._tracked) > _MAX_TRACKED:
+            self._tracked.clear()
+        self._tracked.update(node.path for node in grown)
+
+        tracked = [node for node in walk.nodes if node.path in self._tracked]
+        arrays = [node for node in walk.nodes if node.largest_array >= _LARGE_ARRAY_BYTES]
+        arrays.sort(key=lambda node: -node.bytes)
+        self._journal.add(
+            "census",
+            complete=walk.complete,
+            settings=walk.settings if grown else None,
+            holders=[_describe(node, previous.get(node.path)) for node in tracked],
+            arrays={node.path: int(node.bytes) for node in arrays[:8]},
+        )
+        growths = [
+            HolderChange(node, node.bytes - previous.get(node.path, (0, 0))[0])
+            for node in grown
+            if id(node) in lengthened or not node.children
+        ]
+        walk.release()
+        return growths, walk.loader_classes
+
+    def glance(self, activity: "Activity") -> "list[Node]":
+        """A walk from one of the user's threads, which leaves the comparisons as they were."""
+        walk = self._walk(activity, rests=False)
+        walk.release()
+        return walk.nodes
+
+    def _walk(self, activity: "Activity", rests: bool) -> Walk:
+        """The longest-lived roots go first, so that a path is the same from walk to walk."""
+        walk = Walk(has_gpu=bool(activity.gpu.pools), rests=rests)
+        history: "list[tuple[str, Any]]" = []
+        for name, variables in self._modules.each():
+            prefix = "" if name in ("__main__", "__mp_main__") else name + "."
+            own, kept_by_shell = notebook.split(variables)
+            walk.add_variables(prefix, own)
+            history += kept_by_shell
+        threads = frames.running()
+        _walk_stack(walk, threads.pop(self._main_thread, None), activity.generators)
+        for frame in activity.generators.frames():
+            _walk_frame(walk, frame)
+        walk.add_library_objects([root() for root in list(activity.hidden_roots.values())])
+        while threads:
+            _walk_stack(walk, threads.popitem()[1], activity.generators)
+        figures = usercode.namespace(sys.modules.get("matplotlib._pylab_helpers")).get("Gcf")
+        if figures is not None:
+            walk.add_variables("pyplot.", [("figures", figures.figs)])
+        if walk.complete:  # or else the user's variables may hold the same
+            walk.add_variables("", history)
+        walk.finish()
+        return walk
+
+
+def _walk_stack(walk: Walk, innermost: "FrameType | None", generators: "Generators") -> None:
+    library_depth = _ENTRY_FRAMES
+    stack = frames.outermost_first(innermost)
+    if frames.is_being_debugged(stack):
+        return
+    for frame in stack:
+        owner = usercode.owner(frame.f_code.co_filename)
+        if owner == "tensormedic":
+            continue
+        if not owner:
+            library_depth = 0
+            generators.note(frame)
+            _walk_frame(walk, frame)
+        elif library_depth < _ENTRY_FRAMES or frame.f_code.co_name in ("run", "worker"):
+            library_depth += 1
+            walk.add_library_objects(list(frames.local_variables(frame).values()))
+
+
+def _walk_frame(walk: Walk, frame: "FrameType") -> None:
+    variables = list(frames.local_variables(frame).items())
+    walk.add_variables(frame.f_code.co_name + ".<locals>.", variables)
+
+
+def _measure(node: "Node") -> "Measure":
+    return int(node.bytes), None if node.length is None else round(node.length), int(node.gpu_bytes)
+
+
+def _lengthened(node: "Node", previous: "dict[str, Measure]") -> bool:
+    before = previous.get(node.path, (0, None))[1]
+    return node.length is not None and before is not None and round(node.length) > before
+
+
+def _grew(node: "Node", previous: "dict[str, Measure]") -> bool:
+    if node.path not in previous:
+        return False
+    return _lengthened(node, previous) or node.bytes - previous[node.path][0] >= _NOTABLE_BYTES
+
+
+def _has_ancestor(node: "Node", identities: "set[int]") -> bool:
+    parent = node.parent
+    while parent is not None and id(parent) not in identities:
+        parent = parent.parent
+    return parent is not None
+
+
+def _describe(node: "Node", before: "Measure | None") -> "dict[str, Any]":
+    size, length, gpu_bytes = _measure(node)
+    parent = node.parent
+    fields = {
+        "path": node.path,
+        "parent": parent.path if parent is not None else None,
+        "type": node.type,
+        "payload_bytes": int(node.payload),
+        "gpu_bytes": gpu_bytes,
+        "bound": node.bound,
+        "limits": parent.limits if parent is not None else None,
+        "item": sizes.summary(node.item) if node.item is not None else None,
+        "native": node.native,
+        "models": node.models,
+        "views": node.views,
+        "in_library": node.in_library,
+    }
+    described = {name: value for name, value in fields.items() if value}
+    return dict(described, bytes=size, length=length, before=before)

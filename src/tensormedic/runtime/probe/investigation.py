@@ -1,0 +1,241 @@
+"""Decides when to look closely. A process whose memory is level is left alone."""
+
+import time
+from time import perf_counter
+
+from . import frames, usercode
+from .heap.census import Census
+from .heap.cycles import Suspects
+from .lines import line_events
+from .lines.line_sample import LineSample
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
+    from ..shared.meters import Malloc
+    from ..shared.wire import Journal
+    from .frameworks.hooks import Activity
+    from .heap.census import HolderChange
+    from .heap.nodes import Node
+
+_MIB = 1024 * 1024
+_CENSUS_GROWTH = 1 * _MIB
+_URGENT_GROWTH = 128 * _MIB
+_NOISE = 16 * _MIB
+_NOTABLE_HOLDER = 128 * 1024
+_FLOOR_SAMPLES = 4
+_MIN_LINE_SAMPLE_S, _MAX_LINE_SAMPLE_S = 1.2, 30.0
+_ENOUGH_ADDITIONS = 3
+_ENOUGH_STEPS = 8
+_MAX_ATTEMPTS = 3
+_MAX_WATCHED = 4
+# A line sample slows training. In an older job, a MiB of drift or one jump is not worth one.
+_YOUNG_S = 20.0
+_WORTH_A_LINE_SAMPLE = 4 * _MIB
+# Time spent waiting for the GIL or for a core costs the program nothing.
+_thread_time = getattr(time, "thread_time", perf_counter)
+
+
+class Investigation:
+    def __init__(
+        self,
+        journal: "Journal",
+        activity: "Activity",
+        modules: usercode.Modules,
+        main_thread: int,
+        meters: "tuple[Callable[[], int | None], Malloc]",
+        clock: "Callable[[], float]" = perf_counter,
+        cpu_clock: "Callable[[], float]" = _thread_time,
+    ) -> None:
+        self._clock, self._cpu_clock = clock, cpu_clock
+        self._journal = journal
+        self._activity = activity
+        self._main_thread = main_thread
+        self._held_bytes, self._malloc = meters
+        self._census = Census(journal, modules, main_thread)
+        activity.exhaustion.walk = self.glance
+        self._tracer = line_events.tracer()
+        self._suspects = Suspects()
+        self._recent: "list[int]" = []
+        self._began: "float | None" = None
+        self._level = self._high_water = 0
+        self._last_census = 0.0
+        self._census_costs_s = [0.0]
+        self._history: "list[tuple[int, int, int]]" = []  # held, malloc, GPU at each census
+        self._meter_name = ""
+        self._was_growing: "set[str]" = set()
+        self._saw_notable_growth = False
+        self._attempts: "dict[str, int]" = {}
+        self._unexplained_streak = self._unexplained_bytes = 0
+        self._next_general_line_sample = 0.0
+        self._examine_at: "float | None" = None
+        self.line_sample: "LineSample | None" = None
+
+    def advance(self, held: int, malloc_in_use: int, gpu_in_use: int) -> None:
+        """Called with each sample."""
+        now = self._clock()
+        self._recent = [*self._recent[1 - _FLOOR_SAMPLES :], held + gpu_in_use]
+        if self.line_sample is not None:
+            return
+        if self._examine_at is not None and now >= self._examine_at:
+            self._examine_at = None
+            self._journal.add("garbage", found=self._suspects.examine(aged=True))
+        floor = min(self._recent)
+        if floor < self._level - _NOISE:
+            self._level = floor
+        if not self._census_is_due(now, floor):
+            return
+        first = self._began is None
+        self._began = self._began or now
+        gained = floor - self._level
+        self._level, self._high_water = floor, max(self._high_water, floor)
+        self._history = [*self._history[-3:], (held, malloc_in_use, gpu_in_use)]
+        cpu_s = self._cpu_clock()
+        growths, classes = self._census.take(self._activity)
+        self._last_census = self._clock()
+        self._census_costs_s = [self._census_costs_s[-1], self._cpu_clock() - cpu_s]
+        if not first:
+            self._consider_line_sample(growths, classes, gained)
+
+    def glance(self) -> "list[Node]":
+        return self._census.glance(self._activity)
+
+    def take_last_census(self) -> None:
+        self.abandon_line_sample()
+        self._census.take(self._activity)
+
+    def _age(self) -> float:
+        return self._clock() - (self._began or self._clock())
+
+    def _census_is_due(self, now: float, floor: int) -> bool:
+        age, waited = self._age(), now - self._last_census
+        # Short runs need their few looks; long ones can afford to keep under half a percent.
+        # The lesser of two costs, since the collector may have run during one.
+        affordable = min(self._census_costs_s) * min(200.0, 10 + 2 * age)
+        if waited < max(0.8, affordable):
+            return False
+        if floor >= self._high_water + _URGENT_GROWTH:
+            return True
+        # One more census after the last growth shows that a buffer has stopped.
+        wanted = floor >= self._level + _CENSUS_GROWTH or self._saw_notable_growth
+        # With no figure for the GPU, only the sizes of held tensors can show growth there.
+        wanted = wanted or self._activity.gpu.is_blind
+        return wanted and waited >= min(age / 15, 600.0)
+
+    def _consider_line_sample(
+        self, growths: "list[HolderChange]", classes: "list[type]", gained: int
+    ) -> None:
+        notable = [each for each in growths if each.added_bytes >= _NOTABLE_HOLDER or each.native]
+        unlocated = [
+            each
+            for each in notable
+            if each.watched
+            and each.path in self._was_growing
+            and self._attempts.get(each.path, 0) < _MAX_ATTEMPTS
+        ]
+        self._was_growing = {each.path for each in growths}
+        self._saw_notable_growth = any(each.added_bytes >= _CENSUS_GROWTH for each in growths)
+        explained = sum(each.added_bytes for each in growths) >= 0.7 * gained
+        general = self._wants_general_line_sample(0 if explained else gained)
+        if unlocated or general:
+            watched = (unlocated + [each for each in growths if each not in unlocated])[
+                :_MAX_WATCHED
+            ]
+            self._open_line_sample(watched, classes, general)
+
+    def _wants_general_line_sample(self, unexplained: int) -> bool:
+        if unexplained <= 0:
+            self._unexplained_streak = self._unexplained_bytes = 0
+            return False
+        self._unexplained_streak += 1
+        is_young = self._age() < _YOUNG_S
+        if not is_young:  # what start-up took says nothing about a later jump
+            self._unexplained_bytes += min(unexplained, _WORTH_A_LINE_SAMPLE // 2)
+        is_worth_it = is_young or self._unexplained_bytes >= _WORTH_A_LINE_SAMPLE
+        is_due = self._unexplained_streak >= 2 and self._clock() >= self._next_general_line_sample
+        return is_worth_it and is_due
+
+    def _choose_meter(self) -> "tuple[str, Callable[[], int | None]]":
+        held, malloc, gpu = (now - then for then, now in zip(self._history[0], self._history[-1]))
+        # When both grow, the line samples take turns.
+        if gpu >= _CENSUS_GROWTH and (self._meter_name != "gpu" or held < _CENSUS_GROWTH):
+            return "gpu", self._activity.gpu.in_use
+        # malloc's count is exact, but blind to fragmentation, mmap and Python's small objects.
+        if self._malloc.available and malloc >= 0.4 * held:
+            return "malloc", self._malloc.in_use
+        return "held", self._held_bytes
+
+    def _open_line_sample(
+        self, growths: "list[HolderChange]", classes: "list[type]", general: bool
+    ) -> None:
+        self._meter_name, meter = self._choose_meter()
+        self._general = general
+        self._opened, self._steps_at_open = self._clock(), self._activity.counters.steps
+        if len(self._attempts) > 1000:
+            self._attempts.clear()
+        for each in growths:
+            self._attempts[each.path] = self._attempts.get(each.path, 0) + 1
+        line_sample = LineSample(meter, growths, self._suspects, self._activity.generators)
+        try:
+            self._tracer.start(line_sample, self._activity, classes)
+        except line_events.Unavailable as reason:
+            self._journal.add("gap", what="line events (%s)" % reason)
+            self._next_general_line_sample = float("inf")
+            return
+        self.line_sample = line_sample
+        self._offer_running_variables()
+
+    def _offer_running_variables(self) -> None:
+        """A loop that never returns drops its objects too."""
+        frame = usercode.nearest(frames.running().get(self._main_thread))
+        while frame is not None:
+            variables = frames.local_variables(frame) or frame.f_globals
+            values = [v for k, v in list(variables.items()) if not k.startswith("__")]
+            self._suspects.offer(values, usercode.place(frame), None)
+            frame = usercode.nearest(frame.f_back)
+
+    def tend_line_sample(self) -> None:
+        """Called often while a line sample is open."""
+        line_sample = self.line_sample
+        if line_sample is None:
+            return
+        line_sample.release_abandoned()
+        elapsed = self._clock() - self._opened
+        located = all(count >= _ENOUGH_ADDITIONS for count in line_sample.additions().values())
+        if self._general:
+            steps = self._activity.counters.steps - self._steps_at_open
+            enough = elapsed >= _MIN_LINE_SAMPLE_S and (
+                steps >= _ENOUGH_STEPS or not self._steps_at_open
+            )
+        else:
+            enough = located and elapsed >= _MIN_LINE_SAMPLE_S / 3
+        longest = min(_MAX_LINE_SAMPLE_S, max(1.5 * _MIN_LINE_SAMPLE_S, self._age() / 25))
+        if enough or line_sample.spent or elapsed >= longest:
+            self._close_line_sample()
+
+    def abandon_line_sample(self) -> None:
+        """At exit, and in a forked child."""
+        if self.line_sample is not None:
+            self._general = False
+            self._close_line_sample()
+
+    def _close_line_sample(self) -> None:
+        line_sample, self.line_sample = self.line_sample, None
+        if line_sample is None:
+            return
+        self._tracer.stop()
+        for path, count in line_sample.additions().items():
+            if count >= _ENOUGH_ADDITIONS:
+                self._attempts[path] = _MAX_ATTEMPTS
+        waiting = usercode.stack(frames.running().get(self._main_thread))
+        self._journal.add(
+            "window", meter=self._meter_name, main_stack=waiting, **line_sample.close()
+        )
+        if self._general:
+            self._journal.add("garbage", found=self._suspects.examine(aged=False))
+        now = self._clock()
+        self._examine_at = now + 1.0
+        if self._general:
+            self._next_general_line_sample = now + max(1.5, self._age() / 3)
+            self._unexplained_bytes = 0

@@ -1,0 +1,1 @@
+"""Line samples: watches the user's lines for about a second."""

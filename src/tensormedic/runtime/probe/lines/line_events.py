@@ -1,0 +1,234 @@
+"""Delivers call, line and return events to a line sample, on any Python from 3.6.
+
+From 3.12, `sys.monitoring` does it for every thread. Before that there is the trace slot, which
+each thread must fill for itself. `sys.settrace` is not used for it: around every callback it
+copies a frame's variables out and back in, which keeps tensors alive and can undo another
+thread's write to a closure variable. The C-level slot has neither fault.
+"""
+
+import sys
+
+from ...shared.meters import ctypes
+from .. import frames, taps, usercode
+from ..usercode import known_library
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+    from typing import Any
+
+    from ..frameworks.hooks import Activity
+    from .line_sample import LineSample
+
+_LOADER_METHODS = ("__getitem__", "__next__", "__call__")
+_CO_GENERATOR = 0x20
+_CAN_MUTE_LINES = sys.version_info >= (3, 7)
+# CPython keeps only the address of a pending call's argument, for as long as the call waits.
+_KEPT_FOR_PENDING_CALLS: "list[object]" = []
+
+
+class Unavailable(Exception):
+    """Lines cannot be watched here; the message says why."""
+
+
+class Monitoring:
+    """Python 3.12 and later."""
+
+    def __init__(self) -> None:
+        self._api: "Any" = getattr(sys, "monitoring")  # noqa: B009 (absent before 3.12)
+        self._tool = -1
+        self._codes: "dict[int, CodeType]" = {}
+
+    def start(self, sample: "LineSample", activity: "Activity", loaders: "list[type]") -> None:
+        api, events = self._api, self._api.events
+        free = [tool for tool in (4, 3) if api.get_tool(tool) is None]  # the unreserved ids
+        if not free:
+            raise Unavailable("other tools use every sys.monitoring slot")
+        self._tool = free[0]
+        self._sample = sample
+        api.use_tool_id(self._tool, "tensormedic")
+        for event, callback in self._callbacks():
+            api.register_callback(self._tool, event, callback)
+        for innermost in frames.running().values():
+            frame = usercode.nearest(innermost)
+            while frame is not None:
+                self._watch(frame.f_code)
+                frame = usercode.nearest(frame.f_back)
+        api.set_events(self._tool, events.PY_START | events.PY_RESUME)
+
+    def stop(self) -> None:
+        api = self._api
+        api.set_events(self._tool, 0)
+        for event, _ in self._callbacks():
+            api.register_callback(self._tool, event, None)
+        while self._codes:
+            api.set_local_events(self._tool, self._codes.popitem()[1], 0)
+        api.free_tool_id(self._tool)
+        del self._sample
+
+    def _callbacks(self) -> "list[tuple[int, Any]]":
+        events = self._api.events
+        return [
+            (events.PY_START, self._entered),
+            (events.PY_RESUME, self._entered),
+            (events.LINE, self._line),
+            (events.PY_RETURN, self._left),
+            (events.PY_YIELD, self._left),
+        ]
+
+    def _watch(self, code: "CodeType") -> None:
+        if id(code) not in self._codes:
+            self._codes[id(code)] = code
+            events = self._api.events
+            wanted = events.LINE | events.PY_RETURN | events.PY_YIELD
+            self._api.set_local_events(self._tool, code, wanted)
+
+    def _entered(self, code: "CodeType", offset: int) -> None:
+        try:
+            if not usercode.owner(code.co_filename):
+                self._watch(code)
+            self._sample.entered(sys._getframe(1))
+        except Exception:  # the line sample closed under this thread
+            return
+
+    def _line(self, code: "CodeType", line: int) -> None:
+        try:
+            self._sample.line(sys._getframe(1))
+        except Exception:
+            return
+
+    def _left(self, code: "CodeType", offset: int, value: object) -> None:
+        try:
+            self._sample.left(sys._getframe(1))
+        except Exception:
+            return
+
+
+class TraceSlot:
+    """Python 3.11 and earlier.
+
+    CPython calls a C trace function as `f(object, frame, event)`, and `PyObject_RichCompareBool`
+    has that signature. With it in the slot, the events call, exception, line and return (0 to 3)
+    arrive as this object's `<`, `<=`, `==` and `!=`, and False reports success. Likewise
+    `PyObject_IsTrue` serves as the pending call that fills the main thread's slot. A ctypes
+    callback could do both jobs, but it would swallow a KeyboardInterrupt raised inside it.
+    """
+
+    def __init__(self) -> None:
+        self._sample: "LineSample | None" = None
+        self._tapped: "list[tuple[type, str, taps.Tap]]" = []
+        self._activity: "Activity | None" = None
+        self._set_trace: "Any" = None
+
+    def _bind(self) -> None:
+        if ctypes is None or not hasattr(ctypes.pythonapi, "PyEval_SetTrace"):
+            raise Unavailable("this Python does not expose its C interface through ctypes")
+        api, pointer = ctypes.pythonapi, ctypes.c_void_p
+        # Prototypes of our own, since the attributes of `pythonapi` are shared with the program.
+        self._set_trace = ctypes.PYFUNCTYPE(None, pointer, ctypes.py_object)(
+            ("PyEval_SetTrace", api)
+        )
+        self._in_main_thread = ctypes.PYFUNCTYPE(ctypes.c_int, pointer, pointer)(
+            ("Py_AddPendingCall", api)
+        )
+        self._compare = ctypes.cast(api.PyObject_RichCompareBool, pointer)
+        self._is_true = ctypes.cast(api.PyObject_IsTrue, pointer)
+        self._arm_request = _Truth(self.arm)
+        _KEPT_FOR_PENDING_CALLS.append(self._arm_request)
+
+    def start(self, sample: "LineSample", activity: "Activity", loaders: "list[type]") -> None:
+        if self._set_trace is None:
+            self._bind()
+        self._sample, self._activity = sample, activity
+        self._in_main_thread(self._is_true, id(self._arm_request))
+        # Other threads arm themselves as they pass a queue, a py_function or a loader's method.
+        activity.on_framework_thread = self.arm
+        doors = [(cls, name) for cls in loaders for name in _LOADER_METHODS]
+        condition = getattr(sys.modules.get("threading"), "Condition", None)
+        if isinstance(condition, type):
+            doors.append((condition, "notify"))
+        for cls, name in doors:
+            tap = taps.install(cls, name, lambda *_: self.arm())
+            if tap is not None:
+                self._tapped.append((cls, name, tap))
+
+    def stop(self) -> None:
+        """Each thread empties its own slot at its next event."""
+        self._sample = None
+        if self._activity is not None:
+            self._activity.on_framework_thread = None
+        while self._tapped:
+            taps.remove(*self._tapped.pop())
+
+    def arm(self) -> None:
+        sample, tracer = self._sample, sys.gettrace()
+        if sample is None:
+            return
+        if tracer is None:
+            self._set_trace(self._compare, self)
+        elif tracer is not self:
+            sample.obstacle = "a debugger or coverage holds them, and hides local variables too"
+
+    def __lt__(self, frame: "FrameType") -> bool:
+        try:
+            if self._sample is None:
+                sys.settrace(None)
+            else:
+                code, caller = frame.f_code, frame.f_back
+                library = known_library(code.co_filename) or usercode.owner(code.co_filename)
+                if library and _CAN_MUTE_LINES and not code.co_flags & _CO_GENERATOR:
+                    frame.f_trace_lines = False
+                # Nearly every call is from a library to a library.
+                if not (library and caller and known_library(caller.f_code.co_filename)):
+                    self._sample.entered(frame)
+        except Exception:  # it would surface in the user's code
+            return False
+        return False
+
+    def __le__(self, frame: "FrameType") -> bool:
+        return False
+
+    def __eq__(self, frame: "Any") -> bool:
+        try:
+            file = frame.f_code.co_filename
+            if not known_library(file) and not usercode.owner(file):
+                if self._sample is None:
+                    sys.settrace(None)
+                else:
+                    self._sample.line(frame)
+        except Exception:
+            return False
+        return False
+
+    def __ne__(self, frame: "Any") -> bool:
+        try:
+            file = frame.f_code.co_filename
+            if not known_library(file) and self._sample is not None and not usercode.owner(file):
+                self._sample.left(frame)
+        except Exception:
+            return False
+        return False
+
+    def __call__(self, frame: "FrameType", event: str, argument: object) -> None:
+        """Reached if the program saved `sys.gettrace()` and put it back with `sys.settrace`."""
+        sys.settrace(None)
+
+    __hash__ = object.__hash__
+
+
+class _Truth:
+    """Runs a function when its truth is tested."""
+
+    def __init__(self, function: "Any") -> None:
+        self._function = function
+
+    def __bool__(self) -> bool:
+        try:
+            self._function()
+        except Exception:
+            return False
+        return False
+
+
+def tracer() -> "Monitoring | TraceSlot":
+    return Monitoring() if hasattr(sys, "monitoring") else TraceSlot()

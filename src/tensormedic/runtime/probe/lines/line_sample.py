@@ -1,0 +1,213 @@
+"""A short, close look: which of the user's lines add to a holder, and which gain memory."""
+
+import sys
+from _thread import get_ident
+from itertools import islice
+from time import perf_counter
+
+from ...shared.terms import FRAMEWORKS
+from .. import frames, usercode
+from ..heap import sizes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, Callable
+
+    from ..heap.census import HolderChange
+    from ..heap.cycles import Suspects
+    from ..heap.generators import Generators
+    from ..usercode import Place
+
+# Past this much time in its own callbacks, a line sample only waits to be closed.
+_MAX_COST_S = 0.35
+_MAX_SHAPE_SAMPLES = 40
+_MAX_RETURN_SAMPLES = 40
+_MAX_RECORDED_LINES = 60
+_TENSOR_SEARCH_DEPTH = 3
+
+
+class _Line:
+    __slots__ = (
+        "adds",
+        "calls",
+        "hits",
+        "most_gained",
+        "most_lost",
+        "net",
+        "place",
+        "shape_samples",
+        "shapes",
+    )
+
+    def __init__(self, place: "Place | None") -> None:
+        self.place = place
+        self.hits = 0
+        self.net = 0
+        self.most_gained = self.most_lost = 0
+        self.adds: "dict[str, int]" = {}
+        self.calls: "set[str]" = set()
+        self.shapes: "set[int]" = set()
+        self.shape_samples = 0
+
+    def note_shapes(self, values: "list[Any]") -> None:
+        self.shape_samples += 1
+        self.shapes.add(hash(tuple(_shapes(values, 0))))
+
+
+class LineSample:
+    """Each event charges what changed since the last one to the line its thread was running."""
+
+    def __init__(
+        self,
+        meter: "Callable[[], int | None]",
+        growths: "list[HolderChange]",
+        suspects: "Suspects",
+        generators: "Generators",
+    ) -> None:
+        self.obstacle = ""
+        self.cost_s = 0.0
+        self._meter = meter
+        self._suspects = suspects
+        self._generators = generators
+        self._watched = {growth.path: growth.watched for growth in growths if growth.watched}
+        self._lengths = dict.fromkeys(self._watched, sys.maxsize)  # the first event sets them
+        self._reading: "int | None" = None
+        self._outside = _Line(None)
+        self._lines: "dict[tuple[str, int], _Line]" = {}
+        self._running: "dict[int, _Line]" = {}
+        self._returns: "dict[Place, int]" = {}
+        self._first_event = self._last_event = 0.0
+
+    @property
+    def spent(self) -> bool:
+        return self.cost_s > _MAX_COST_S
+
+    def line(self, frame: "FrameType") -> None:
+        if not self.spent:
+            self._move_to(frame).hits += 1
+
+    def entered(self, frame: "FrameType") -> None:
+        library = usercode.owner(frame.f_code.co_filename)
+        if not library:
+            if not self.spent:
+                self._move_to(frame)
+            return
+        caller = frame.f_back
+        if caller is None or usercode.owner(caller.f_code.co_filename) or self.spent:
+            return
+        line = self._running.get(get_ident())
+        # In AutoGraph's code every call goes through TensorFlow, whatever it calls.
+        rewritten = usercode.is_generated(caller.f_code.co_filename)
+        if line is not None and library != "tensormedic" and not rewritten:
+            line.calls.add(library)
+            if library in FRAMEWORKS and line.shape_samples < _MAX_SHAPE_SAMPLES:
+                line.note_shapes(list(frames.local_variables(frame).values()))
+
+    def left(self, frame: "FrameType") -> None:
+        if self.spent:
+            return
+        self._move_to(usercode.nearest(frame.f_back))
+        self._generators.note(frame)
+        function = usercode.definition(frame.f_code)
+        self._returns[function] = count = self._returns.get(function, 0) + 1
+        if count <= _MAX_RETURN_SAMPLES:
+            started = perf_counter()
+            values = list(frames.local_variables(frame).values())
+            self._suspects.offer(values, function, frame)
+            if frame.f_back is None or usercode.owner(frame.f_back.f_code.co_filename):
+                self._line_at(frame).note_shapes(values)  # a loader, handing a batch to a library
+            self.cost_s += perf_counter() - started
+
+    def _line_at(self, frame: "FrameType") -> _Line:
+        key = frame.f_code.co_filename, frame.f_lineno
+        line = self._lines.get(key)
+        if line is None:
+            place = usercode.place(frame)
+            twins = [each for each in list(self._lines.values()) if each.place == place]
+            line = self._lines[key] = twins[0] if twins else _Line(place)
+        return line
+
+    def _move_to(self, frame: "FrameType | None") -> _Line:
+        started = self._last_event = perf_counter()
+        thread = get_ident()
+        ended = self._running.get(thread, self._outside)
+        # Lengths come first: reading the meter may let another thread run.
+        for path, watched in self._watched.items():
+            length = _length(watched)
+            if length > self._lengths[path]:
+                ended.adds[path] = ended.adds.get(path, 0) + 1
+            self._lengths[path] = length
+        reading = self._meter() or 0
+        if self._reading is None:
+            self._first_event = started
+        else:
+            change = reading - self._reading
+            ended.net += change
+            ended.most_gained = max(ended.most_gained, change)
+            ended.most_lost = max(ended.most_lost, -change)
+        self._reading = reading
+        line = self._running[thread] = self._outside if frame is None else self._line_at(frame)
+        self.cost_s += perf_counter() - started
+        return line
+
+    def release_abandoned(self) -> None:
+        """Lets go of a watched container that the program has dropped."""
+        # Two references are the watch list's and the argument's.
+        self._watched = {
+            path: watched
+            for path, watched in self._watched.items()
+            if all(sys.getrefcount(pair[1]) > 2 for pair in watched)
+        }
+
+    def additions(self) -> "dict[str, int]":
+        """How often each watched holder was seen to grow."""
+        lines = set(self._lines.values())
+        return {path: sum(line.adds.get(path, 0) for line in lines) for path in self._lengths}
+
+    def close(self) -> "dict[str, object]":
+        self._watched = {}
+        lines = list({*self._lines.values(), self._outside})
+        lines.sort(key=lambda line: (not line.adds, len(line.shapes) < 4, -abs(line.net)))
+        return {
+            "seconds": round(self._last_event - self._first_event, 3),
+            "obstacle": self.obstacle,
+            "returns": [[*place, count] for place, count in list(self._returns.items())[:100]],
+            "lines": [
+                {
+                    "place": line.place,
+                    "hits": line.hits,
+                    "net_bytes": line.net,
+                    "most_gained": line.most_gained,
+                    "most_lost": line.most_lost,
+                    "adds": dict(line.adds),
+                    "calls": sorted(line.calls),
+                    "shapes": [len(line.shapes), line.shape_samples],
+                }
+                for line in lines[:_MAX_RECORDED_LINES]
+                if line.net or line.adds or len(line.shapes) > 1
+            ],
+        }
+
+
+def _length(watched: "list[tuple[Any, Any]]") -> int:
+    total = 0
+    for measure, container in watched:
+        total += measure(container)
+    return total
+
+
+def _shapes(values: "list[Any]", depth: int) -> "list[object]":
+    shapes: "list[object]" = []
+    for value in values[:16]:
+        cls = type(value)
+        if cls is list or cls is tuple or cls is dict:
+            if depth < _TENSOR_SEARCH_DEPTH:
+                shapes += _shapes(
+                    list(islice(value.values() if cls is dict else value, 8)), depth + 1
+                )
+        else:
+            layout = sizes.layout(value)
+            if layout is not None:
+                shapes.append(tuple(layout[0] or ()))
+    return shapes

@@ -1,0 +1,110 @@
+"""What IPython keeps behind the user's back, and what it calls their cells."""
+
+import sys
+
+from ..shared.terms import CELL_PREFIX, TRACEBACK
+from . import frames, usercode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .heap.nodes import Node
+    from .usercode import Place
+
+    Variables = list[tuple[str, Any]]
+
+_SHELLS_OWN = frozenset(["In", "Out", "_ih", "_oh", "_dh", "get_ipython", "exit", "quit"])
+_OLD_CELL_PREFIX = "<ipython-input-"
+_MAGIC_CALL = "get_ipython().run_cell_magic("
+_LATEST = ("_", "__", "___")
+_NOTABLE_BYTES = 1024 * 1024
+_MOST_KEPT, _MOST_FRAMES = 40, 100
+
+
+def _is_shells(name: str) -> bool:
+    """`_`, `_7`, `_i`, `_iii` and `_i7` too."""
+    rest = name[1:].lstrip("i")
+    return name in _SHELLS_OWN or (name[:1] == "_" and (not rest or rest.isdigit()))
+
+
+def split(namespace: "dict[str, Any]") -> "tuple[Variables, Variables]":
+    """The user's variables, and the history. Walked last, that shows only what it alone holds."""
+    named = [pair for pair in list(namespace.items()) if pair[0][:2] != "__"]
+    outputs = namespace.get("_oh")
+    if type(outputs) is not dict:
+        return named, []
+    history = [("Out[%d]" % n, value) for n, value in list(outputs.items()) if type(n) is int]
+    history += [(name, namespace.get(name)) for name in _LATEST]
+    history += _traceback_variables()
+    return [pair for pair in named if not _is_shells(pair[0])], history
+
+
+def _traceback_variables() -> "Variables":
+    found: "Variables" = []
+    entry = getattr(sys, "last_traceback", None)
+    for _ in range(_MOST_FRAMES):
+        if entry is None:
+            break
+        frame, entry = entry.tb_frame, entry.tb_next
+        if usercode.owner(frame.f_code.co_filename) not in ("IPython", "tensormedic"):
+            prefix = "%s.%s.<locals>." % (TRACEBACK, frame.f_code.co_name)
+            found += [(prefix + k, v) for k, v in frames.local_variables(frame).items()]
+    return found
+
+
+def kept(nodes: "list[Node]") -> "list[dict[str, object]]":
+    """What a walk found under the history, the largest first."""
+    roots = [
+        node
+        for node in nodes
+        if node.parent is None
+        and node.bytes >= _NOTABLE_BYTES
+        and (node.path in _LATEST or node.path.startswith(("Out[", TRACEBACK)))
+    ]
+    roots.sort(key=lambda node: -node.bytes)
+    return [
+        {"path": n.path, "type": n.type, "bytes": int(n.bytes), "gpu_bytes": int(n.gpu_bytes)}
+        for n in roots[:_MOST_KEPT]
+    ]
+
+
+def last_error_place() -> "Place | None":
+    entry, place = getattr(sys, "last_traceback", None), None
+    while entry is not None:
+        code = entry.tb_frame.f_code
+        if not usercode.owner(code.co_filename):
+            place = usercode.absolute(code.co_filename), entry.tb_lineno, code.co_name
+        entry = entry.tb_next
+    return place
+
+
+def shell() -> "Any":
+    """IPython's, or None outside it."""
+    names = usercode.namespace(sys.modules.get("IPython.core.interactiveshell"))
+    cls = names.get("InteractiveShell")
+    return cls.instance() if cls and cls.initialized() else None
+
+
+def cells() -> "dict[str, str]":
+    """Gives each cell that has run the name that the user sees. Returns their texts by name."""
+    texts, running = {}, shell()
+    cache = usercode.namespace(sys.modules.get("linecache")).get("cache", {})
+    for filename, entry in list(cache.items()) if running else ():
+        number = _cell_number(running, filename)
+        if not number or len(entry) != 4:
+            continue
+        name, text = "%s%s]" % (CELL_PREFIX, number), "".join(entry[2])
+        # A cell under a magic is compiled twice: as a call of the magic, and as its own code.
+        is_wrapper = text.startswith(_MAGIC_CALL)
+        usercode.name_cell(filename, "" if is_wrapper else name)
+        if not is_wrapper:
+            texts[name] = text
+    return texts
+
+
+def _cell_number(running: "Any", filename: str) -> str:
+    if filename.startswith(_OLD_CELL_PREFIX):
+        return filename[len(_OLD_CELL_PREFIX) :].partition("-")[0]
+    # ipykernel names a cell by a hash of its text, and only this table has its number.
+    return str(getattr(running.compile, "_filename_map", {}).get(filename, ""))

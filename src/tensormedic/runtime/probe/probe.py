@@ -1,0 +1,188 @@
+"""The probe's thread: it samples, and leaves the close looks to the investigation."""
+
+import _thread
+import gc
+import os
+import sys
+from time import perf_counter
+
+from ..shared import meters, stopping, wire, worker
+from ..shared.cadence import Cadence
+from . import frames, notebook, usercode
+from .frameworks import framework, hooks
+from .investigation import Investigation
+from .taps import Tap
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
+_FIRST_INTERVAL_S, _LAST_INTERVAL_S = 0.2, 5.0
+_SHORT_POLL_S = 0.05  # while we hold anything of the user's, or a watchdog may call
+_MAX_FAULTS = 10
+# mallinfo walks the free lists with the arenas locked, which takes long in a fragmented heap.
+_MALLOC_TIME_SHARE = 0.004
+
+# Taken now, before gevent or a test replaces them.
+_start_thread, _new_lock, _get_ident = (
+    _thread.start_new_thread,
+    _thread.allocate_lock,
+    _thread.get_ident,
+)
+
+
+class Probe:
+    """Samples one process. A forked child gets a new one."""
+
+    def __init__(self, folder: str, parent: "Probe | None") -> None:
+        self.pid = os.getpid()
+        self._journal = wire.Journal(folder)
+        self._activity = hooks.Activity(self._journal)
+        self.hooks: "hooks.Hooks" = parent.hooks if parent else hooks.Hooks(self._activity)
+        self.hooks.activity = self._activity
+        self.modules = usercode.Modules()
+        self._main_thread = _get_ident()
+        # Inherited, because loading a library just after a fork can deadlock.
+        self.meters: "tuple[Callable[[], int | None], meters.Malloc]" = (
+            parent.meters if parent else (meters.held_meter(), meters.Malloc())
+        )
+        self._held_bytes, self._malloc = self.meters
+        self.investigation = Investigation(
+            self._journal,
+            self._activity,
+            self.modules,
+            self._main_thread,
+            self.meters,
+        )
+        self._started = perf_counter()
+        self._cadence = Cadence(self._started)
+        self._next_malloc_read = 0.0
+        self._malloc_in_use = 0
+        self._environment: object = None
+        self._watchdog = stopping.own_mailbox()
+        self._faults: "set[str]" = set()
+        self._stop, self._stopped = _new_lock(), _new_lock()
+        self._journal.add(
+            "hello",
+            format=wire.FORMAT,
+            pid=self.pid,
+            parent=os.getppid(),
+            forked=parent is not None,
+            python=sys.version.split()[0],
+            has_malloc_totals=self._malloc.available,
+        )
+
+    def start(self) -> None:
+        self._stop.acquire()
+        self._stopped.acquire()
+        # A bare thread: `threading` does not list it, and the interpreter does not wait for it.
+        _start_thread(self._run, ())
+
+    def stop(self) -> None:
+        """Marks where teardown begins, which is no part of the run's trend."""
+        if os.getpid() == self.pid and self._stop.locked():
+            self._journal.add("exit")
+            self._stop.release()
+            self._stopped.acquire(timeout=1.0)
+
+    def note_notebook(self, rebuilds: "list[dict[str, object]]") -> None:
+        """After `stop`, so that a cell of any length gets this look."""
+        self._note_environment()
+        kept = notebook.kept(self.investigation.glance())
+        self._journal.add(
+            "notebook", kept=kept, raised=notebook.last_error_place(), rebuilds=rebuilds
+        )
+        self._journal.flush()
+
+    def _run(self) -> None:
+        self._guarded(meters.block_signals)
+        next_sample = self._started + _FIRST_INTERVAL_S
+        sampled = False
+        while len(self._faults) < _MAX_FAULTS:
+            wait = max(0.01, next_sample - perf_counter())
+            holds_objects = self.investigation.line_sample is not None or self._activity.generators
+            if holds_objects or self._watchdog.folder:
+                wait = min(wait, _SHORT_POLL_S)
+            if self._stop.acquire(timeout=wait):
+                break
+            self._guarded(self._activity.generators.release_finished)
+            self._guarded(self.investigation.tend_line_sample)
+            self._guarded(self._obey_watchdog)
+            now = perf_counter()
+            if now >= next_sample:
+                interval = (now - self._started) / 120
+                next_sample = now + min(max(_FIRST_INTERVAL_S, interval), _LAST_INTERVAL_S)
+                self._guarded(self._sample)
+                self._guarded(self._journal.flush)
+                sampled = True
+        self._guarded(self.investigation.abandon_line_sample)
+        if sampled:  # a process that lived for an instant leaves no file
+            self._guarded(self._activity.counters.write_changes)
+            self._guarded(self._journal.flush)
+        self._stopped.release()
+
+    def _obey_watchdog(self) -> None:
+        if str(self.pid) in (self._watchdog.read(stopping.INTERRUPT) or "").split():
+            self._watchdog = stopping.Mailbox(None)  # once is enough
+            # The last look, while the program still holds what it leaked.
+            self._guarded(self.investigation.take_last_census)
+            self._guarded(self._journal.flush)
+            stopping.interrupt(self._main_thread)
+
+    def _guarded(self, work: "Callable[[], None]") -> None:
+        try:
+            work()
+        except Exception as error:
+            frame = error.__traceback__
+            while frame is not None and frame.tb_next is not None:
+                frame = frame.tb_next
+            where = frame.tb_frame.f_code.co_name if frame is not None else "the probe"
+            self._fault("%s in %s" % (type(error).__name__, where))
+
+    def _fault(self, what: str) -> None:
+        if what not in self._faults:
+            self._faults.add(what)
+            self._journal.add("fault", what=what)
+
+    def _sample(self) -> None:
+        self.hooks.watcher.check()
+        importing = frames.is_importing(frames.running().get(self._main_thread))
+        held = self._held_bytes()
+        fields: "dict[str, object]" = {"importing": True} if importing else {}
+        now = perf_counter()
+        if self._malloc.available and now >= self._next_malloc_read:
+            self._malloc_in_use, free = self._malloc.read()
+            fields["malloc"] = self._malloc_in_use, free
+            self._next_malloc_read = now + min(
+                2.0 + (now - self._started) / 20, (perf_counter() - now) / _MALLOC_TIME_SHARE
+            )
+        gpu = self._activity.gpu.sample()
+        if gpu:
+            fields["gpu"] = gpu
+        self._activity.gpu_start.check_environment()
+        gpu_in_use = sum(each[0] for each in gpu or ())
+        self._activity.lifetimes.sweep()
+        if self._cadence.is_due(now, (held or 0) + gpu_in_use):
+            self._journal.add("sample", held=held, **fields)
+            self._activity.counters.set("full-collections", gc.get_stats()[-1]["collections"])
+            self._activity.counters.write_changes()
+        for fault in list(Tap.faults):
+            self._fault(fault)
+        if not importing:
+            self._note_environment()
+            self._journal.flush()  # the process may not survive a census
+            self.investigation.advance(held or 0, self._malloc_in_use, gpu_in_use)
+
+    def _note_environment(self) -> None:
+        files = self.modules.new_files()
+        if files:
+            self._journal.add("modules", files=files)
+        environment = {
+            "versions": framework.versions(),
+            "hooks": sorted(self.hooks.installed),
+            "collector_on": gc.isenabled() and gc.get_threshold()[0] > 0,
+            "worker": worker.task(os.environ),  # many scripts set TF_CONFIG themselves
+        }
+        if environment != self._environment:
+            self._environment = environment
+            self._journal.add("environment", **environment)

@@ -1,0 +1,146 @@
+"""Notices calls to a library's methods without wrapping them."""
+
+import sys
+from types import FunctionType
+
+from . import usercode
+from .heap import sizes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, Callable
+
+    Listener = Callable[[Any, FrameType], None]
+
+
+class Tap:
+    """Stands in for a method, tells a listener of each lookup, and hands out the real method.
+
+    It has returned before the call starts. So unlike a wrapper it adds no frame to tracebacks,
+    warnings or op locations, changes no signature, and is never rewritten by AutoGraph.
+    """
+
+    __slots__ = ("_listener", "_method")
+    faults: "set[str]" = set()
+
+    def __init__(self, method: "FunctionType", listener: "Listener") -> None:
+        self._method = method
+        self._listener = listener
+
+    def __get__(self, instance: object, cls: "type | None" = None) -> object:
+        if instance is None:
+            return self._method.__get__(None, cls)
+        _tell(self._listener, instance, self._method.__name__)
+        return self._method.__get__(instance, cls)
+
+    # The rest is for code that takes methods straight from a class's __dict__.
+
+    def __call__(self, *args: object, **kwargs: object) -> object:
+        return self._method(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._method, name)
+
+    def __reduce__(self) -> "tuple[Any, ...]":
+        """A class that is pickled by value takes the plain method with it."""
+        return tuple.__getitem__, ((self._method,), 0)
+
+
+def _tell(listener: "Listener", instance: object, hooked: str) -> None:
+    try:
+        # When C code makes the call, there is no frame above the stand-in's.
+        caller = sys._getframe(1)
+        while caller.f_back is not None and caller.f_code.co_filename == _THIS_FILE:
+            caller = caller.f_back
+        listener(instance, caller)
+    except Exception as error:
+        Tap.faults.add("%s in the hook on %s" % (type(error).__name__, hooked))
+
+
+def _is_tap(thing: object) -> bool:
+    """Under `run`, the package's own probe meets the taps of another copy of this class."""
+    return sizes.type_name(type(thing)) == "Tap"
+
+
+_THIS_FILE = _tell.__code__.co_filename
+
+
+def install(cls: type, name: str, listener: "Listener") -> "Tap | None":
+    """Taps a method if the class itself defines it. Taps of several probes stack."""
+    method: "Any" = sizes.class_dict(cls).get(name)
+    if type(method) is not FunctionType and not _is_tap(method):
+        return None
+    tap = Tap(method, listener)
+    type.__setattr__(cls, name, tap)
+    return tap
+
+
+def remove(cls: type, name: str, tap: Tap) -> None:
+    above: "Any" = sizes.class_dict(cls).get(name)
+    if above is tap:
+        type.__setattr__(cls, name, tap._method)
+    while _is_tap(above):
+        if above._method is tap:
+            above._method = tap._method
+        above = above._method
+
+
+class _WatchedModule:
+    """Stands in for a module, and tells a listener when one of its functions is looked up."""
+
+    def __init__(self, module: object, function: str, listener: "Listener") -> None:
+        self._parts = module, function, listener
+
+    def __getattr__(self, name: str) -> object:
+        module, function, listener = self._parts
+        if name == function:
+            _tell(listener, module, name)
+        return getattr(module, name)
+
+
+def watch_listing(device_lib: "dict[str, Any]", listener: "Listener") -> None:
+    """Notices `list_local_devices`, which is no method, and which others import by name."""
+    for name in ("_pywrap_device_lib", "pywrap_tensorflow"):
+        if name in device_lib:
+            device_lib[name] = _WatchedModule(device_lib[name], "list_devices", listener)
+
+
+def unwatch_listing(device_lib: "dict[str, Any]") -> None:
+    for name, value in list(device_lib.items()):
+        if type(value) is _WatchedModule:
+            device_lib[name] = value._parts[0]
+
+
+class ImportWatcher:
+    """A finder that finds nothing, and reports the wanted modules once they have loaded.
+
+    It checks whenever any later import starts, which the frameworks do hundreds of times before
+    they return to the user. Loaders stay untouched.
+    """
+
+    def __init__(
+        self, wanted: "Callable[[str], bool]", loaded: "Callable[[str, dict[str, Any]], None]"
+    ) -> None:
+        self._wanted = wanted
+        self._loaded = loaded
+        self._loading: "set[str]" = set()
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        try:
+            if self._loading:
+                self.check()
+            if self._wanted(name):
+                self._loading.add(name)
+        except Exception as error:
+            Tap.faults.add("%s while hooking the framework" % type(error).__name__)
+
+    def invalidate_caches(self) -> None:
+        pass
+
+    def check(self) -> None:
+        for name in list(self._loading):
+            names = usercode.namespace(sys.modules.get(name))
+            if names and not getattr(names.get("__spec__"), "_initializing", False):
+                self._loading.discard(name)
+                self._loaded(name, names)
