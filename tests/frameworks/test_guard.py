@@ -42,6 +42,17 @@ def test_a_custom_loop_saves_and_a_failed_save_spoils_nothing(tool):
     assert outcome.stderr.endswith("cannot save to b/model; end it in .keras or .weights.h5\n")
 
 
+def test_the_callback_needs_only_keras(tool):
+    outcome = tool.run_bare(
+        """
+        import sys, keras, tensormedic
+        sys.modules["tensorflow"] = None  # from here on it cannot be imported
+        print(isinstance(tensormedic.keras_callback(), keras.callbacks.Callback))
+        """
+    )
+    assert outcome.stdout == "True\n", outcome.stderr
+
+
 @pytest.mark.matrix
 def test_a_stop_in_the_first_epoch_ends_fit_cleanly(tool):
     outcome = tool.run_bare(

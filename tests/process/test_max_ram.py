@@ -4,6 +4,7 @@ unit/test_watchdog.py has the timing, and replay/test_max_ram.py has jobs that k
 """
 
 import re
+import sys
 
 import pytest
 
@@ -169,3 +170,53 @@ def test_fail_on_leak(tool, body, status, words):
     outcome = tool.run(tool.write(f"import until\n{body}"), flags=["--fail-on", "leak"])
     assert outcome.status == status
     assert words in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    "fault",
+    ["1 / 0", "while not os.path.exists('stopped'): time.sleep(0.1)"],
+    ids=["fails", "hangs"],
+)
+def test_the_cap_holds_whatever_the_diagnosis_does(tool, fault):
+    command = f"""
+        import os, sys, time
+        from tensormedic.__main__ import main
+        from tensormedic.analysis.run.early_warning import EarlyWarning
+
+        def review(self, recording):
+            open("reviewed", "w").close()
+            {fault}
+
+        EarlyWarning.review = review
+        sys.exit(main())
+        """
+    tool.command = [sys.executable, tool.write(command, "command.py")]
+    before = (
+        "signal.signal(signal.SIGTERM, lambda *_: [open('stopped', 'w'), exit(7)]); "
+        "[time.sleep(0.1) for _ in iter(lambda: os.path.exists('reviewed'), True)]"
+    )
+    outcome = tool.run(tool.write(OVER_THE_CAP.format(before=before)), flags=CAP)
+    assert (outcome.status, len(tool.records("stop"))) == (7, 1)
+    assert "not in force" not in outcome.stderr
+
+
+def test_should_stop_with_a_folder_for_each_step_saves_once(tool):
+    script = tool.write(
+        """
+        import itertools, time, tensormedic, until
+
+        class Model:
+            def save(self, path):
+                open(path, "w").close()
+
+        for step in itertools.count():
+            if tensormedic.should_stop(Model(), f"checkpoints/step-{step}/model.keras"):
+                break
+            if step == 5:
+                data = until.held_mib(93)
+            time.sleep(0.06)
+        """
+    )
+    assert tool.run(script, flags=CAP).status == 0
+    saved = [path.name for path in (tool.folder / "checkpoints").rglob("*")]
+    assert saved[1:] == ["model.keras"]

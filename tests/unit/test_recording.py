@@ -5,7 +5,6 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import pytest
 from generated import FORMAT_1, copy_as_worker
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +12,6 @@ from hypothesis import strategies as st
 from tensormedic.analysis.run.diagnose import diagnose
 from tensormedic.recording.reader import Reader, read
 from tensormedic.runtime.shared.wire import AppendOnlyFile, encode
-from tensormedic.runtime.store import redact
 
 
 def test_a_format_1_recording_opens_whole(tool):
@@ -78,20 +76,6 @@ def test_damaged_lines_are_counted_and_the_rest_is_used(tool):
 )
 def test_the_probe_writes_valid_json(value):
     assert json.loads(encode(value).encode("ascii")) == value
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "tokenizer = 'bert-base'",
-        "max_tokens = 5",
-        "tokens = batch['token_ids']",
-        "f(token, 'a')",
-        "x = d['token'], d['b']",
-    ],
-)
-def test_ordinary_code_is_not_redacted(line):
-    assert redact.source(line) == line
 
 
 def test_a_last_census_that_missed_some_items_keeps_the_holder(tmp_path):

@@ -88,7 +88,11 @@ def supervise(command: list[str], output: str | None, settings: Settings, policy
         verdict = _watch_and_report(launcher, run_writer, policy) if run_writer else None
     except Exception as error:
         _say(f"stopped watching after {type(error).__name__}: {error}; the program is unaffected")
-    if verdict is None and policy.cap_bytes:
+    if (
+        verdict is None
+        and policy.cap_bytes
+        and (not run_writer or launcher.program.wait(0) is None)
+    ):
         _say("--max-ram is not in force, since the program is not being watched")
     status = system.as_own_status(system.exit_status(launcher.wait())[0])
     if policy.fail_on_leak and status == 0 and verdict != "healthy":

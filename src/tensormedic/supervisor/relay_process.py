@@ -17,7 +17,7 @@ from tensormedic.runtime.stderr import channel
 from tensormedic.runtime.store import STDERR_FILE, STDERR_LATER_FILES
 
 _SOURCE, _SIGNALS = 0, 1
-_FILE_BYTES = 1024 * 1024
+_FILE_BYTES, _LONGEST_LINE = 1024 * 1024, 16 * 1024
 
 
 class Log:
@@ -26,7 +26,7 @@ class Log:
     def __init__(self, folder: str) -> None:
         from tensormedic.runtime.store import redact
 
-        self._redact = redact.output
+        self._redact, self._unfinished = redact.output, ""
         self._first, self._earlier, self._end = (
             os.path.join(folder, name) for name in (STDERR_FILE, *STDERR_LATER_FILES)
         )
@@ -35,14 +35,23 @@ class Log:
         self._written = os.path.getsize(self._path) if os.path.exists(self._path) else 0
 
     def append(self, chunk: bytes) -> None:
-        if not chunk:
-            return
+        """Holds back an unfinished line, which may end in half a secret. An empty chunk ends it."""
+        # Latin-1 maps every byte to itself, so any encoding passes through.
+        text = self._unfinished + chunk.decode("latin-1")
+        end = max(text.rfind("\n"), text.rfind("\r")) + 1 if chunk else len(text)
+        if len(text) - end > _LONGEST_LINE:
+            text = self._redact(text)
+            end = max(0, len(text) - _LONGEST_LINE // 2)
+        self._unfinished = text[end:]
+        if end:
+            self._write(self._redact(text[:end]).encode("latin-1"))
+
+    def _write(self, chunk: bytes) -> None:
         if self._written >= _FILE_BYTES:
             if self._path == self._end:
                 os.replace(self._end, self._earlier)
             self._path, self._written = self._end, 0
-        # Latin-1 maps every byte to itself, so any encoding passes through.
-        AppendOnlyFile(self._path).append(self._redact(chunk.decode("latin-1")).encode("latin-1"))
+        AppendOnlyFile(self._path).append(chunk)
         self._written += len(chunk)
 
 

@@ -1,12 +1,14 @@
 """The supervisor's loop, from the program's start to its end."""
 
+import contextlib
+import threading
 import time
 from collections.abc import Callable
 from typing import Protocol
 
 from tensormedic.host import system
 from tensormedic.recording.model import Recording
-from tensormedic.recording.reader import Reader
+from tensormedic.recording.reader import Reader, read
 from tensormedic.runtime.store import sources
 from tensormedic.runtime.store.writer import RunWriter
 from tensormedic.supervisor import watchdog
@@ -14,7 +16,9 @@ from tensormedic.supervisor.gpu_sampler import GpuSampler
 from tensormedic.supervisor.sampler import Sampler
 from tensormedic.supervisor.watchdog import Watchdog
 
-_REVIEW_TIME_SHARE = 0.002
+# Under a cap the job may have only seconds, and the warning should come before its end.
+_REVIEW_TIME_SHARE, _CAPPED_REVIEW_TIME_SHARE = 0.002, 0.02
+_FIRST_REVIEW_S = 0.1
 
 
 class Watched(Protocol):
@@ -26,55 +30,61 @@ class Watched(Protocol):
 
 
 class Watch:
-    """One recording, which may hold several attempts. `review` gets it now and then as it grows."""
+    """Records a job, which may take several attempts.
+
+    `review` gets the recording now and then as it grows. It runs on a thread of its own, so that
+    a diagnosis that fails or is slow holds up neither the samples nor the cap.
+    """
 
     def __init__(self, writer: RunWriter, review: Callable[[Recording], None]) -> None:
         self._writer, self._review = writer, review
         self._sources, self._reader = sources.Copier(writer), Reader(writer.folder, lean=True)
         self._gpu_sampler = GpuSampler(writer)
-        self._next_review = 0.0
-
-    def latest(self) -> Recording:
-        recording = self._reader.refresh()
-        files = [file for each in recording.processes if each.probe for file in each.probe.files]
-        wanted = [file for file in files if file not in recording.sources]
-        return self._reader.refresh() if self._sources.copy(wanted) else recording
+        self._review_share = _REVIEW_TIME_SHARE
+        self._is_closed = threading.Event()
+        self._reviewer = threading.Thread(target=self._review_until_closed, daemon=True)
+        self._reviewer.start()
 
     def follow(self, program: Watched, dog: Watchdog | None) -> None:
         """Samples until the program ends."""
         sampler, next_sample = Sampler(program.pid, self._writer), 0.0
+        self._review_share = _CAPPED_REVIEW_TIME_SHARE if dog else _REVIEW_TIME_SHARE
         while program.wait(watchdog.INTERVAL_S if dog else sampler.interval_s) is None:
             now = time.monotonic()
             if dog is not None:
-                dog.check(sampler.members(), self.latest)
+                dog.check(sampler.members(), lambda: read(self._writer.folder))
                 sampler.note_cap(dog.cap.bytes, dog.used_bytes)
             if dog is None or now >= next_sample:
                 sampler.sample()
                 next_sample = now + sampler.interval_s - watchdog.INTERVAL_S / 2
-            if now >= self._next_review:
-                self._review_now(now, is_capped=dog is not None)
         sampler.finish()
         if dog is not None:
             dog.finish(sampler.members())
         program.drain_stderr()
 
-    def _review_now(self, now: float, is_capped: bool) -> None:
-        cpu_s = time.process_time()
-        recording = self.latest()
-        self._review(recording)
-        # Under a cap the job may have only seconds, and the warning should come before its end.
-        share = _REVIEW_TIME_SHARE * (10 if is_capped else 1)
-        self._next_review = now + min(
-            max(1.0, (time.process_time() - cpu_s) / share),
-            5 + (time.time() - recording.started) / 20,
-        )
+    def _read_with_sources(self) -> Recording:
+        recording = self._reader.refresh()
+        files = [file for each in recording.processes if each.probe for file in each.probe.files]
+        wanted = [file for file in files if file not in recording.sources]
+        return self._reader.refresh() if self._sources.copy(wanted) else recording
+
+    def _review_until_closed(self) -> None:
+        started, wait_s = time.monotonic(), _FIRST_REVIEW_S
+        while not self._is_closed.wait(wait_s):
+            cpu_s = time.thread_time()
+            with contextlib.suppress(Exception):  # the final diagnosis meets it again, and says so
+                self._review(self._read_with_sources())
+            wanted_s = (time.thread_time() - cpu_s) / self._review_share
+            wait_s = min(max(1.0, wanted_s), 5 + (time.monotonic() - started) / 20)
 
     def close(self) -> None:
         self._gpu_sampler.stop()
-        self.latest()  # for the files that were imported last
+        self._is_closed.set()
+        self._reviewer.join()
+        self._read_with_sources()  # for the files that were imported last
 
     def end(self, returncode: int) -> Recording:
         status, signal = system.exit_status(returncode)
         self._writer.add("exit", status=status, signal=signal)
         self.close()
-        return Reader(self._writer.folder).refresh()
+        return read(self._writer.folder)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import psutil
 
+from tensormedic._errors import UserError
 from tensormedic.analysis import timeline, words
 from tensormedic.host import processes
 from tensormedic.recording.model import Recording
@@ -94,19 +95,19 @@ class Watchdog:
             self._writer.add("stop-kill", bytes=self.used_bytes, is_over_ceiling=overrun >= 1)
             _kill(members)
         elif (spent >= _PATIENCE or not is_guarded) and self._is_first(stopping.INTERRUPT):
-            self._interrupt(members, latest())
+            self._interrupt(members, latest)
 
     def _note_stop(self) -> None:
         if not self.has_stopped:
             self.has_stopped = True
             self._writer.add("stop", bytes=self._peak_bytes, cap=self.cap.bytes)
 
-    def _interrupt(self, members: list[psutil.Process], recording: Recording) -> None:
-        """The outermost Python and those that train. Their workers must live while they save."""
-        living = {each.pid for each in members}
-        probed = {
-            p.pid: p for p in recording.processes if p.probe and p.gone is None and p.pid in living
-        }
+    def _interrupt(self, members: list[psutil.Process], latest: Callable[[], Recording]) -> None:
+        """Interrupts the outermost Python and the trainers. Workers must live while they save."""
+        living, probed = {each.pid for each in members}, {}
+        with contextlib.suppress(UserError):  # with no recording to read, all get the signal
+            running = (p for p in latest().processes if p.gone is None and p.pid in living)
+            probed = {p.pid: p for p in running if p.probe}
         pids = [
             pid for pid, p in probed.items() if p.parent not in probed or timeline.stepping(p.probe)
         ]

@@ -1,6 +1,11 @@
 """Removes what looks like a secret before it is recorded, since recordings get shared."""
 
 import re
+from itertools import accumulate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterator
 
 MASK = "***"
 
@@ -12,31 +17,60 @@ _SECRET_NAME = _NAME + r"(?:[_-]?(?:key|id))?"
 _FLAG = re.compile(rf"(?i)-[\w-]*?(?:{_SECRET_NAME}|[_-]key)")
 _QUOTED_VALUE = re.compile(
     rf"""(?ix)
-    ( {_SECRET_NAME}
-      (?: ["'\]]{{0,2}} [ ]{{0,8}} (?::[ ]?str[ ]?)? [=:] | ["'], )  # assigned or paired
-      [ ]{{0,8}} [bru]? (["']) )
-    (?: (?!\2) [^\\\n] ){{1,4096}} (?=\2)"""
+    {_SECRET_NAME}
+    (?: ["'\]]{{0,2}} [ ]{{0,8}} (?::[ ]?str[ ]?)? [=:] | ["'], )  # assigned or paired
+    [ ]{{0,8}} [bru]? (["']) (?P<secret> (?: (?!\1) [^\\\n] ){{1,4096}} ) (?=\1)"""
 )
-_BARE_VALUE = re.compile(rf"(?i)({_SECRET_NAME}(?:=|: ))[^\s'\"&,;{{%\\]+")
-_STRING = re.compile(r"""(["'])(?:(?!\1).)*\1""")
 _RECOGNISABLE = re.compile(
-    r"(?<=://)[^\s/:@'\"]{1,256}:[^\s/@'\"]{1,256}(?=@)"
+    r"(?P<secret>(?<=://)[^\s/:@'\"]{1,256}:[^\s/@'\"]{1,256}(?=@)"
     r"|(?<=Bearer )[\w.~+/-]{8,}"
-    r"|\b(?:AKIA[0-9A-Z]{16}|(?:hf_|gh[pousr]_|sk-|xox[abp]-)[A-Za-z0-9_-]{20,}|[0-9a-f]{40}\b)"
+    r"|\b(?:AKIA[0-9A-Z]{16}|(?:hf_|gh[pousr]_|sk-|xox[abp]-)[A-Za-z0-9_-]{20,}|[0-9a-f]{40}\b))"
 )
-
-
-def source(text: str) -> str:
-    """Changes string literals only, so the code still parses and keeps its line numbers."""
-    return _STRING.sub(lambda literal: output(literal[0]), _mask_quoted(text))
+_BARE_VALUE = re.compile(rf"(?i){_SECRET_NAME}(?:=|: )(?P<secret>[^\s'\"&,;{{%\\]+)")
+_SECRETS = (_QUOTED_VALUE, _RECOGNISABLE, _BARE_VALUE)
+_LITERAL = re.compile(r"""(?s)(\w*)("{3}|'{3}|"|')(.*)\2""")
+_FIELD = re.compile(r"\{\{|\{(?:[^{}]|\{[^{}]*\})*\}")
 
 
 def output(text: str) -> str:
-    return _BARE_VALUE.sub(rf"\1{MASK}", _mask_quoted(text))
+    for pattern in _SECRETS:
+        text = pattern.sub(lambda found: found[0][: -len(found["secret"])] + MASK, text)
+    return text
 
 
-def _mask_quoted(text: str) -> str:
-    return _RECOGNISABLE.sub(MASK, _QUOTED_VALUE.sub(rf"\1{MASK}", text))
+def source(text: str) -> str:
+    """Masks secrets in strings and comments only, so that the code keeps its meaning."""
+    spans = [found.span("secret") for pattern in _SECRETS for found in pattern.finditer(text)]
+    if not spans:
+        return text
+    hidden = {index for span in spans for index in range(*span)}.difference(_code_indexes(text))
+    return "".join(
+        character if index not in hidden else "" if index - 1 in hidden else MASK
+        for index, character in enumerate(text)
+    )
+
+
+def _code_indexes(text: str, offset: int = 0) -> "Iterator[int]":
+    """Yields the index of each character of code, up to the first that cannot be read as such."""
+    import tokenize  # late, since `run` imports this module before it starts the program
+
+    lines = [line + "\n" for line in text.split("\n")]
+    starts = list(accumulate([offset, *map(len, lines)]))
+    try:
+        for kind, string, (row, column), _, _ in tokenize.generate_tokens(iter(lines).__next__):
+            start, literal = starts[row - 1] + column, _LITERAL.fullmatch(string)
+            if kind == tokenize.ERRORTOKEN:
+                return
+            if kind == tokenize.STRING and literal:
+                yield from range(start, start + literal.start(3))
+                yield from range(start + literal.end(3), start + len(string))
+                # Before Python 3.12, an f-string and the code in its fields are one token.
+                for field in _FIELD.finditer(string) if "f" in literal[1].lower() else ():
+                    yield from _code_indexes(field[0], start + field.start())
+            elif kind != tokenize.COMMENT and not tokenize.tok_name[kind].endswith("_MIDDLE"):
+                yield from range(start, start + len(string))
+    except (tokenize.TokenError, SyntaxError, ValueError):
+        return
 
 
 def command(arguments: "list[str]") -> "list[str]":

@@ -1,7 +1,9 @@
 """Saves and stops before RAM runs out: from a custom loop, or as a Keras callback."""
 
+import contextlib
 import importlib
 import os
+import re
 import sys
 from time import monotonic
 
@@ -18,19 +20,22 @@ _CHECK_INTERVAL_S = 0.05
 
 
 class Guard:
-    def __init__(
-        self, save_to: "Any", pressure: Pressure, clock: "Callable[[], float]" = monotonic
-    ) -> None:
-        self.save_to = None if save_to is None else os.fspath(save_to)
+    def __init__(self, pressure: Pressure, clock: "Callable[[], float]" = monotonic) -> None:
         self.pressure = pressure
         self._clock = clock
         self._next_check = 0.0
         self._cannot_save = False
+        self._prepared: "set[str | None]" = set()
 
-    def begin(self, model: "Any", path: "str | None") -> None:
-        if path is not None:
-            saving.check(model, path)
-        self.pressure.mailbox.post(stopping.GUARDED)
+    def prepare(self, model: "Any", path: "str | None") -> None:
+        """Checks that the model can be saved, and tells the watchdog that it will be."""
+        # A path may hold the step's number, and its folder is still checked only once.
+        folder = path and re.sub(r"\d+", "", os.path.dirname(path))
+        if folder not in self._prepared:
+            if path is not None:
+                saving.check(model, path)
+            self._prepared.add(folder)
+            self.pressure.mailbox.post(stopping.GUARDED)
 
     def is_due(self) -> bool:
         now = self._clock()
@@ -74,13 +79,10 @@ def should_stop(model: "Any", save_to: "Any", limit: object, logs: "dict[str, An
     ):
         raise TypeError("model must be a Keras model, and logs a dict")
     path = None if save_to is None else os.fspath(save_to)
-    # The name may change with every step; its folder is checked once.
-    key = os.getpid(), limit, path and os.path.dirname(path)
-    guard = _loop_guards.get(key)
+    guard = _loop_guards.get((os.getpid(), limit))
     if guard is None:
-        guard = Guard(path, Pressure(limit))
-        guard.begin(model, path)
-        _loop_guards[key] = guard
+        guard = _loop_guards[os.getpid(), limit] = Guard(Pressure(limit))
+    guard.prepare(model, path)
     if logs is not None:
         logs.update(guard.pressure.logs())
     return guard.is_due() and guard.pressure.is_near() and guard.stop(model, path)
@@ -96,7 +98,8 @@ class _Callback:
         # Without this, tf.keras fetches the logs from the device after every batch.
         self._supports_tf_logs = True
         self.stopped = False
-        self._guard = Guard(save_to, Pressure(limit))
+        self._save_to = None if save_to is None else os.fspath(save_to)
+        self._guard = Guard(Pressure(limit))
         self._finished_epochs = 0
         self._held_bytes: "list[int]" = []
         try:
@@ -105,18 +108,17 @@ class _Callback:
             raise ValueError("save_to may hold no other field than {epoch}: %s" % save_to) from None
 
     def _path(self) -> "str | None":
-        save_to = self._guard.save_to
-        return None if save_to is None else save_to.format(epoch=self._finished_epochs)
+        return self._save_to and self._save_to.format(epoch=self._finished_epochs)
 
     def _stop(self) -> None:
-        progress = "%s@%d" % (self._guard.save_to, self._finished_epochs)
+        progress = "%s@%d" % (self._save_to, self._finished_epochs)
         self.stopped = self._guard.stop(self.model, self._path(), progress if self._path() else "")
         if self.stopped:
             self.model.stop_training = True
 
     def on_train_begin(self, logs: object = None) -> None:
         self.stopped, self._held_bytes = False, []
-        self._guard.begin(self.model, self._path())
+        self._guard.prepare(self.model, self._path())
 
     def on_epoch_begin(self, epoch: int, logs: object = None) -> None:
         self._finished_epochs = epoch
@@ -156,9 +158,15 @@ def _prime_csv_loggers(callback_list: object, logs: "dict[str, Any]") -> None:
 
 
 def keras_callback(save_to: "Any", limit: object) -> "Any":
-    """Standalone Keras 2 takes a callback of tf.keras, though not the other way round."""
-    keras = sys.modules.get("tf_keras") or getattr(
-        importlib.import_module("tensorflow"), "keras", None
-    )
-    base = (keras or importlib.import_module("keras")).callbacks.Callback
-    return type("MemoryGuard", (_Callback, base), {})(save_to, limit)
+    return type("MemoryGuard", (_Callback, _keras().callbacks.Callback), {})(save_to, limit)
+
+
+def _keras() -> "Any":
+    """Returns the Keras whose callbacks the program's models accept."""
+    keras = sys.modules.get("tf_keras")
+    # Standalone Keras 2 takes a callback of tf.keras, though not the other way round. Keras 3 may
+    # run on JAX or PyTorch, where to import TensorFlow would change the job.
+    if not (keras or framework.versions().get("keras", "").startswith("3")):
+        with contextlib.suppress(ImportError):
+            keras = getattr(importlib.import_module("tensorflow"), "keras", None)
+    return keras or importlib.import_module("keras")

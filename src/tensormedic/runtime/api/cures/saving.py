@@ -10,10 +10,11 @@ if TYPE_CHECKING:
 
 
 def check(model: "Any", path: str) -> None:
-    """Better now than when memory has run out."""
+    """Raises ValueError now if saving would fail once memory has run out. Makes no folder."""
     folder = os.path.dirname(os.path.abspath(path))
+    while not os.path.lexists(folder) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
     try:
-        os.makedirs(folder, exist_ok=True)
         os.rmdir(tempfile.mkdtemp(dir=folder))
     except OSError as error:
         raise ValueError("cannot save to %s: %s" % (path, error.strerror)) from None
@@ -24,6 +25,7 @@ def check(model: "Any", path: str) -> None:
 
 def save(model: "Any", path: str) -> None:
     folder, name = os.path.split(os.path.abspath(path))
+    os.makedirs(folder, exist_ok=True)
     staging = tempfile.mkdtemp(prefix=".saving-", dir=folder)
     try:
         staged = os.path.join(staging, name)
