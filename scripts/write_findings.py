@@ -5,7 +5,7 @@
 
 from pathlib import Path
 
-from tensormedic.analysis import pages
+from tensormedic.analysis.rules import pages
 
 TARGET = Path(__file__).resolve().parents[1] / "docs" / "findings.md"
 _INTRODUCTION = """\

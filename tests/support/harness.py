@@ -113,6 +113,7 @@ class Tool:
         assert outcome.status == 0, outcome.stderr
         report = json.loads(outcome.stdout)
         _REPORT_VALIDATOR.validate(report)
+        assert not [gap for gap in report["not_measured"] if "its rule met" in gap]
         return report
 
     def diagnose(self, source, status=0, **options):

@@ -8,7 +8,6 @@ import random
 import re
 import tempfile
 import textwrap
-from dataclasses import asdict
 from pathlib import Path
 
 import jsonschema
@@ -20,8 +19,9 @@ from hypothesis import strategies as st
 
 from tensormedic import logfile
 from tensormedic._errors import UserError
-from tensormedic.analysis import pages
-from tensormedic.analysis.logs.explain import explain
+from tensormedic.analysis.logs.explain import explain, phrases
+from tensormedic.analysis.rules import pages
+from tensormedic.report import as_json
 
 CASES = json.loads((LOGS / "cases.json").read_text())
 TEXTS = {case["file"]: (LOGS / case["file"]).read_bytes().decode() for case in CASES}
@@ -41,7 +41,9 @@ UNRELATED = [
 def explained(data):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "log").write_bytes(data if isinstance(data, bytes) else data.encode())
-        return explain(logfile.read(str(Path(folder, "log"))))
+        report = explain(logfile.read(str(Path(folder, "log")), phrases()))
+    assert not [gap for gap in report.not_measured if "its rule met" in gap]
+    return report
 
 
 def ids(report):
@@ -64,7 +66,7 @@ def clean(name):
 @pytest.mark.parametrize("case", CASES, ids=list(TEXTS))
 def test_each_log_gets_its_findings_and_figures(case):
     report = clean(case["file"])
-    jsonschema.validate({"schema": 1, **asdict(report)}, SCHEMA)
+    jsonschema.validate(json.loads(as_json.dumps(report)), SCHEMA)
     assert set(case["must"]) <= ids(report)
     assert not set(case["must_not"]) & ids(report)
     assert len(ids(report)) == len(report.findings)

@@ -1,1 +1,4 @@
-"""Pure functions from a recording to a report. Private."""
+"""Pure functions from a recording, a log or an environment to a report. Private.
+
+The stages are detect, measure, classify and word. docs/development.md describes them.
+"""

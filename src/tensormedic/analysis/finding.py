@@ -8,6 +8,8 @@ Verdict = Literal[
     "leak", "healthy", "out-of-memory", "inconclusive",  # of a recording
     "problem", "warning", "harmless", "nothing-found",  # of a log or an environment
 ]  # fmt: skip
+Memory = Literal["host", "gpu"]
+MEMORY_NAMES: dict[Memory, str] = {"host": "host", "gpu": "GPU"}
 # Seen to happen on that line, or worked out from the source or by elimination.
 Certainty = Literal["measured", "inferred"]
 
@@ -25,11 +27,11 @@ class Location:
 
 
 def file_name(path: str) -> str:
-    """A recording may come from another system, so both separators count."""
+    """Returns the last part of a path from any system."""
     return path.replace("\\", "/").rpartition("/")[2]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Finding:
     id: str
     severity: Severity
@@ -39,12 +41,32 @@ class Finding:
     facts: dict[str, object] = field(default_factory=dict)
     evidence: list[str] = field(default_factory=list)
     fix: str | None = None
+    bytes_per_minute: int = 0
+    explains_crash: bool = False
 
-    @property
-    def rate(self) -> int:
-        """Bytes a minute; 0 if it is not about growth."""
-        rate = self.facts.get("growth_bytes_per_minute")
-        return rate if isinstance(rate, int) else 0
+
+@dataclass(frozen=True)
+class Pace:
+    bytes_per_minute: int = 0
+    bytes_per_step: int | None = None
+    seconds_left: list[int] | None = None
+
+
+@dataclass(frozen=True)
+class RunFigures:
+    """What later steps need to know of a run. They read this, and never the facts."""
+
+    observed_s: float = 0
+    exit_status: int | None = None
+    killed_for_memory: bool = False
+    peak_bytes: int | None = None
+    steps: int | None = None
+    uses_gpu: bool = False
+    pace: Pace | None = None  # of the growth that the summary describes
+    leaks: dict[Memory, Pace] = field(default_factory=dict)
+    smallest_visible_bytes_per_s: float = 0.0
+    is_cause_sure: bool = False
+    died_first: str | None = None
 
 
 @dataclass
@@ -57,16 +79,15 @@ class Report:
     not_measured: list[str] = field(default_factory=list)
     recordings: list[str] = field(default_factory=list)
     details: dict[str, str] = field(default_factory=dict)
+    figures: RunFigures = field(default_factory=RunFigures)
 
 
 def in_order(findings: list[Finding]) -> list[Finding]:
-    """Problems first: the one that ended the run, then the fastest growth, then as they came."""
-
-    def rank(finding: Finding) -> tuple[int, bool, int]:
-        explains_crash = "largest_tensors" in finding.facts
-        return get_args(Severity).index(finding.severity), not explains_crash, -finding.rate
-
-    return sorted(findings, key=rank)
+    """Puts problems first: the one that ended the run, the fastest growth, then as they came."""
+    rank = get_args(Severity).index
+    return sorted(
+        findings, key=lambda f: (rank(f.severity), -f.explains_crash, -f.bytes_per_minute)
+    )
 
 
 def fix(*parts: str | list[str]) -> str:

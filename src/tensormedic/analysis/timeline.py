@@ -1,4 +1,4 @@
-"""Which stretch of a process's life to judge, and how to count its steps."""
+"""Chooses the stretches of a process's life to judge, and counts its steps."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ SHORTEST_JUDGED_S = 4.0
 _SHORTEST_OUTSIDE_ONLY_S = 12.0
 _SHORT_EPILOGUE = 0.2
 _NEW_PHASE_S = 3.0
+_LOOP_ENDS_TRIED = 4
+_TRAINING_PREFERENCE = 1.5  # validation moves the other counters too
 _LATE_START_S = 0.5
 _TEARDOWN_SHARE = 0.03
 _RELEASE_SHARE = 0.1  # about the longest level end that a growing window can have
@@ -28,7 +30,7 @@ class Stretch:
 
 
 def held_points(process: Process) -> list[tuple[float, float]]:
-    """The supervisor's samples, extended by the probe's where it began late or died first."""
+    """Returns the supervisor's samples, and the probe's where it began late or died first."""
     points = list(zip(process.held.times, process.held.values, strict=True))
     probe = process.probe
     if probe is None or not probe.held:
@@ -54,7 +56,7 @@ def step_counters(probe: ProbeData | None) -> list[Series]:
 
 
 def stepping(probe: ProbeData | None) -> Stretch | None:
-    """From the first step to the last one."""
+    """Returns the time from the first step to the last one."""
     counters = step_counters(probe)
     if not counters:
         return None
@@ -62,23 +64,23 @@ def stepping(probe: ProbeData | None) -> Stretch | None:
 
 
 def _main_loop(probe: ProbeData) -> Series:
-    """The counter that moved for longest. One that only training moves is preferred."""
+    """Returns the counter that moved for longest. One that only training moves is preferred."""
     counters = {name: each for name, each in probe.family("step").items() if len(each) >= 3}
 
     def weight(name: str) -> float:
         seconds = counters[name].times[-1] - counters[name].times[0]
-        return seconds * (1.5 if name in ("fit", "train_on_batch") else 1.0)
+        return seconds * (_TRAINING_PREFERENCE if name in ("fit", "train_on_batch") else 1.0)
 
     return counters[max(counters, key=weight)]
 
 
 def _last_step(counter: Series) -> float:
-    """A counter is written some time after it moves, when teardown may have begun."""
+    """Returns the time of the last reading but one, since the last may be written in teardown."""
     return counter.times[-2]
 
 
 def stretches(process: Process, job_end: float | None, died: bool = False) -> list[Stretch]:
-    """The stretches to judge, the most telling first. `job_end` is the job's last step."""
+    """Returns the stretches to judge, the most telling first. `job_end` is the job's last step."""
     points = held_points(process)
     if not points:
         return []
@@ -88,8 +90,9 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
         last_step = job_end if job_end and job_end > (start + end) / 2 else end
         whole = Stretch(start, before_teardown(points, Stretch(start, min(end, last_step))))
         return [whole] if whole.seconds >= _SHORTEST_OUTSIDE_ONLY_S else []
-    start, end = max(start, _imports_done(probe)), min(end, probe.exited or end)
-    steps = stepping(probe)
+    end, steps = min(end, probe.exited or end), stepping(probe)
+    work = _between_imports(probe, end)
+    start, end = max(start, work.start), end if steps else work.end
     ends = []
     if steps is not None:
         start = steps.start if steps.seconds >= SHORTEST_JUDGED_S else start
@@ -117,14 +120,14 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
 
 
 def before_teardown(points: list[tuple[float, float]], whole: Stretch) -> float:
-    """A `main` that returns frees what it leaked, a moment before the process ends."""
+    """Returns the last peak. A `main` that returns frees what it leaked, just before the end."""
     earliest = whole.end - max(_NEW_PHASE_S / 2, _TEARDOWN_SHARE * whole.seconds)
     last = [(value, time) for time, value in points if earliest <= time <= whole.end]
     return max(last)[1] if last else whole.end
 
 
 def _before_release(probe: ProbeData, points: list[tuple[float, float]], whole: Stretch) -> float:
-    """As `before_teardown`, also where malloc keeps what was freed and the size stays level."""
+    """Returns the moment before the program frees its memory, even if malloc then keeps it."""
     peak = before_teardown(points, whole)
     reach_s = max(_NEW_PHASE_S, _RELEASE_SHARE * whole.seconds)
     in_use = probe.malloc_in_use.between(whole.end - reach_s, whole.end)
@@ -146,15 +149,31 @@ def _before_release(probe: ProbeData, points: list[tuple[float, float]], whole: 
     return peak if climbs_again else min(peak, last_full)
 
 
-def _imports_done(probe: ProbeData) -> float:
-    """The end of the longest import, which is the framework's."""
+def _between_imports(probe: ProbeData, end: float) -> Stretch:
+    """Returns the work that follows the longest import, which is as a rule the framework's.
+
+    If only an epilogue follows, that import came after the work, and the time before it is tried.
+    """
     times = [*probe.importing.times, probe.last_seen]
-    episodes = [(times[i + 1] - times[i], times[i + 1]) for i in range(0, len(times) - 1, 2)]
-    return max(episodes)[1] if episodes else probe.started
+    imports = [Stretch(*pair) for pair in zip(times[::2], times[1::2], strict=False)]
+    earlier = [each for each in imports if each.start < end]
+    longest = max(earlier, key=lambda each: (each.seconds, each.end), default=None)
+    if longest is None:
+        return Stretch(probe.started, end)
+    before, after = _between_imports(probe, longest.start), Stretch(longest.end, end)
+    is_epilogue = after.seconds < max(SHORTEST_JUDGED_S, _SHORT_EPILOGUE * before.seconds)
+    return before if is_epilogue and before.seconds > after.seconds else after
+
+
+def possible_loop_ends(whole: Stretch) -> list[float]:
+    """Returns moments at which a loop may have ended, if a short epilogue followed it."""
+    step_s = max(_NEW_PHASE_S, _SHORT_EPILOGUE * whole.seconds) / _LOOP_ENDS_TRIED
+    ends = [whole.end - step_s * (each + 1) for each in range(_LOOP_ENDS_TRIED)]
+    return [each for each in ends if each - whole.start >= SHORTEST_JUDGED_S]
 
 
 def steps_between(probe: ProbeData | None, start: float, end: float) -> float:
-    """0 if steps were not counted."""
+    """Returns the steps taken in that time, or 0 if they were not counted."""
     counters = probe.family("step") if probe else {}
     for kind, moves in _STEP_KINDS:
         rises = [each.rise(start, end) for name, each in counters.items() if name.startswith(kind)]
@@ -164,7 +183,7 @@ def steps_between(probe: ProbeData | None, start: float, end: float) -> float:
 
 
 def epochs_between(probe: ProbeData | None, start: float, end: float) -> float:
-    """0 if too few ended to give a figure per epoch. Part of an epoch counts as that part."""
+    """Returns the epochs in that time, with any fraction, or 0 if too few ended to tell."""
     epochs = probe.counters.get("epochs") if probe else None
     ends = epochs.between(start, end) if epochs else []
     if len(ends) < 2 or ends[-1][0] == ends[0][0]:

@@ -26,6 +26,10 @@ _SMALLEST_MILESTONE = MIB / 2  # less than this is noise
 _STALL_GAPS = 3
 _SHORTEST_STALL_S = 1.2
 _BLOCKS = 12
+_RISING_BLOCK = 0.25  # of a block's even share of the growth; less is a pause
+_WINDOWS = (0.5, 0.7, 0.9)  # of the stretch, in the order in which they are tried
+_SHRINK = 0.75  # each shorter window overlaps most of the one before
+_LEAST_DOUBT = 0.15  # of the rate; even a straight line may not stay one
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,11 @@ def growing_windows(points: Points, sudden: bool = False) -> Iterator[Growth]:
             yield growth
 
 
+def smallest_visible(observed_s: float) -> float:
+    """Returns the slowest leak, in bytes a second, that is sure to show in that time."""
+    return SURE_GROWTH / (observed_s / 2)
+
+
 def without_dips(points: Points) -> Points:
     """A trough so brief that only some teeth show it would hide all growth before it."""
     inner = zip(points, points[1:], points[2:], strict=False)
@@ -97,11 +106,11 @@ def without_dips(points: Points) -> Points:
 def _window_lengths(span: float, sudden: bool) -> Iterator[float]:
     """The last half; then longer, for a staircase of few steps; then shorter, for a late start."""
     shortest = SHORTEST_WINDOW_S / 2 if sudden else max(SHORTEST_WINDOW_S, span / 10)
-    yield from (span * part for part in (0.5, 0.7, 0.9) if span * part >= shortest)
+    yield from (span * part for part in _WINDOWS if span * part >= shortest)
     length = span / 3
     while length >= shortest:
         yield length
-        length *= 0.75
+        length *= _SHRINK
 
 
 def _steady_growth(floor: _Floor, start: float, end: float, judged_s: float) -> Growth | None:
@@ -115,7 +124,8 @@ def _steady_growth(floor: _Floor, start: float, end: float, judged_s: float) -> 
     rate = (smallest + middle + largest) / seconds
     if rate * judged_s < SMALLEST_GROWTH:
         return None
-    rising = [rise >= 0.25 * rate * seconds / _BLOCKS for rise in floor.rises(start, end, _BLOCKS)]
+    least = _RISING_BLOCK * rate * seconds / _BLOCKS
+    rising = [rise >= least for rise in floor.rises(start, end, _BLOCKS)]
     if _is_two_bursts(rising):
         return None
     return Growth(
@@ -124,8 +134,8 @@ def _steady_growth(floor: _Floor, start: float, end: float, judged_s: float) -> 
         first_bytes=floor.at(start),
         last_bytes=floor.at(end),
         rate=rate,
-        slowest=min(0.85 * rate, 3 * smallest / seconds),
-        fastest=max(1.15 * rate, 3 * largest / seconds),
+        slowest=min((1 - _LEAST_DOUBT) * rate, 3 * smallest / seconds),
+        fastest=max((1 + _LEAST_DOUBT) * rate, 3 * largest / seconds),
         rising_blocks=sum(rising),
         last_half_bytes=rate * judged_s,
     )

@@ -3,6 +3,7 @@
 MIB = 1024 * 1024
 MINUTE, HOUR, DAY = 60, 3600, 86400
 
+_ROUNDS_TO_TEN = 9.95
 _SIZE_UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")
 _TIME_UNITS = (("second", 1), ("minute", MINUTE), ("hour", HOUR), ("day", DAY), ("week", 7 * DAY))
 
@@ -12,7 +13,11 @@ def size(count: float) -> str:
         if abs(count) < 1000 or unit == _SIZE_UNITS[-1]:
             break
         count /= 1024
-    return f"{count:.1f} {unit}" if abs(count) < 9.95 and unit != "B" else f"{count:.0f} {unit}"
+    return (
+        f"{count:.1f} {unit}"
+        if abs(count) < _ROUNDS_TO_TEN and unit != "B"
+        else f"{count:.0f} {unit}"
+    )
 
 
 def rate(bytes_per_s: float) -> str:

@@ -31,7 +31,7 @@ def _execute(options: argparse.Namespace) -> int:
     gc.disable()  # it would run often during the imports, and nothing here makes cycles
     # Imported here so that `run` does not pay for them before it starts the program.
     from tensormedic import logfile
-    from tensormedic.analysis.logs.explain import explain
+    from tensormedic.analysis.logs.explain import explain, phrases
 
     subject = options.subject
     if os.path.isdir(subject):
@@ -43,14 +43,14 @@ def _execute(options: argparse.Namespace) -> int:
     if subject == "-" and sys.stdin is not None and sys.stdin.isatty():
         keys = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
         print(f"Paste the log, then press {keys} on a line of its own.", file=sys.stderr)
-    return output.show(explain(logfile.read(subject)), options)
+    return output.show(explain(logfile.read(subject, phrases())), options)
 
 
 def _print_page(name: str, options: argparse.Namespace) -> int:
     import difflib
     import json
 
-    from tensormedic.analysis import pages
+    from tensormedic.analysis.rules import pages
 
     if name not in pages.ids():
         close = difflib.get_close_matches(name, pages.ids(), n=1, cutoff=0.7)

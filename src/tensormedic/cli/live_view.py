@@ -51,7 +51,7 @@ def follow(folder: str, is_kept: bool = True) -> int:
     with contextlib.suppress(KeyboardInterrupt):
         _show_until_over(job, Console(markup=False, emoji=False, highlight=False))
     report = diagnose(job.recordings)
-    if job.has_grown and not job.is_over() and not report.facts.get("died_first"):
+    if job.has_grown and not job.is_over() and not report.figures.died_first:
         report.ending = "the job goes on"
     if not is_kept:
         report.recordings = []

@@ -1,13 +1,15 @@
 """Opens a log whatever its compression and encoding, and refuses what is not text."""
 
 import codecs
-import gzip
+import importlib
 import io
-import re
+import math
 import sys
-import zlib
 from collections.abc import Iterator
+from itertools import chain
 from typing import BinaryIO
+
+import charset_normalizer
 
 from tensormedic._errors import UserError
 from tensormedic.logfile.formats import exports
@@ -18,18 +20,13 @@ _SNIFFED_BYTES = 64 * 1024
 _LARGEST_NOTEBOOK_BYTES = 32 * _MIB
 # Logs shrink 10 to 100 times. Past both of these, the rest of a compressed file is left unread.
 _ALWAYS_UNPACKED_BYTES, _LARGEST_RATIO = 128 * _MIB, 200
-_BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-_ARCHIVES = {b"PK\x03\x04": "zip", b"BZh9": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
+_COMPRESSED = {b"\x1f\x8b": ("gzip", "gzip"), b"BZh": ("bzip2", "bz2"), b"\xfd7zXZ": ("xz", "lzma")}
+_ARCHIVES = {b"PK\x03\x04": "zip", b"\x28\xb5\x2f\xfd": "zstd"}
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"%PDF")
 _NOT_IN_TEXT = bytes([*range(1, 7), *range(14, 26), *range(28, 32)])
-_CODE_PAGES = ["cp1252", "cp1251", "cp1250", "cp866", "cp932", "euc_jp", "gb18030", "big5", "cp949"]
-_CYRILLIC_WORD = re.compile(rb"[\xc0-\xff][\xe0-\xff]{2,}")
-_SAMPLED_BYTES = 16 * 1024
+_ODD_SHARE = 0.02  # a terminal leaves a few such bytes in a log, and a binary file has many
+# Offered more code pages, the library takes a lone Russian word in UTF-8 for one of them.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 class _Counted(io.RawIOBase):
@@ -53,7 +50,7 @@ class Source:
         self.gaps: list[str] = []
 
     def blocks(self) -> Iterator[bytes]:
-        """In an encoding that agrees with ASCII."""
+        """Yields the text in UTF-8."""
         try:
             if self._name == "-":
                 if sys.stdin is None:
@@ -62,100 +59,80 @@ class Source:
             else:
                 with open(self._name, "rb") as file:
                     yield from self._readable(self._unpacked(file))
+        except ImportError as error:
+            raise UserError(
+                f"this Python has no {error.name}; unpack {self._label} first"
+            ) from None
         except OSError as error:
             raise UserError(f"cannot read {self._label}: {error.strerror or error}") from None
 
     def _unpacked(self, file: BinaryIO) -> Iterator[bytes]:
         head = file.read(_SNIFFED_BYTES)
         raw = _Counted(head, file)
-        if not head.startswith(b"\x1f\x8b"):
-            yield from iter(lambda: raw.read(BLOCK_BYTES), b"")
-            return
-        unpacked, block = gzip.GzipFile(fileobj=raw), bytearray()
+        kind, module = next((v for k, v in _COMPRESSED.items() if head.startswith(k)), ("", ""))
+        read = importlib.import_module(module).open(raw).read1 if kind else raw.read
+        block, total = bytearray(), 0
         try:
-            while piece := unpacked.read1(BLOCK_BYTES - len(block)):
+            while piece := read(BLOCK_BYTES - len(block)):
                 block += piece
+                total += len(piece)
                 if len(block) == BLOCK_BYTES:
                     yield bytes(block)
                     block.clear()
-                if unpacked.tell() > max(_ALWAYS_UNPACKED_BYTES, _LARGEST_RATIO * raw.count):
+                if total > max(_ALWAYS_UNPACKED_BYTES, _LARGEST_RATIO * raw.count):
                     self.gaps.append(
-                        f"all after the first {unpacked.tell() // _MIB} MiB (the file unpacks to "
-                        f"over {_LARGEST_RATIO} times its size; unpack it to have it all read)"
+                        f"all after the first {total // _MIB} MiB (the file unpacks to over "
+                        f"{_LARGEST_RATIO} times its size; unpack it to have it all read)"
                     )
                     break
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            if not block and not unpacked.tell():
-                raise UserError(f"{self._label} is a damaged gzip file") from None
-            self.gaps.append("the end of the file (its gzip data is cut short or damaged)")
+        except Exception:  # each format's library has errors of its own
+            if not kind:
+                raise
+            if not total:
+                raise UserError(f"{self._label} is a damaged {kind} file") from None
+            self.gaps.append(f"the end of the file (its {kind} data is cut short or damaged)")
         yield bytes(block)
 
     def _readable(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        first = next(blocks, b"")
-        wide = _wide_encoding(first[:_SNIFFED_BYTES])
-        if wide is not None:
-            decoder = codecs.getincrementaldecoder(wide)("replace")
-            first = decoder.decode(first).encode("utf-8", "replace")
-            blocks = (decoder.decode(block).encode("utf-8", "replace") for block in blocks)
-        first = first.removeprefix(codecs.BOM_UTF8)
-        self._refuse_binary(first[:_SNIFFED_BYTES])
+        head = next(blocks, b"")
+        self._refuse_other_formats(head)
+        texts = codecs.iterdecode(chain([head], blocks), _encoding(head), "replace")
+        # A crash or a rotated log leaves runs of NUL in real text.
+        blocks = (each.replace("\0", "").encode("utf-8", "replace") for each in texts)
+        first = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+        odd = len(first) - len(first.translate(None, _NOT_IN_TEXT))
+        if odd > _ODD_SHARE * len(first) + 2 or (head and not head.strip(b"\0")):
+            raise UserError(f"{self._label} is a binary file, not a log")
         if exports.is_notebook(first):
             while len(first) <= _LARGEST_NOTEBOOK_BYTES and (block := next(blocks, None)):
                 first += block
-            outputs = (
-                exports.notebook_outputs(first) if len(first) <= _LARGEST_NOTEBOOK_BYTES else None
-            )
+            is_whole = len(first) <= _LARGEST_NOTEBOOK_BYTES
+            outputs = exports.notebook_outputs(first) if is_whole else None
             if outputs is not None and not outputs.strip():
                 raise UserError(f"{self._label} is a notebook with no saved output")
             first = first if outputs is None else outputs.encode("utf-8", "replace")
         yield first
         yield from blocks
 
-    def _refuse_binary(self, head: bytes) -> None:
+    def _refuse_other_formats(self, head: bytes) -> None:
         for magic, kind in _ARCHIVES.items():
             if head.startswith(magic):
                 raise UserError(f"{self._label} is a {kind} archive; unpack it first")
         if head.startswith(_PICTURES):
             raise UserError(f"{self._label} is a picture or a PDF; paste the text itself")
-        # A crash or a rotated log leaves runs of NUL bytes in real text.
-        text = re.sub(rb"\0{16,}", b"", head)
-        odd = len(text) - len(text.translate(None, _NOT_IN_TEXT + b"\0"))
-        if odd > 0.02 * len(text) + 2 or (head and not text):
-            raise UserError(f"{self._label} is a binary file, not a log")
 
     def text(self, data: bytes) -> str:
-        text = _decode(data)
+        text = data.decode("utf-8", "replace")
         if not text.strip():
             raise UserError(f"{self._label} is empty")
         return text
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 5 and min(even, odd) < len(head) / 50:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _decode(data: bytes) -> str:
-    """A paste can mix encodings, so only the lines that are not UTF-8 get a guessed one."""
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        pass
-    import charset_normalizer  # slow to import, and seldom needed
-
-    lines = data.split(b"\n")
-    foreign = {line for line in lines if "\ufffd" in line.decode("utf-8", "replace")}
-    sample = b"\n".join(line[:400] for line in lines if line in foreign)[:_SAMPLED_BYTES]
-    guess = charset_normalizer.from_bytes(sample, cp_isolation=_CODE_PAGES).best()
-    encoding = guess.encoding if guess else _CODE_PAGES[0]
-    # A word or two are too few for it, and the shell's "Killed" is one word.
-    if all(_CYRILLIC_WORD.fullmatch(each) for each in re.findall(rb"[a-z]*[\x80-\xff]+", sample)):
-        encoding = "cp1251"
-    return "\n".join(
-        line.decode(encoding if line in foreign else "utf-8", "replace") for line in lines
-    )
+def _encoding(head: bytes) -> str:
+    # A full block may end in the middle of a character.
+    while len(head) > BLOCK_BYTES - _SNIFFED_BYTES and not head[-1:].isascii():
+        head = head[:-4]
+    # No text is too untidy to be a log, and one long sample ranks better than several short ones.
+    return charset_normalizer.from_bytes(
+        head, steps=1, chunk_size=_SNIFFED_BYTES, threshold=math.inf, cp_isolation=_ENCODINGS
+    )[0].encoding

@@ -72,7 +72,7 @@ class Holder:
 
 @dataclass(frozen=True)
 class LineTotals:
-    """What one line did during a window. Its place is None for all that is not the user's."""
+    """What one line did during a line sample. Its place is None for all that is not the user's."""
 
     place: Place | None
     hits: int
@@ -328,3 +328,11 @@ class Recording:
     gpu_process_names: dict[int, str] = field(default_factory=dict)
     stderr: str = ""  # read only once something has failed
     damaged_records: int = 0
+
+    @property
+    def has_failed(self) -> bool:
+        return self.ending is not None and self.ending.status != 0
+
+    @property
+    def probes(self) -> list[ProbeData]:
+        return [each.probe for each in self.processes if each.probe]

@@ -53,8 +53,7 @@ class Reader:
         if self._lean:
             self._forget_the_long_gone()
             thinning.thin(recording)
-        has_failed = recording.ending is not None and recording.ending.status != 0
-        if has_failed or any(each.exhaustions for each in self._probes.values()):
+        if recording.has_failed or any(each.exhaustions for each in self._probes.values()):
             recording.stderr = self._stderr()
         return recording
 

@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from tensormedic.analysis.run.comparison import Comparison
 
 SCHEMA = 1
+_INTERNAL = ("figures", "bytes_per_minute", "explains_crash")
 
 
 def dumps(report: "Report | Comparison") -> str:
-    return json.dumps({"schema": SCHEMA, **asdict(report)}, indent=2)
+    fields = asdict(report, dict_factory=lambda rows: {k: v for k, v in rows if k not in _INTERNAL})
+    return json.dumps({"schema": SCHEMA, **fields}, indent=2)

@@ -52,7 +52,7 @@ def of_report(report: Report, recordings: list[Recording]) -> list[Panel]:
     if main.limit is not None and level is not None:
         shared = f", of which it can have {words.size(level)}" * (level < 0.95 * main.limit.bytes)
         host.limit = level, forecast.limit_name(main.limit) + shared
-    pools = [pool.limit_bytes for p in main.processes if p.probe for pool in p.probe.pools]
+    pools = [pool.limit_bytes for probe in main.probes for pool in probe.pools]
     if any(pools):
         device.limit = max(pools), forecast.limit_name(Limit(max(pools), "gpu"))
     growing = device if report.facts.get("growth_memory") == "gpu" else host
@@ -83,7 +83,7 @@ def _draw_answer(panel: Panel, report: Report) -> list[Panel]:
     told += "".join(f": {each.id} at {each.location}" for each in causes[:1])
     panel.answer = window[0], window[1], told
     has_run_out = report.facts["killed_for_memory"] or report.facts["stops"]
-    has_run_out = has_run_out or any("largest_tensors" in each.facts for each in report.findings)
+    has_run_out = has_run_out or any(each.explains_crash for each in report.findings)
     cell = panel.grid.cell(window[1])
     rising = [each for each in panel.curves if not each.is_reserved and cell in each.cells]
     if not isinstance(left, list) or panel.limit is None or has_run_out or not rising:

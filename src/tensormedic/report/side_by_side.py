@@ -8,13 +8,20 @@ from rich.text import Text
 
 from tensormedic.analysis import words
 from tensormedic.analysis.finding import Report
-from tensormedic.analysis.run.comparison import Comparison, figure
+from tensormedic.analysis.run.comparison import Comparison
 from tensormedic.report import terminal
 from tensormedic.report.text import printable
 
 
 def _fact(name: str, spell: Callable[[float], str]) -> Callable[[Report], str]:
-    return lambda report: spell(figure(report, name)) if figure(report, name) else "-"
+    def cell(report: Report) -> str:
+        value = report.facts.get(name)
+        is_on_gpu = name.startswith("growth") and report.facts.get("growth_memory") == "gpu"
+        return (
+            spell(value) + " (GPU)" * is_on_gpu if value and isinstance(value, int | float) else "-"
+        )
+
+    return cell
 
 
 def _gpu_peak(report: Report) -> str:

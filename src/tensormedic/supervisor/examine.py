@@ -12,7 +12,7 @@ import psutil
 
 from tensormedic._errors import UserError
 from tensormedic.analysis.doctor.environment import Environment, Trial
-from tensormedic.analysis.rules.install import memory_setting
+from tensormedic.analysis.doctor.variables import EFFECTS
 from tensormedic.host import gpus, system
 from tensormedic.host.limits import Limits
 from tensormedic.recording.model import Card, Limit
@@ -34,9 +34,7 @@ def examine(python: str, timeout_s: float) -> Environment:
     found = Environment(python, stderr=stderr, **answers)
     room = Limits(os.getpid()).room()
     found.limit, found.free_bytes = Limit(room.limit_bytes, room.source), room.headroom_bytes
-    found.variables = {
-        name: os.environ[name] for name in memory_setting.EFFECTS if name in os.environ
-    }
+    found.variables = {name: os.environ[name] for name in EFFECTS if name in os.environ}
     _add_cards(found)
     return found
 

@@ -1,7 +1,8 @@
-"""What to write so that a holder stops growing."""
+"""Says what to write so that a holder stops growing."""
 
 import ast
 import re
+from math import inf
 
 from tensormedic.analysis import words
 from tensormedic.analysis.finding import fix
@@ -9,6 +10,7 @@ from tensormedic.analysis.source.additions import Addition
 from tensormedic.recording.model import Holder
 
 _SUGGESTED_BYTES = 16 * words.MIB
+_SPARE = 0.8  # a buffer that takes all of the room leaves none for a step's temporaries
 _CONTAINER_WORDS = ("list", "dict", "set", "deque", "tuple", "counter")
 
 
@@ -20,14 +22,17 @@ def noun(holder: Holder) -> str:
     )
 
 
-def suggested_length(item_bytes: float | None) -> int:
-    """A round number of items that takes little memory."""
-    count = _SUGGESTED_BYTES / max(1.0, item_bytes or _SUGGESTED_BYTES / 100)
-    return max((m * 10**p for p in range(7) for m in (1, 2, 5) if m * 10**p <= count), default=2)
+def _round_down(count: float) -> int:
+    return max((m * 10**p for p in range(7) for m in (1, 2, 5) if m * 10**p <= count), default=1)
+
+
+def lower_bound(bound: int | None, fitting: float | None) -> int:
+    """Returns a round number of items that is below the present bound, and that fits."""
+    return _round_down(min(bound - 1 if bound else inf, _SPARE * fitting if fitting else inf))
 
 
 def _spelling(holder: Holder) -> str | None:
-    """The path as code, unless it leads through an item that has no name."""
+    """Returns the path as code, unless it leads through an item that has no name."""
     if "[*]" in holder.path:
         return None
     in_scope = re.split(r"<locals>\.|<defaults>\.", holder.path)[-1]
@@ -35,7 +40,8 @@ def _spelling(holder: Holder) -> str | None:
 
 
 def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None) -> str:
-    length = suggested_length(item_bytes)
+    count = _SUGGESTED_BYTES / max(1.0, item_bytes) if item_bytes else 100
+    length = _round_down(count if count >= 1 else 2)
     name = addition.container if addition else _spelling(holder)
     if holder.type == "lru_cache":
         return fix("give the cache a bound:", [f"@functools.lru_cache(maxsize={length})"])

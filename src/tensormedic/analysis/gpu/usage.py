@@ -67,6 +67,26 @@ class Use:
         }
 
 
+@dataclass(frozen=True)
+class ProcessCards:
+    recording: Recording
+    process: Process
+    uses: list[Use]
+
+    @property
+    def main(self) -> Use:
+        return max(self.uses, key=lambda each: (each.peak_bytes or 0, each.reserved_bytes or 0))
+
+
+def by_process(recording: Recording) -> list[ProcessCards]:
+    every = (ProcessCards(recording, each, uses(recording, each)) for each in recording.processes)
+    return [each for each in every if each.uses]
+
+
+def of_job(recording: Recording) -> list[Use]:
+    return [use for each in by_process(recording) for use in each.uses]
+
+
 def uses(recording: Recording, process: Process) -> list[Use]:
     """In the order of TensorFlow's devices."""
     probe = process.probe or ProbeData()
@@ -87,7 +107,7 @@ def uses(recording: Recording, process: Process) -> list[Use]:
 
 def _baseline(recording: Recording, card: Card) -> int | None:
     """What was in use before the job touched the card."""
-    starts = [p.probe.gpu_start.time for p in recording.processes if p.probe and p.probe.gpu_start]
+    starts = [each.gpu_start.time for each in recording.probes if each.gpu_start]
     if not card.used or card.used.times[0] > min(
         starts, default=recording.started + _FIRST_SAMPLE_S
     ):

@@ -1,23 +1,27 @@
-"""What the rules for growth with no Python holder share: the line, and the evidence for it."""
+"""Finds and describes the line that gains memory, for growth that has no Python holder."""
 
 import ast
 
 from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Wording
 from tensormedic.analysis.finding import Location
+from tensormedic.analysis.fixes import cures
 from tensormedic.analysis.leaks.case import GrowthCase
 from tensormedic.analysis.leaks.line_gains import LOOP_CALLS, LineGain
 from tensormedic.recording.model import Place
 from tensormedic.runtime.shared.terms import FRAMEWORKS
 
+NO_HOLDER = "no variable of yours grows by that much"
+
 _CLEAR_LEAD = 0.55  # of all that the lines gained
 _ENOUGH_GROWTH = 0.15  # of the measured growth; tracing slows the program that it measures
-_CLEARED = 0.25
+_CLEARED = 0.25  # of the growth; a line that gains less is not the cause
 _STEP_WORDS = ("train", "step", "gradient", "minimize", "run")
 _LOADER_NAMES = ("__getitem__", "__next__", "__iter__")
 
 
 def culprit(case: GrowthCase) -> LineGain | None:
-    """The one line that stands out, if there is one."""
+    """Returns the one line that stands out, if there is one."""
     if not case.line_gains:
         return None
     top = case.line_gains[0]
@@ -28,7 +32,7 @@ def culprit(case: GrowthCase) -> LineGain | None:
 
 
 def fit_line(case: GrowthCase) -> Place | None:
-    """The `fit` that the growth happens inside, once the user's own code in it is cleared."""
+    """Returns the `fit` that the growth happens in, if the user's own code in it gained little."""
     if len(case.line_samples) < 2 or case.probe.gaps or not case.probe.census_complete:
         return None
     if any(each.place and each.rate >= _CLEARED * case.growth.rate for each in case.line_gains):
@@ -57,7 +61,7 @@ def side(case: GrowthCase, gain: LineGain) -> str | None:
     file = case.sources.file(gain.place.file)
     statement = file.statement(gain.place.line)
     function = file.function_of(statement) if statement else None
-    calls = [call.rpartition(".")[2] for call in case.sources.calls(gain.place)]
+    calls = case.sources.methods(gain.place)
     if gain.calls_framework and any(word in call for call in calls for word in _STEP_WORDS):
         return "train step"
     yields = function is not None and any(isinstance(n, ast.Yield) for n in ast.walk(function))
@@ -67,7 +71,7 @@ def side(case: GrowthCase, gain: LineGain) -> str | None:
     return None
 
 
-def evidence(case: GrowthCase, gain: LineGain) -> list[str]:
+def notes(case: GrowthCase, gain: LineGain) -> list[str]:
     total = sum(each.rate for each in case.line_gains)
     watched_s = sum(sample.seconds for sample in case.line_samples)
     found = [
@@ -89,5 +93,6 @@ def evidence(case: GrowthCase, gain: LineGain) -> list[str]:
     return found
 
 
-def facts(case: GrowthCase, gain: LineGain) -> dict[str, object]:
-    return {"bytes_per_call": round(gain.bytes_per_hit), "side": side(case, gain)}
+def wording(case: GrowthCase, gain: LineGain, title: str, fix: str) -> Wording:
+    facts = {"bytes_per_call": round(gain.bytes_per_hit), "side": side(case, gain)}
+    return Wording(title, facts, notes(case, gain), fix, cures.RESTART)

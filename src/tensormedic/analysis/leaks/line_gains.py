@@ -1,4 +1,4 @@
-"""Turns the windows' per-line totals into the lines on which memory is gained and never lost."""
+"""Turns the line samples' totals into the lines on which memory is gained and never lost."""
 
 import ast
 from dataclasses import dataclass, field, replace
@@ -14,8 +14,11 @@ LOOP_CALLS = ("fit", "fit_generator")
 
 _IDLE_CALLS = ("sleep", "wait", "result")
 _UNPAIRED_SLACK = 1.02
-_SHORTEST_WINDOW_S = 0.1
+_SHORTEST_SAMPLE_S = 0.1
 _NEAR_TIE = 0.02
+_EVEN_FACTOR = 1.5  # no run of an even line gains more than this many times its mean
+_STEADY_SHARE = 0.2  # of its median gain, which a steady line has in every sample
+_VARIED_SHARE = 0.4  # of the calls; a few bucket sizes give far fewer distinct shapes
 
 
 @dataclass
@@ -24,7 +27,7 @@ class LineGain:
 
     place: Place | None
     rate: float = 0.0
-    steady: bool = False  # it gained in every window that ran it, and more than once
+    steady: bool = False  # it gained in every sample that ran it, and more than once
     even: bool = True  # it gained about the same on every run of it
     calls: set[str] = field(default_factory=set)
     ties: set[Place] = field(default_factory=set)
@@ -38,9 +41,9 @@ class LineGain:
 def surviving(
     samples: list[LineSample], held_rates: list[float], sources: Sources
 ) -> list[LineGain]:
-    """The lines that gain, largest first. `held_rates` are the gains that known holders explain."""
-    samples = _with_one_name_a_line([w for w in samples if w.seconds >= _SHORTEST_WINDOW_S])
-    charges: dict[Place | None, LineGain] = {}
+    """Returns the lines that gain, largest first, less the `held_rates` that holders explain."""
+    samples = _with_one_name_a_line([w for w in samples if w.seconds >= _SHORTEST_SAMPLE_S])
+    by_place: dict[Place | None, LineGain] = {}
     rates: dict[Place | None, list[float]] = {}
     hits: dict[Place | None, int] = {}
     for sample in samples:
@@ -48,25 +51,27 @@ def surviving(
         for rate in held_rates:
             ledger.cancel(rate * sample.seconds, None)
         for place, line in ledger.lines.items():
-            charge = charges.setdefault(place, LineGain(place))
+            found = by_place.setdefault(place, LineGain(place))
             gain = ledger.gains.get(place, 0.0)
-            charge.calls.update(line.calls)
-            charge.ties |= ledger.ties.get(place, set())
-            charge.bytes_per_hit += gain
-            charge.even &= line.most_gained * line.hits <= 1.5 * line.net_bytes
+            found.calls.update(line.calls)
+            found.ties |= ledger.ties.get(place, set())
+            found.bytes_per_hit += gain
+            found.even &= line.most_gained * line.hits <= _EVEN_FACTOR * line.net_bytes
             rates.setdefault(place, []).append(gain / sample.seconds)
             hits[place] = hits.get(place, 0) + line.hits
-    for place, charge in charges.items():
+    for place, found in by_place.items():
         seen = rates[place]
-        # The median drops a one-off; a line that runs once an epoch may be in one window only.
-        charge.rate = median(seen) * len(seen) / len(samples)
-        charge.steady = min(seen) >= 0.2 * median(seen) > 0 and hits[place] >= 3
-        charge.bytes_per_hit /= max(1, hits[place])
-    return sorted((each for each in charges.values() if each.rate > 0), key=lambda each: -each.rate)
+        # The median drops a one-off; a line that runs once an epoch may be in one sample only.
+        found.rate = median(seen) * len(seen) / len(samples)
+        found.steady = min(seen) >= _STEADY_SHARE * median(seen) > 0 and hits[place] >= 3
+        found.bytes_per_hit /= max(1, hits[place])
+    return sorted(
+        (each for each in by_place.values() if each.rate > 0), key=lambda each: -each.rate
+    )
 
 
 def _with_one_name_a_line(samples: list[LineSample]) -> list[LineSample]:
-    """A window names a line for the first frame that it met there, which may be a lambda's."""
+    """Gives each line one function name. A sample keeps the first, which may be a lambda's."""
     places = [line.place for sample in samples for line in sample.lines if line.place]
     named = {
         place[:2]: place for place in sorted(places, key=lambda each: each.function[:1] != "<")
@@ -79,7 +84,7 @@ def _with_one_name_a_line(samples: list[LineSample]) -> list[LineSample]:
 
 
 def _without_waits(sample: LineSample, sources: Sources) -> list[LineTotals]:
-    """What is charged to a line that only waits was done by other threads, so it is pooled."""
+    """Pools the totals of the lines that only wait, since other threads did that work."""
     waiting = [
         line
         for line in sample.lines
@@ -92,13 +97,13 @@ def _without_waits(sample: LineSample, sources: Sources) -> list[LineTotals]:
 
 
 def _is_entry(place: Place, sources: Sources) -> bool:
-    """A `def` line, or a `fit` that was running all along."""
+    """Returns whether it is a `def` line, or a `fit` that was running all along."""
     is_def = isinstance(sources.file(place.file).statement(place.line), ast.FunctionDef)
     return is_def or sources.calls_any(place, LOOP_CALLS)
 
 
 class _Ledger:
-    """One line frees what another allocated, so each loss cancels the gain nearest in size."""
+    """Cancels each loss against the nearest gain, since one line frees what another allocated."""
 
     def __init__(self, lines: list[LineTotals], sources: Sources) -> None:
         self.lines = {line.place: line for line in lines}
@@ -116,7 +121,7 @@ class _Ledger:
                 alike = abs(self.gains[rival] - gain) <= _NEAR_TIE * gain
                 if place and alike and not self._allocates_by_hand(rival):
                     self.ties.setdefault(rival, set()).add(place)
-            # A window opens and closes in mid-step, which leaves one allocation without its free.
+            # A sample opens and closes in mid-step, which leaves one allocation without its free.
             unpaired = loser.most_lost if loser and loser.hits > 1 and loss >= gain / 2 else 0
             if gain - loss > _UNPAIRED_SLACK * unpaired:
                 self.gains[place] = gain - loss
@@ -137,11 +142,11 @@ class _Ledger:
 
 
 def shape_variety(samples: list[LineSample]) -> dict[Place, tuple[int, int]]:
-    """Lines whose tensors keep changing shape, with the distinct shapes and the calls seen."""
+    """Returns the lines whose tensors keep changing shape, with the shapes and calls counted."""
     varied = {}
     for sample in samples:
         for line in sample.lines:
-            changing = line.distinct_shapes >= max(5, 0.4 * line.shape_samples)
+            changing = line.distinct_shapes >= max(5, _VARIED_SHARE * line.shape_samples)
             if line.place is not None and changing:
                 varied[line.place] = line.distinct_shapes, line.shape_samples
     return varied

@@ -21,12 +21,12 @@ def is_cell_without_steps(case: GrowthCase, addition: Addition) -> bool:
 
 
 def stacked_at(case: GrowthCase, holder: Holder, addition: Addition) -> Location | None:
-    """The line after the filling loop that makes one array of it, in a cell that has ended."""
+    """Returns the line after the loop that makes one array of the holder, in a finished cell."""
     if not (is_cell_without_steps(case, addition) and case.probe.exited):
         return None
     file = addition.file
     loops = [each for each in file.ancestors(addition.node) if isinstance(each, ast.For)]
-    if not loops or not case.fits(holder.size.values[-1]):
+    if not loops or not case.fits(case.space.size_of(holder).values[-1]):
         return None
     for node in ast.walk(file.function_of(addition.node) or file.tree):
         if (

@@ -1,117 +1,80 @@
-"""From the judgements on one kind of memory to its findings and its outlook."""
+"""Merges what each process showed into the job's leaks: one for each cause."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from tensormedic.analysis import timeline, words
-from tensormedic.analysis.finding import Finding
-from tensormedic.analysis.fixes import cures
-from tensormedic.analysis.leaks import by_line
-from tensormedic.analysis.leaks.case import Claim
-from tensormedic.analysis.leaks.detect import ProcessGrowth
-from tensormedic.analysis.leaks.forecast import Forecast, outlook
-from tensormedic.analysis.rules.leaks import unexplained_growth
-from tensormedic.recording.model import Recording
-
-# Growth that needs longer than this to reach the limit is no problem.
-_HORIZON_S = 14 * words.DAY
-_HORIZON_FOR_NUMBERS_S = words.DAY
+from tensormedic.analysis import classify
+from tensormedic.analysis.classify import Cause
+from tensormedic.analysis.evidence import Evidence
+from tensormedic.analysis.finding import Memory
+from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+from tensormedic.analysis.leaks.forecast import Forecast, forecast
+from tensormedic.analysis.leaks.search import ProcessGrowth
+from tensormedic.recording.model import Process, Recording
 
 
-@dataclass
-class Side:
-    """The host's memory, or the GPU's."""
+@dataclass(frozen=True, eq=False)
+class Leak:
+    """One cause of growth, summed over the processes that show it. It may be harmless."""
 
-    findings: list[Finding]
-    ahead: Forecast | None
-    lines: list[dict[str, object]]
+    cause: Cause[LeakEvidence]
+    memory: Memory
+    processes: list[Process]
+    bytes_per_s: float
+    grown_bytes: float
+    share: float
+    forecast: Forecast | None
+    twins: tuple["Leak", ...] = ()  # the same cause in the other memory
+
+
+@dataclass(frozen=True)
+class JobGrowth:
+    """All growth in one kind of memory. `fastest` is the case of the process that leaks most."""
+
+    leaks: list[Leak]
+    forecast: Forecast | None
+    fastest: GrowthCase | None
 
     @property
     def is_leaking(self) -> bool:
-        return any(each.severity == "problem" for each in self.findings)
+        return any(each.cause.severity == "problem" for each in self.leaks)
 
 
-def side(recording: Recording, judgements: list[ProcessGrowth], died: bool) -> Side:
-    leaking = [each for each in judgements if each.leak_rate]
-    ahead = outlook(recording, leaking) if leaking else None
-    if ahead is not None and not died:
-        _excuse_slow_growth(leaking, ahead)
-    findings = _fold(judgements, several=len(recording.processes) > 1)
-    fastest = max(leaking, key=lambda each: each.leak_rate, default=None)
-    return Side(findings, ahead, by_line.shares(recording, fastest, findings) if fastest else [])
+def identity(cause: Cause[Evidence]) -> tuple[object, ...]:
+    """Returns what two causes share if they are the same leak."""
+    location = cause.evidence.location
+    return cause.id, cause.evidence.holder or (location and (location.file, location.line))
 
 
-def cause(finding: Finding) -> tuple[object, ...]:
-    """What two findings share if they are the same leak."""
-    place = finding.location and (finding.location.file, finding.location.line)
-    return finding.id, finding.holder or place
-
-
-def without_twins(first: list[Finding], second: list[Finding]) -> list[Finding]:
-    """One cause that takes both kinds of memory is one finding, the one from `first`."""
-    known = {cause(each): each for each in first}
-    rest = []
-    for finding in second:
-        twin = known.get(cause(finding))
-        rate = finding.facts.get("growth_bytes_per_minute")
-        if twin is None or (finding.severity == "problem" and twin.severity != "problem"):
-            rest.append(finding)
-        elif isinstance(rate, int) and finding.facts["memory"] != twin.facts["memory"]:
-            memory = "GPU" if finding.facts["memory"] == "gpu" else "host"
-            twin.evidence.append(
-                f"it also takes {words.rate(rate / words.MINUTE)} of {memory} memory"
-            )
-    return first + rest
-
-
-def _excuse_slow_growth(leaking: list[ProcessGrowth], ahead: Forecast) -> None:
-    if ahead.seconds_left is None:
-        return
-    for claim in (claim for each in leaking for claim in each.claims if not claim.is_harmless):
-        if ahead.seconds_left[0] > (_HORIZON_FOR_NUMBERS_S if claim.only_numbers else _HORIZON_S):
-            claim.finding.severity = "normal"
-            claim.finding.evidence.append(f"it is too slow to matter: {ahead.limit_phrase()}")
-
-
-def _fold(judgements: list[ProcessGrowth], several: bool) -> list[Finding]:
-    """Workers that run the same code leak alike, and that is one finding."""
-    total = sum(each.growth.rate for each in judgements if each.growth)
-    alike: dict[tuple[object, ...], list[tuple[ProcessGrowth, Claim]]] = {}
-    for judgement in judgements:
-        for claim in judgement.claims:
-            key = claim.finding.severity, *cause(claim.finding)
-            alike.setdefault(key, []).append((judgement, claim))
-    findings = []
+def processes(recording: Recording, found: list[ProcessGrowth], died: bool) -> JobGrowth:
+    leaking = [(each.case, each.leak_rate) for each in found if each.case and each.leak_rate]
+    ahead = forecast(recording, leaking) if leaking else None
+    seconds_left = ahead.seconds_left[0] if ahead and ahead.seconds_left and not died else 0.0
+    alike: dict[object, list[tuple[Cause[LeakEvidence], GrowthCase, Process]]] = {}
+    for each in found:
+        for cause in (classify.by_time_left(cause, seconds_left) for cause in each.causes):
+            assert each.case is not None
+            key = cause.severity, identity(cause)
+            alike.setdefault(key, []).append((cause, each.case, each.process))
+    total, leaks = sum(each.case.growth.rate for each in found if each.case), []
     for group in alike.values():
-        finding = next((c.finding for _, c in group if c.finding.location), group[0][1].finding)
-        rate = sum(claim.rate or 0.0 for _, claim in group)
-        share = min(1.0, rate / total)
-        pids = [judgement.process.pid for judgement, _ in group]
-        finding.facts.update(
-            growth_bytes=round(
-                sum((c.rate or 0.0) * j.growth.seconds for j, c in group if j.growth)
-            ),
-            growth_bytes_per_minute=round(rate * words.MINUTE),
-            share=round(share, 2),
-            pids=pids,
-            memory="gpu" if group[0][0].on_gpu else "host",
-        )
-        if several:
-            finding.evidence.append(_which_processes([judgement for judgement, _ in group]))
-        finding.evidence.append(
-            f"{'this is' if finding.id == unexplained_growth.ID else 'accounts for'} about "
-            f"{max(5, 5 * round(20 * share))}% of the growth"
-            + (" on the GPU" if group[0][0].on_gpu else "")
-        )
-        cures.name_in(finding)
-        findings.append(finding)
-    return findings
+        cause, case, _ = max(group, key=lambda member: member[0].evidence.location is not None)
+        rate = sum(c.evidence.bytes_per_s for c, _, _ in group)
+        grown = sum(c.evidence.bytes_per_s * case.growth.seconds for c, case, _ in group)
+        members, share = [process for _, _, process in group], min(1.0, rate / total)
+        leaks.append(Leak(cause, case.space.name, members, rate, grown, share, ahead))
+    return JobGrowth(leaks, ahead, max(leaking, key=lambda pair: pair[1])[0] if leaking else None)
 
 
-def _which_processes(judgements: list[ProcessGrowth]) -> str:
-    pids = ", ".join(str(each.process.pid) for each in judgements[:8])
-    if len(judgements) > 1:
-        return f"in each of {len(judgements)} processes ({pids})"
-    is_trainer = timeline.stepping(judgements[0].process.probe) is not None
-    return f"in process {pids}, " + (
-        "the one that trains" if is_trainer else "which takes no training steps"
-    )
+def memories(first: list[Leak], second: list[Leak]) -> list[Leak]:
+    """Makes one leak of a cause that takes both kinds of memory: the one from `first`."""
+    twins = {
+        leak: tuple(
+            each
+            for each in second
+            if identity(each.cause) == identity(leak.cause)
+            and (leak.cause.severity == "problem" or each.cause.severity != "problem")
+        )
+        for leak in first
+    }
+    alone = [each for each in second if not any(each in some for some in twins.values())]
+    return [replace(each, twins=twins[each]) for each in first] + alone

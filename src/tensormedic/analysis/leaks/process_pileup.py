@@ -1,11 +1,8 @@
-"""A job can also grow by processes that pile up, while each of them stays level."""
+"""Detects a job that grows by processes that pile up, while each of them stays level."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from tensormedic.analysis import timeline, trend, words
-from tensormedic.analysis.finding import Finding
-from tensormedic.analysis.leaks.case import Claim
-from tensormedic.analysis.rules.leaks import unexplained_growth
+from tensormedic.analysis import timeline, trend
 from tensormedic.analysis.timeline import Stretch
 from tensormedic.analysis.trend import Growth
 from tensormedic.recording.model import Process, Recording
@@ -14,7 +11,14 @@ _FEWEST_ADDED = 6
 _MOMENTS = 120
 
 
-def piling_up(recording: Recording, stretch: Stretch) -> tuple[Growth, Claim] | None:
+@dataclass(frozen=True)
+class Pileup:
+    growth: Growth
+    processes_before: int
+    processes_after: int
+
+
+def find(recording: Recording, stretch: Stretch) -> Pileup | None:
     def living(time: float) -> list[Process]:
         return [p for p in recording.processes if p.started <= time < (p.gone or float("inf"))]
 
@@ -38,28 +42,12 @@ def piling_up(recording: Recording, stretch: Stretch) -> tuple[Growth, Claim] | 
     if after - before < _FEWEST_ADDED / 2 or lost < trend.SURE_GROWTH:
         return None
     scale = min(1.0, lost / growth.bytes)
-    growth = replace(
-        growth,
-        rate=growth.rate * scale,
-        slowest=growth.slowest * scale,
-        fastest=growth.fastest * scale,
-    )
-    finding = Finding(
-        unexplained_growth.ID,
-        "problem",
-        "the job keeps starting processes that never end",
-        facts={"processes": after},
-        evidence=[
-            f"it went from {before} to {after} processes in {words.duration(growth.seconds)}"
-        ],
-        fix="look for a Pool, Process or loader that is made in a loop; make it once, or "
-        "close and join it",
-    )
-    return growth, Claim(finding, growth.rate)
+    rates = {name: getattr(growth, name) * scale for name in ("rate", "slowest", "fastest")}
+    return Pileup(replace(growth, **rates), before, after)
 
 
 def _uninherited_bytes(living: list[Process], growth: Growth) -> float:
-    """What the new processes hold beyond all that their parents had."""
+    """Returns what the new processes hold beyond all that their parents had."""
     by_pid = {each.pid: each for each in living}
     return sum(
         max(0.0, each.held.at(growth.end) - parent.peak.at(each.started, float("inf")))

@@ -8,6 +8,10 @@ from tensormedic.analysis.figures import SIZE
 from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.words import MIB
 
+PHRASES = (
+    "MiB /", "MiB |", "MiB|", "MB memory", "MemorySize", "totalMemory", "Total memory", "GB, pci",
+)  # fmt: skip
+
 _CARD = (
     r"\| (\d{1,2}) [^|]{3,60}\| [0-9A-Fa-f]{4,8}:[^|]{1,40}\|.{0,160}?(\d{1,7})MiB / (\d{1,7})MiB"
 )

@@ -1,46 +1,20 @@
-"""From a pasted log to one report."""
+"""Takes a pasted log through the stages, and makes one report."""
 
 import re
+from dataclasses import replace
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding, Report, fix, in_order
+from tensormedic.analysis import classify, rules, word
+from tensormedic.analysis.classify import Cause
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import Report, fix, in_order
 from tensormedic.analysis.logs import starts, tracebacks
 from tensormedic.analysis.logs.log import Log
-from tensormedic.analysis.oom import failure_findings
-from tensormedic.analysis.rules.gpu import (
-    cuda_handle_failed,
-    gpu_held_by_other_process,
-    gpu_preallocated,
-    growth_differs,
-    growth_set_too_late,
-)
-from tensormedic.analysis.rules.host import (
-    host_alloc_failed,
-    host_oom_kill,
-    job_memory_limit,
-    killed_unconfirmed,
-    virtual_not_resident,
-)
-from tensormedic.analysis.rules.install import (
-    cuda_library_missing,
-    cuda_version_mismatch,
-    harmless_noise,
-    package_conflict,
-)
-from tensormedic.analysis.rules.leaks import known_leak
-from tensormedic.analysis.rules.oom import (
-    attention_quadratic,
-    dataset_copied_to_gpu,
-    graph_too_large,
-    huge_weight_matrix,
-    many_small_chunks,
-    oom_details_missing,
-    pool_exhausted,
-    xla_oom,
-)
+from tensormedic.analysis.oom import failure, failure_causes
+from tensormedic.analysis.rule_set import guarded, module_of, noting_faults
 from tensormedic.logfile import Pasted
 
-_UNDECIDED = (pool_exhausted.ID, oom_details_missing.ID, many_small_chunks.ID)
+_UNDECIDED = ("pool-exhausted", "oom-details-missing", "many-small-chunks")
+_ASIDES = ("harmless-noise", "known-leak")
 _ERROR = re.compile(r"(?:ResourceExhausted|Internal)Error\b")
 _FAILURE_WORDS = (
     r"OOM when allocating|failed to allocate memory|Out of memory while|Dst tensor is not"
@@ -51,96 +25,63 @@ _FAILURE_LINE = (
 )
 
 
-def _failed_allocation(log: Log) -> list[Finding]:
-    if log.failure is None:
-        return list(filter(None, [xla_oom.check_log(log) or oom_details_missing.check_log(log)]))
-    found = failure_findings.explain_failure(log.failure)
-    line = log.find(_FAILURE_LINE)
-    if line is not None:
-        found[0].evidence.insert(0, log.quote(line))
-    error = _ERROR.search(log.text)
-    raised = error and log.find(_FAILURE_WORDS, error.start())
-    # 1.x raises from inside its own except block, and the user's frames come the second time.
-    errors = [raised] if raised else []
-    errors += log.find_all(_FAILURE_WORDS)[-1:]
-    found[0].location = next(
-        filter(None, (tracebacks.location(log, e.start()) for e in errors)), None
-    )
-    for finding in found:
-        if finding.fix and finding.id in _UNDECIDED:
-            finding.fix = fix(
-                finding.fix,
-                "To tell a step that is too large from a leak that filled the pool, run:",
-                [tracebacks.run_command(log)],
-            )
+def phrases() -> set[str]:
+    """Returns the phrases around which a long log must be kept, as each rule declares them."""
+    found = set(failure.PHRASES)
+    with noting_faults():  # `explain` meets the same fault, and reports it
+        for rule in rules.LOG_CAUSES.rules + rules.BARE_FAILURE.rules + rules.LOG.rules:
+            with guarded(rule):
+                found.update(module_of(rule).PHRASES)
     return found
-
-
-_CAUSES_OF_FAILURE = {
-    cuda_version_mismatch.ID,
-    cuda_library_missing.ID,
-    gpu_held_by_other_process.ID,
-    growth_set_too_late.ID,
-    growth_differs.ID,
-    graph_too_large.ID,
-    host_alloc_failed.ID,
-}
-# A finding is dropped beside any of these, which explain its lines better.
-_OVERRULED_BY = {
-    cuda_handle_failed.ID: {cuda_version_mismatch.ID, cuda_library_missing.ID},
-    killed_unconfirmed.ID: {host_oom_kill.ID},
-    virtual_not_resident.ID: {host_oom_kill.ID},
-}
-_OUT_OF_MEMORY = {
-    *failure_findings.ARITHMETIC_IDS,
-    xla_oom.ID,
-    dataset_copied_to_gpu.ID,
-    huge_weight_matrix.ID,
-    attention_quadratic.ID,
-    host_alloc_failed.ID,
-    host_oom_kill.ID,
-    gpu_held_by_other_process.ID,
-}
 
 
 def explain(pasted: Pasted) -> Report:
     log = Log(pasted)
-    found = list(filter(None, hearings.LOG.answers(log)))
-    causes = [each for each in found if each.id in _CAUSES_OF_FAILURE]
-    others = [each for each in found if each.id not in _CAUSES_OF_FAILURE]
-    findings = _sift([*causes, *_failed_allocation(log), *others])
+    with noting_faults() as faults:
+        causes = _causes(log)
+        findings = in_order(list(map(word.finding, causes)))
     runs = len(starts.count(log).runs)
+    summary, missed = "no sign in this log that TensorFlow lacked memory", faults.values()
     report = Report(
-        "nothing-found", "no sign in this log that TensorFlow lacked memory", findings=findings
+        "nothing-found", summary, None, {"runs": runs}, findings, [*pasted.gaps, *missed]
     )
-    report.not_measured, report.facts = pasted.gaps, {"runs": runs}
-    telling = [each for each in findings if each.id not in (harmless_noise.ID, known_leak.ID)]
-    if telling:
-        first = telling[0]
-        ran_out = any(each.id in _OUT_OF_MEMORY and each.severity == "problem" for each in telling)
-        report.verdict = "harmless" if first.severity == "normal" else first.severity
-        report.verdict = "out-of-memory" if ran_out else report.verdict
-        report.summary = first.title
+    if first := next((each for each in findings if each.id not in _ASIDES), None):
+        ran_out = any(e.evidence.rule.out_of_memory and e.severity == "problem" for e in causes)
+        mildest = "harmless" if first.severity == "normal" else first.severity
+        report.verdict, report.summary = "out-of-memory" if ran_out else mildest, first.title
     if runs > 1:
-        report.details["runs"] = (
-            f"this log holds {runs} runs, one after another; each initialised CUDA once"
-        )
+        told = f"this log holds {runs} runs, one after another; each initialised CUDA once"
+        report.details["runs"] = told
     return report
 
 
-def _sift(findings: list[Finding]) -> list[Finding]:
-    first: dict[str, Finding] = {}
-    for finding in findings:
-        if finding.id in first:  # the later one has the figures
-            finding.location = finding.location or first[finding.id].location
-        first[finding.id] = finding
-    kept = [each for each in first.values() if not _OVERRULED_BY.get(each.id, set()) & first.keys()]
-    problems = {each.id for each in kept if each.severity == "problem"} - {package_conflict.ID}
-    for finding in kept if gpu_held_by_other_process.ID in problems else ():
-        if finding.id in failure_findings.ARITHMETIC_IDS:
-            failure_findings.yield_to_a_cause(finding)
-    if problems - {killed_unconfirmed.ID}:
-        kept = [each for each in kept if not each.facts.get(killed_unconfirmed.KERNEL_FACT)]
-    if problems - {killed_unconfirmed.ID, host_oom_kill.ID, job_memory_limit.ID}:
-        kept = [each for each in kept if each.id != gpu_preallocated.ID]
-    return in_order(kept)
+def _causes(log: Log) -> list[Cause[Notice]]:
+    """Returns one cause for each id. Of two with the same id, the later has the figures."""
+    before, after = (map(classify.alone, each.run(log)) for each in (rules.LOG_CAUSES, rules.LOG))
+    by_id: dict[str, Cause[Notice]] = {}
+    for cause in [*before, *_failed_allocation(log), *after]:
+        location = cause.evidence.location or by_id.get(cause.id, cause).evidence.location
+        by_id[cause.id] = replace(cause, evidence=replace(cause.evidence, location=location))
+    return classify.in_a_log(list(by_id.values()))
+
+
+def _failed_allocation(log: Log) -> list[Cause[Notice]]:
+    if log.failure is None:
+        bare = rules.BARE_FAILURE.first(log)
+        return [classify.alone(bare)] if bare else []
+    line, error = log.find(_FAILURE_LINE), _ERROR.search(log.text)
+    raised = error and log.find(_FAILURE_WORDS, error.start())
+    # 1.x raises from inside its own except block, and the user's frames come the second time.
+    errors = filter(None, [raised, *log.find_all(_FAILURE_WORDS)[-1:]])
+    location = next(filter(None, (tracebacks.location(log, e.start()) for e in errors)), None)
+    causes: list[Cause[Notice]] = []
+    for cause in failure_causes.find(log.failure):
+        notice = cause.evidence
+        if not causes:
+            quoted = [log.quote(line)] if line else []
+            notice = replace(notice, location=location, notes=quoted + notice.notes)
+        if notice.fix and cause.id in _UNDECIDED:
+            decide = "To tell a step that is too large from a leak that filled the pool, run:"
+            notice = replace(notice, fix=fix(notice.fix, decide, [tracebacks.run_command(log)]))
+        causes.append(replace(cause, evidence=notice))
+    return causes

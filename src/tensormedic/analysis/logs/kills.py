@@ -6,6 +6,13 @@ from dataclasses import dataclass
 from tensormedic.analysis import figures
 from tensormedic.analysis.logs.log import Log
 
+PHRASES = (
+    "Killed process", "Kill process", "out of memory", "CONSTRAINT_MEMCG", "result of limit",
+    "oom-kill", "oom_kill", "OUT_OF_ME", "memory limit", "TERM_MEMLIMIT", "job killed",
+    "OOMKilled", "OOM killer", "systemd-oomd", "memory: usage", "--mem", "Memory Efficiency",
+    "Memory Utilized", "MaxRSS", "ReqMem", '"Memory":', "limits:", 'limits":',
+)  # fmt: skip
+
 _KIB = 1024
 _KERNEL = (
     r"(?:Killed process|[Oo]ut of memory: Kill process) (\d{1,8})(?:, UID \d+,)? \(([^)]{1,32})\)"

@@ -4,6 +4,11 @@ import re
 
 from tensormedic.analysis.logs.log import Log
 
+PHRASES = (
+    "tensorflow==", "tensorflow  ", "tensorflow ", "tensorflow-", "tensorflow_", "nightly",
+    "keras==", "keras ",
+)  # fmt: skip
+
 _NAME = r"(?i:(tensorflow(?:[-_](?:gpu|cpu|intel|macos|rocm))?|tf[-_]nightly(?:[-_][gc]pu)?|keras))"
 _VERSION = r"(\d{1,3}\.\d{1,3}[\w.+]{0,30})"
 _PINNED = re.compile(rf"(?<![\w-]){_NAME}(?:==| \(){_VERSION}[\s)]")

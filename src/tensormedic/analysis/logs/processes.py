@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from tensormedic.analysis import figures
 from tensormedic.analysis.logs.log import Log
 
+PHRASES = ("%CPU", "PID ", " python", "/python", "ipykernel", "jupyter", ".py")
+
 _SIZE = r"\d{1,12}(?:[.,]\d{1,3})?[kKmMgGtT]?"
 _SHARE = r"\d{1,5}(?:[.,]\d)?"
 _COMMAND = r"(?P<command>(?:[`|\\_\u2500-\u257f-]+ )*\S+)"

@@ -7,6 +7,10 @@ from itertools import pairwise
 
 from tensormedic.analysis.logs.log import Log
 
+PHRASES = (
+    "opened dynamic", "opened CUDA", "Could not load", "Unable to register", "absl::InitializeLog",
+)  # fmt: skip
+
 _ONCE_A_PROCESS = (
     r"Successfully opened (?:dynamic|CUDA) library (?:libcuda\.so|nvcuda\.dll)",
     r"Could not load dynamic library '(?:libcuda\.so|nvcuda\.dll)",

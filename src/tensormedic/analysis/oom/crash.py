@@ -4,12 +4,21 @@ import re
 from dataclasses import dataclass
 
 from tensormedic.analysis import figures, timeline
-from tensormedic.analysis.finding import Location, file_name
-from tensormedic.analysis.leaks import gpu_growth
+from tensormedic.analysis.finding import Location, Memory, file_name
+from tensormedic.analysis.leaks import detect
 from tensormedic.analysis.oom import failure
 from tensormedic.analysis.oom.failure import Failure
 from tensormedic.analysis.source.files import Sources
-from tensormedic.recording.model import Exhaustion, Place, Pool, ProbeData, Process, Recording
+from tensormedic.recording.model import (
+    Card,
+    Exhaustion,
+    HeldTensors,
+    Place,
+    Pool,
+    ProbeData,
+    Process,
+    Recording,
+)
 
 _TRACEBACK = "Traceback (most recent call last)"
 _LAST_WORDS = 4096
@@ -23,6 +32,7 @@ _MENTION = re.compile(
 
 @dataclass
 class Crash:
+    recording: Recording
     failure: Failure
     is_fatal: bool
     process: Process | None = None
@@ -41,6 +51,21 @@ class Crash:
         return pools[self.failure.device] if self.failure.device < len(pools) else None
 
     @property
+    def memory(self) -> Memory:
+        return "host" if self.pool is None else "gpu"
+
+    @property
+    def card(self) -> Card | None:
+        index = self.pool.card if self.pool else None
+        return None if index is None else self.recording.cards.get(index)
+
+    @property
+    def tensors(self) -> list[tuple[HeldTensors, int]]:
+        """What the user's variables held, each with its bytes in the pool that failed."""
+        held = self.event.tensors if self.event else []
+        return [(each, each.bytes if self.pool is None else each.gpu_bytes) for each in held]
+
+    @property
     def steps(self) -> int:
         """How many had begun. 0 also where they are not counted."""
         end = self.event.time if self.event else 0.0
@@ -53,13 +78,13 @@ class Crash:
 
 
 def last_words(recording: Recording) -> str:
-    """Only the last traceback is the one that ended the program."""
+    """Returns the last traceback, which is the one that ended the program."""
     _, found, after = recording.stderr.rpartition(_TRACEBACK)
     return after if found else after[-_LAST_WORDS:]
 
 
 def find(recording: Recording) -> Crash | None:
-    failed = recording.ending is not None and recording.ending.status != 0
+    failed = recording.has_failed
     is_last = failed and failure.parse(figures.flow(last_words(recording))) is not None
     events = [
         (process.probe.exhaustions[-1], process)
@@ -75,7 +100,7 @@ def find(recording: Recording) -> Crash | None:
     found = failure.parse(figures.flow(text), last=True)
     if found is None:
         return None
-    crash = Crash(found, is_last, process, event)
+    crash = Crash(recording, found, is_last, process, event)
     if event is not None:
         probe = crash.probe
         went_on = any(
@@ -103,7 +128,7 @@ def _last_alive(recording: Recording) -> tuple[Process | None, Exhaustion | None
 
 
 def _fill_in(crash: Crash, event: Exhaustion) -> None:
-    """The log level may have hidden the dump."""
+    """Takes the pool's figures from the probe, where the log level has hidden the dump."""
     dump, pool, device = crash.failure.pool, crash.pool, crash.failure.device
     if pool is None or dump.in_use is not None:
         return
@@ -112,7 +137,7 @@ def _fill_in(crash: Crash, event: Exhaustion) -> None:
         return
     # A graph has freed its tensors by the time that its error is raised; an eager op has not.
     is_eager = "[Op:" in event.message and "__inference" not in event.message
-    before = pool.peak.at(event.time - 2 * gpu_growth.RETRY_S)
+    before = pool.peak.at(event.time - 2 * detect.RETRY_S)
     if is_eager:
         dump.in_use = event.in_use[device]
     elif event.peaks[device] > before:
@@ -126,7 +151,7 @@ def _fill_in(crash: Crash, event: Exhaustion) -> None:
 
 
 def _locate(event: Exhaustion, told: str, sources: Sources, files: list[str]) -> Location | None:
-    """Inside a graph, the line that built the op says more than the line that ran it."""
+    """Returns the line that failed. In a graph that is the line that built the op."""
     by_name = {file_name(each): each for each in files}
     mentioned = [
         Place(by_name[file_name(path)], int(line), function)

@@ -17,6 +17,7 @@ _BIN = re.compile(
 )
 _MAP = re.compile(r"(?<![*x_])[*x_]{100}(?![*x_])")
 _MAP_CELLS = 100
+_MOSTLY_USED = 0.5
 _ROUNDING = 0.02
 
 
@@ -90,5 +91,5 @@ def _draw(chunks: list[tuple[bool, int]], limit: int) -> str:
         start, offset = offset, offset + size * _MAP_CELLS / whole
         for cell in range(int(start), min(_MAP_CELLS, int(offset) + 1)) if is_used else ():
             filled[cell] += min(offset, cell + 1) - max(start, cell)
-    cells = ["*" if share >= 0.5 else "_" for share in filled[: max(1, round(offset))]]
+    cells = ["*" if share >= _MOSTLY_USED else "_" for share in filled[: max(1, round(offset))]]
     return "".join(cells).ljust(_MAP_CELLS, ".")

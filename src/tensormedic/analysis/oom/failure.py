@@ -8,6 +8,12 @@ from tensormedic.analysis.figures import SIZE
 from tensormedic.analysis.oom import dump
 from tensormedic.analysis.oom.dump import Dump
 
+PHRASES = (
+    "(rounded to", "Current allocation summary", "See logs", "OOM when", "Dst tensor", "Bin for",
+    "failed to allocate memory", "while trying to allocate", "MB memory", "Bin (256):",
+    "Chunks in use", "Summary of in-use", "Sum Total", "MaxInUse",
+)  # fmt: skip
+
 # The harmless workspace warning begins alike, so the words that follow the size must be there.
 _HEADER = re.compile(
     rf"an out of memory trying to allocate ({SIZE})"

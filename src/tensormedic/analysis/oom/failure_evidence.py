@@ -1,7 +1,7 @@
 """What the rules about a failed allocation share: its sentence, its arithmetic and its facts."""
 
 from tensormedic.analysis import words
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.oom.failure import Failure
 
 _BIGGEST_SIZES = 4
@@ -9,7 +9,7 @@ MAP_KEY = "the pool, from its start to its limit (* in use, x padding, _ free, .
 
 
 def request(failure: Failure) -> str:
-    """Such as "op MatMul asked for 16 MiB (a float32 tensor of shape [4096, 1024])"."""
+    """Says what was asked for, as in "op MatMul asked for 16 MiB for a float32 tensor"."""
     who = f"op {failure.op}" if failure.op else "TensorFlow"
     size = words.size(failure.requested) if failure.requested else "memory"
     kind = " ".join(filter(None, [failure.dtype, "tensor"]))
@@ -31,7 +31,7 @@ def arithmetic(failure: Failure) -> str:
     return "; ".join(parts)
 
 
-def evidence(failure: Failure) -> list[str]:
+def notes(failure: Failure) -> list[str]:
     found, pool = [arithmetic(failure)], failure.pool
     biggest = sorted(pool.sizes.items(), key=lambda row: -row[0] * row[1])[:_BIGGEST_SIZES]
     if biggest:
@@ -57,5 +57,5 @@ def facts(failure: Failure) -> dict[str, object]:
     return {name: value for name, value in known.items() if value is not None}
 
 
-def problem(id: str, title: str, failure: Failure, fix: str) -> Finding:
-    return Finding(id, "problem", title, facts=facts(failure), evidence=evidence(failure), fix=fix)
+def notice(title: str, failure: Failure, fix: str) -> Notice:
+    return Notice(title, facts(failure), notes(failure), fix)

@@ -2,152 +2,84 @@
 
 import ast
 
-from tensormedic.analysis import words
-from tensormedic.analysis.finding import Finding
-from tensormedic.analysis.fixes import trimming
-from tensormedic.analysis.leaks import gpu_growth
-from tensormedic.analysis.leaks.case import GrowthCase
+from tensormedic.analysis import rules
+from tensormedic.analysis.leaks import detect
+from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.oom.crash import Crash
-from tensormedic.analysis.rules.leaks import (
-    graph_growth,
-    model_accumulation,
-    retained_objects,
-    retracing,
-)
-from tensormedic.analysis.source import additions, bounds
+from tensormedic.analysis.source import bounds
 from tensormedic.analysis.source.additions import Addition
-from tensormedic.analysis.source.files import Sources
+from tensormedic.analysis.source.files import Sources, last_name
+from tensormedic.analysis.spaces import Gpu
 from tensormedic.analysis.trend import Growth
-from tensormedic.recording.model import HeldTensors, Holder, Place, Recording
+from tensormedic.recording.model import Holder, Place
 
-_FILLING_SHARE = 0.3  # of the pool
-_FEWEST_ITEMS = 6
+# What holds less of the pool than this, or fewer items, may be an ordinary part of a model.
+FILLING_SHARE, FEWEST_ITEMS = 0.3, 6
 
 
-def find(recording: Recording, crash: Crash) -> Finding | None:
+def find(crash: Crash) -> LeakEvidence | None:
     if crash.event is None or not crash.failure.pool.limit:
         return None
-    sources, enough = Sources(recording.sources), _FILLING_SHARE * crash.failure.pool.limit
-    kept = (
-        _container(crash, each, sources)
-        for each in crash.event.tensors
-        if held(crash, each) >= enough
-    )
-    return next(filter(None, kept), None) or _counted(recording, crash, enough)
+    enough = FILLING_SHARE * crash.failure.pool.limit
+    return rules.FULL_POOL.first(crash) or _counted(crash, crash.event.time, enough)
 
 
-def held(crash: Crash, tensors: HeldTensors) -> int:
-    """The bytes that lie in the pool that failed."""
-    return tensors.bytes if crash.pool is None else tensors.gpu_bytes
-
-
-def _container(crash: Crash, tensors: HeldTensors, sources: Sources) -> Finding | None:
-    assert crash.event is not None
-    if tensors.length < _FEWEST_ITEMS or tensors.in_library or "variable" in tensors.largest:
-        return None
-    holder = Holder(tensors.path, type=tensors.type, item=tensors.largest, bound=tensors.bound)
-    holder.length.append(crash.event.time, tensors.length)
-    location, addition = additions.locate(holder, crash.probe, sources)
-    stack = crash.event.stack
+def was_growing(crash: Crash, holder: Holder, addition: Addition | None) -> bool:
+    """Returns whether a container that is full at the crash was gaining items until then."""
+    stack, length = crash.event.stack if crash.event else (), holder.length.values[-1]
+    sources = Sources(crash.recording.sources)
     if crash.is_early and any(_is_under_a_tape(place, sources) for place in stack):
-        return None  # the activations of the first step
-    counted = crash.probe.holders.get(tensors.path)
-    was_seen_growing = counted is not None and _rose_to_the_end(counted, tensors.length)
-    is_added_in_the_loop = (
-        addition is not None
-        and _shares_a_loop(addition, stack)
-        and bounds.emptied_at(holder, addition) is None
-    )
-    gains_one_a_step = not crash.is_early and abs(tensors.length - crash.steps) <= 2
-    if not (was_seen_growing or is_added_in_the_loop or gains_one_a_step):
-        return None
-    size = held(crash, tensors)
-    return Finding(
-        retained_objects.ID,
-        "problem",
-        f"{holder.path} keeps every tensor added to it",
-        location,
-        holder.path,
-        {"held_bytes": size, "items": tensors.length, "bytes_per_item": size // tensors.length},
-        [
-            f"this {holder.type} held {words.counted(tensors.length, 'item')}, "
-            f"{words.size(size)} in all"
-        ],
-        trimming.fix_for(holder, addition, size / tensors.length),
-    )
-
-
-def _rose_to_the_end(holder: Holder, final_length: int) -> bool:
-    lengths = [*holder.length.values, final_length]
-    distinct = list(dict.fromkeys(lengths))
+        return False  # the activations of the first step
+    counted = crash.probe.holders.get(holder.path)
     return (
-        len(distinct) >= 3
-        and lengths == sorted(lengths)
-        and final_length > lengths[-min(4, len(lengths))]
+        (counted is not None and _rose_to_the_end([*counted.length.values, length]))
+        or bool(
+            addition and _shares_a_loop(addition, stack) and not bounds.emptied_at(holder, addition)
+        )
+        or (not crash.is_early and abs(length - crash.steps) <= 2)
     )
+
+
+def _rose_to_the_end(lengths: list[float]) -> bool:
+    is_still_rising = lengths[-1] > lengths[-min(4, len(lengths))]
+    return len(set(lengths)) >= 3 and lengths == sorted(lengths) and is_still_rising
 
 
 def _is_under_a_tape(place: Place, sources: Sources) -> bool:
     file = sources.file(place.file)
     statement = file.statement(place.line)
-    blocks = (
-        [each for each in file.ancestors(statement) if isinstance(each, ast.With)]
-        if statement
-        else []
-    )
-    return any("GradientTape" in ast.unparse(item) for block in blocks for item in block.items)
+    blocks = [e for e in file.ancestors(statement) if isinstance(e, ast.With)] if statement else []
+    opened = (node for block in blocks for item in block.items for node in ast.walk(item))
+    return any(last_name(node).endswith("GradientTape") for node in opened)
 
 
 def _shares_a_loop(addition: Addition, stack: tuple[Place, ...]) -> bool:
-    loops = [
-        n for n in addition.file.ancestors(addition.node) if isinstance(n, ast.For | ast.While)
-    ]
     return any(
         place.file == addition.file.path and loop.lineno <= place.line <= (loop.end_lineno or 0)
-        for loop in loops
+        for loop in addition.file.loops_around(addition.node)
         for place in stack
     )
 
 
-def _counted(recording: Recording, crash: Crash, enough: float) -> Finding | None:
-    """Traces, models or ops that kept rising until the failure."""
-    assert crash.event is not None
-    probe = crash.probe
+def _counted(crash: Crash, time: float, enough: float) -> LeakEvidence | None:
+    """Finds traces, models or ops that kept rising until the failure."""
+    probe, space = crash.probe, Gpu(crash.probe)
     counters = [
-        each
-        for family in ("traces", "models-built", "ops")
-        for each in probe.family(family).values()
+        c for name in ("traces", "models-built", "ops") for c in probe.family(name).values()
     ]
-    moments = sorted({time for each in counters for time in each.times if time <= crash.event.time})
-    floor = gpu_growth.in_use(probe)
-    if len(moments) < 3:
-        return None
+    moments = sorted({moment for each in counters for moment in each.times if moment <= time})
     # By the third moment the model has been built, and its weights are no growth.
-    if floor and floor.rise(moments[2], crash.event.time) < enough / 3:
+    if len(moments) < 3 or (
+        space.allocated and space.allocated.rise(moments[2], time) < enough / 3
+    ):
         return None
-    steps = [each.times[-1] for each in probe.family("step").values()]
+    last_step = max((each.times[-1] for each in probe.family("step").values()), default=moments[-1])
     # The failing step is counted only when the error is made.
-    start, end = (
-        moments[0],
-        min(max(steps, default=moments[-1]), crash.event.time - gpu_growth.RETRY_S),
-    )
-    end = max(end, moments[-2])
-    if end <= start:
-        return None
+    start, end = moments[0], max(min(last_step, time - detect.RETRY_S), moments[-2])
     rate = enough / (end - start)
-    rise = Growth(start, end, 0, enough, rate, rate, rate, 0, enough)
-    case = GrowthCase(probe, rise, Sources(recording.sources), 0, on_gpu=True)
-    claims = model_accumulation.check(case) + retracing.check(case)
-    found = [claim.finding for claim in claims if _is_a_crowd(claim.finding)]
-    found += [] if crash.is_early else [claim.finding for claim in graph_growth.check(case)]
-    if found and not floor:
-        found[0].evidence.append(
-            "its part in the failure is inferred from this count, which rose until then; this "
-            "TensorFlow gives no figure for the pool over time"
-        )
-    return found[0] if found else None
-
-
-def _is_a_crowd(finding: Finding) -> bool:
-    count = finding.facts.get("graphs_alive", finding.facts.get("models_built"))
-    return isinstance(count, int) and count >= _FEWEST_ITEMS
+    growth = Growth(start, end, 0, enough, rate, rate, rate, 0, enough)
+    case = GrowthCase(probe, space, growth, Sources(crash.recording.sources), has_run_out=True)
+    for found in rules.POOL_COUNTED.run(case):
+        if not crash.is_early if found.unit == "op" else found.count >= FEWEST_ITEMS:
+            return found
+    return None

@@ -1,1 +1,137 @@
-"""One file per finding id. Its docstring is its page, and hearings.py says where it is asked."""
+"""The one ordered list of rules. Other code reaches a rule only through it.
+
+A line names a function by its folder and file, and the file's name is the id of its finding.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.rule_set import RuleSet
+
+if TYPE_CHECKING:
+    from tensormedic.analysis.doctor.environment import Environment
+    from tensormedic.analysis.gpu.usage import ProcessCards
+    from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+    from tensormedic.analysis.leaks.process_pileup import Pileup
+    from tensormedic.analysis.logs.log import Log
+    from tensormedic.analysis.oom.crash import Crash
+    from tensormedic.analysis.oom.failure import Failure
+    from tensormedic.recording.model import Process, Recording
+
+    Growth = RuleSet[GrowthCase, LeakEvidence]
+
+SIZED: Growth = RuleSet()  # each takes as much of the growth as it has measured
+COUNTED: Growth = RuleSet()  # these count something that keeps rising, and share the rest
+ELIMINATED: Growth = RuleSet()  # if nothing was counted, the first that fits takes the rest
+UNEXPLAINED: Growth = RuleSet()  # if none fits
+GARBAGE: Growth = RuleSet()  # for growth that only malloc's totals show
+POOL_COUNTED: Growth = RuleSet()  # for a pool that filled with no trend
+PILEUP: RuleSet[Pileup, LeakEvidence] = RuleSet()
+FULL_POOL: RuleSet[Crash, LeakEvidence] = RuleSet()
+CRASH: RuleSet[Crash, Notice] = RuleSet()
+TENSOR: RuleSet[Failure, Notice] = RuleSet()  # the first says what the tensor was
+ARITHMETIC: RuleSet[Failure, Notice] = RuleSet()  # the first says why it did not fit
+DUMP: RuleSet[Failure, Notice] = RuleSet()
+ENDING: RuleSet[Recording, Notice] = RuleSet()  # the first says how memory ended it
+LAST_OUTPUT: RuleSet[Log, Notice] = RuleSet()  # errors that only look like that
+CARDS: RuleSet[ProcessCards, Notice] = RuleSet()
+REMARKS: RuleSet[Recording, Notice] = RuleSet()  # worth saying whatever the verdict
+MAIN_PROCESS: RuleSet[Process, Notice] = RuleSet()
+LOG_CAUSES: RuleSet[Log, Notice] = RuleSet()  # these come before the failure they lead to
+BARE_FAILURE: RuleSet[Log, Notice] = RuleSet()  # for a failure that has no figures
+LOG: RuleSet[Log, Notice] = RuleSet()
+ENVIRONMENT: RuleSet[Environment, Notice] = RuleSet()
+
+_LIBRARY, _KILL = ("cuda-library-missing",), ("host-oom-kill",)
+_INSTALL = ("cuda-version-mismatch", *_LIBRARY)
+
+RULES = [
+    SIZED.rule("leaks.retained_objects.check", "problem"),
+    COUNTED.rule("leaks.dataset_buffer.check", "problem", only="host"),
+    COUNTED.rule("leaks.retained_objects.check_tape", "problem"),
+    COUNTED.rule("leaks.model_accumulation.check", "problem"),
+    COUNTED.rule("leaks.graph_growth.check", "problem"),
+    COUNTED.rule("leaks.retracing.check", "problem"),
+    COUNTED.rule("leaks.uncollected_cycles.check", "problem"),
+    COUNTED.rule("leaks.native_leak.check_beside_others", "problem", only="host"),
+    ELIMINATED.rule("leaks.retained_objects.check_pinning", "problem"),
+    ELIMINATED.rule("leaks.retained_objects.check_preallocated", "problem", only="host"),
+    ELIMINATED.rule("leaks.malloc_fragmentation.check", "problem", only="host"),
+    ELIMINATED.rule("leaks.kernel_cache.check", "problem", only="host"),
+    ELIMINATED.rule("leaks.framework_leak.check", "problem"),
+    ELIMINATED.rule("leaks.native_leak.check", "problem", only="host"),
+    UNEXPLAINED.rule("leaks.unexplained_growth.check", "problem"),
+    GARBAGE.rule("leaks.uncollected_cycles.check", "problem"),
+    POOL_COUNTED.rule("leaks.model_accumulation.check", "problem"),
+    POOL_COUNTED.rule("leaks.retracing.check", "problem"),
+    POOL_COUNTED.rule("leaks.graph_growth.check", "problem"),
+    PILEUP.rule("leaks.unexplained_growth.check_pileup", "problem"),
+    FULL_POOL.rule("leaks.retained_objects.check_crash", "problem"),
+    CRASH.rule("gpu.gpu_held_by_other_process.check_crash", "problem"),
+    CRASH.rule("oom.pool_exhausted.check_first_step", "problem"),
+    TENSOR.rule("oom.dataset_copied_to_gpu.check", "problem", out_of_memory=True),
+    TENSOR.rule("oom.huge_weight_matrix.check", "problem", out_of_memory=True),
+    TENSOR.rule("oom.attention_quadratic.check", "problem", out_of_memory=True),
+    TENSOR.rule("oom.xla_oom.check", "problem", out_of_memory=True),
+    ARITHMETIC.rule("host.host_alloc_failed.check_failure", "problem", out_of_memory=True),
+    ARITHMETIC.rule("oom.oversized_tensor.check", "problem", out_of_memory=True),
+    ARITHMETIC.rule("oom.pool_exhausted.check", "problem", out_of_memory=True),
+    ARITHMETIC.rule("oom.pool_fragmented.check", "problem", out_of_memory=True),
+    ARITHMETIC.rule("oom.oom_details_missing.check", "problem", out_of_memory=True),
+    DUMP.rule("oom.many_small_chunks.check", "warning"),
+    ENDING.rule("host.max_ram_reached.check", "problem"),
+    ENDING.rule("host.host_oom_kill.check", "problem"),
+    ENDING.rule("host.host_alloc_failed.check", "problem"),
+    ENDING.rule("gpu.gpu_held_by_other_process.check_start", "problem"),
+    LAST_OUTPUT.rule("install.cuda_version_mismatch.check_log", "problem"),
+    LAST_OUTPUT.rule("install.cuda_library_missing.check_log", "problem"),
+    LAST_OUTPUT.rule("gpu.cuda_handle_failed.check_log", "problem"),
+    LAST_OUTPUT.rule("gpu.growth_differs.check_log", "problem"),
+    LAST_OUTPUT.rule("oom.graph_too_large.check_log", "problem"),
+    CARDS.rule("gpu.growth_set_too_late.check", "warning"),
+    CARDS.rule("gpu.gpu_preallocated.check", "normal"),
+    CARDS.rule("gpu.idle_gpu_context.check", "warning"),
+    CARDS.rule("gpu.gpu_held_by_other_process.check", "warning"),
+    REMARKS.rule("notebook.kept_traceback.check", "warning"),
+    REMARKS.rule("leaks.model_accumulation.check_reruns", "warning"),
+    REMARKS.rule("notebook.notebook_history.check", "warning"),
+    MAIN_PROCESS.rule("host.virtual_not_resident.check", "normal"),
+    LOG_CAUSES.rule("install.cuda_version_mismatch.check_log", "problem"),
+    LOG_CAUSES.rule("install.cuda_library_missing.check_log", "problem"),
+    LOG_CAUSES.rule("gpu.gpu_held_by_other_process.check_log", "problem", out_of_memory=True),
+    LOG_CAUSES.rule("gpu.growth_set_too_late.check_log", "problem"),
+    LOG_CAUSES.rule("gpu.growth_differs.check_log", "problem"),
+    LOG_CAUSES.rule("oom.graph_too_large.check_log", "problem"),
+    LOG_CAUSES.rule("host.host_alloc_failed.check_log", "problem", out_of_memory=True),
+    BARE_FAILURE.rule("oom.xla_oom.check_log", "problem", out_of_memory=True),
+    BARE_FAILURE.rule("oom.oom_details_missing.check_log", "problem", out_of_memory=True),
+    LOG.rule("gpu.cuda_handle_failed.check_log", "problem", unless=_INSTALL),
+    LOG.rule("host.host_oom_kill.check_log", "problem", out_of_memory=True),
+    LOG.rule("host.job_memory_limit.check_log", "problem"),
+    LOG.rule("host.killed_unconfirmed.check_log", "problem", unless=_KILL),
+    LOG.rule("host.killed_unconfirmed.check_kernel", "problem", is_last_resort=True),
+    LOG.rule("leaks.retracing.check_log", "warning"),
+    LOG.rule("host.host_memory_growth.check_log", "warning"),
+    LOG.rule("host.shuffle_buffer.check_log", "warning"),
+    LOG.rule("host.large_host_allocation.check_log", "warning"),
+    LOG.rule("gpu.multiple_processes.check_log", "warning"),
+    LOG.rule("install.package_conflict.check_log", "problem"),
+    LOG.rule("host.virtual_not_resident.check_log", "normal", unless=_KILL),
+    LOG.rule("gpu.gpu_preallocated.check_log", "normal"),
+    LOG.rule("gpu.repeated_init_log.check_log", "normal"),
+    LOG.rule("oom.workspace_oom_harmless.check_log", "normal"),
+    LOG.rule("leaks.known_leak.check_log", "normal"),
+    LOG.rule("install.harmless_noise.check_log", "normal"),
+    ENVIRONMENT.rule("install.package_conflict.check", "problem"),
+    ENVIRONMENT.rule("install.cuda_library_missing.check", "problem"),
+    ENVIRONMENT.rule("install.import_failed.check", "problem", unless=_LIBRARY),
+    ENVIRONMENT.rule("install.cuda_version_mismatch.check", "problem"),
+    ENVIRONMENT.rule("install.gpu_not_seen.check", "warning", unless=_LIBRARY),
+    ENVIRONMENT.rule("install.untested_python.check", "warning"),
+    ENVIRONMENT.rule("leaks.framework_leak.check_trials", "warning"),
+    ENVIRONMENT.rule("gpu.gpu_held_by_other_process.check_environment", "warning"),
+    ENVIRONMENT.rule("install.memory_setting.check", "warning"),
+    ENVIRONMENT.rule("leaks.known_leak.check", "normal"),
+]

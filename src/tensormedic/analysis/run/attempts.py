@@ -1,4 +1,4 @@
-"""Under `--max-ram` a recording can hold stops and restarts. One attempt speaks for the job."""
+"""Picks the attempt to diagnose, where `--max-ram` has stopped and restarted a job."""
 
 from dataclasses import replace
 
@@ -6,12 +6,11 @@ from tensormedic.analysis import words
 from tensormedic.recording.model import Process, Recording, Stop
 
 
-def telling(recording: Recording) -> Recording:
-    """The last attempt that was stopped, up to its stop; or the last of all, if that one failed."""
+def to_diagnose(recording: Recording) -> Recording:
+    """Returns the last attempt that was stopped, up to its stop, or a later one that failed."""
     starts = [recording.started, *recording.restarts]
     stop = recording.stops[-1] if recording.stops else None
-    has_failed = recording.ending is not None and recording.ending.status != 0
-    if stop is None or (stop.time < starts[-1] and has_failed):
+    if stop is None or (stop.time < starts[-1] and recording.has_failed):
         last = [each for each in recording.processes if each.started >= starts[-1]]
         return replace(recording, processes=last, stops=[]) if stop else recording
     start = max(each for each in starts if each <= stop.time)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tensormedic.analysis import words
-from tensormedic.analysis.finding import Report
+from tensormedic.analysis.finding import MEMORY_NAMES, Pace, Report
 
 Outcome = Literal["fixed", "better", "same", "worse", "inconclusive"]
 
@@ -21,21 +21,16 @@ class Comparison:
     after: Report
 
 
-def figure(report: Report, name: str) -> float:
-    value = report.facts.get(name)
-    return value if isinstance(value, int | float) else 0
-
-
 def compare(before: Report, after: Report) -> Comparison:
-    return Comparison(*_judge(before, after), before, after)
+    return Comparison(*_outcome(before, after), before, after)
 
 
-def _judge(before: Report, after: Report) -> tuple[Outcome, str]:
+def _outcome(before: Report, after: Report) -> tuple[Outcome, str]:
     for name, report in (("first", before), ("second", after)):
         if report.verdict == "inconclusive":
             return "inconclusive", f"the {name} run was too short to judge"
     if after.verdict == "healthy":
-        if after.facts.get("exit_status") and before.verdict != "healthy":
+        if after.figures.exit_status and before.verdict != "healthy":
             return "inconclusive", f"the second run shows no leak, but {after.ending}"
         return (
             _by_peak(before, after) if before.verdict == "healthy" else _is_it_gone(before, after)
@@ -52,38 +47,45 @@ def _trouble(report: Report) -> str:
 
 
 def _is_it_gone(before: Report, after: Report) -> tuple[Outcome, str]:
+    old, new = before.figures, after.figures
+    if "gpu" in old.leaks and not new.uses_gpu:
+        return "inconclusive", "the first run leaked on the GPU, and the second used none"
     if before.verdict == "out-of-memory":
-        if figure(after, "steps") < figure(before, "steps"):
+        if (new.steps or 0) < (old.steps or 0):
             return "inconclusive", "the second run ended before the step at which the first ran out"
         return "fixed", "the first run ran out of memory, and the second is healthy"
-    visible, rate = (
-        figure(after, "smallest_visible_bytes_per_minute"),
-        figure(before, "growth_bytes_per_minute"),
-    )
+    pace, visible = old.pace or Pace(), new.smallest_visible_bytes_per_s
     # A fix often makes steps faster, so the same leak would show sooner.
-    would_leak = max(
-        rate * figure(after, "observed_seconds") / words.MINUTE,
-        figure(before, "growth_bytes_per_step") * figure(after, "steps"),
-    )
-    if rate and would_leak < visible * figure(after, "observed_seconds") / words.MINUTE:
-        return (
-            "inconclusive",
-            "the second run shows no leak, but was too short to show one as slow as the first's",
-        )
+    by_time = pace.bytes_per_minute * new.observed_s / words.MINUTE
+    would_leak = max(by_time, (pace.bytes_per_step or 0) * (new.steps or 0))
+    if by_time and would_leak < visible * new.observed_s:
+        too_short = "was too short to show one as slow as the first's"
+        return "inconclusive", f"the second run shows no leak, but {too_short}"
     return (
         "fixed",
-        f"the leak is gone; one slower than {words.rate(visible / words.MINUTE)} could have "
-        "been missed",
+        f"the leak is gone; one slower than {words.rate(visible)} could have been missed",
     )
 
 
 def _by_growth(before: Report, after: Report) -> tuple[Outcome, str]:
-    """By the step where both count steps, since a slower loop leaks less a minute."""
-    for name, unit in (
-        ("growth_bytes_per_step", "a step"),
-        ("growth_bytes_per_minute", "a minute"),
+    """Compares each kind of memory with itself."""
+    old, new = before.figures.leaks, after.figures.leaks
+    changes = {MEMORY_NAMES[each]: _change(old.get(each), new.get(each)) for each in old | new}
+    if len(changes) <= 1:
+        return next(iter(changes.values()), ("same", f"the second run also {_trouble(after)}"))
+    moved = {outcome for outcome, _ in changes.values()} - {"same"}
+    told = "; ".join(f"on the {name}, {change}" for name, (_, change) in changes.items())
+    return "inconclusive" if len(moved) > 1 else next(iter(moved), "same"), told
+
+
+def _change(before: Pace | None, after: Pace | None) -> tuple[Outcome, str]:
+    """Compares by the step where both count steps, since a slower loop leaks less a minute."""
+    if before is None or after is None:
+        return ("better", "the leak is gone") if before else ("worse", "there is a new leak")
+    for old, new, unit in (
+        (before.bytes_per_step, after.bytes_per_step, "a step"),
+        (before.bytes_per_minute, after.bytes_per_minute, "a minute"),
     ):
-        old, new = figure(before, name), figure(after, name)
         if old and new:
             change = f"from {words.size(old)} to {words.size(new)} {unit}"
             if new * _GROWTH_NOISE < old:
@@ -91,11 +93,11 @@ def _by_growth(before: Report, after: Report) -> tuple[Outcome, str]:
             if new > old * _GROWTH_NOISE:
                 return "worse", f"growth rose {change}"
             return "same", f"it still leaks; a change {change} is within the noise"
-    return "same", f"the second run also {_trouble(after)}"
+    return "same", "the second run also leaks"
 
 
 def _by_peak(before: Report, after: Report) -> tuple[Outcome, str]:
-    old, new = figure(before, "peak_bytes"), figure(after, "peak_bytes")
+    old, new = before.figures.peak_bytes or 0, after.figures.peak_bytes or 0
     change = f"from {words.size(old)} to {words.size(new)}"
     if max(old, new) <= max(min(old, new) * _PEAK_NOISE, min(old, new) + _PEAK_NOISE_BYTES):
         return "same", "both runs are healthy, with about the same peak"

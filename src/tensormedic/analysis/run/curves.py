@@ -131,8 +131,7 @@ def ceiling(recording: Recording, whole: Curve, on: Grid, time: float) -> float 
 
 
 def marks(recording: Recording, ran_out: bool) -> Iterator[Mark]:
-    probes = [each.probe for each in recording.processes if each.probe]
-    for probe in probes:
+    for probe in recording.probes:
         for time, count in probe.counters.get("epochs", Series()).between(0, probe.last_seen):
             yield Mark(time, "epoch", f"epoch {count:,.0f} ended")
         names = {trace.key: trace.name for trace in probe.traces}

@@ -1,18 +1,19 @@
-"""From recordings to one report."""
+"""Takes recordings through the stages, and makes one report."""
 
-from itertools import chain
+from collections.abc import Iterator
+from dataclasses import replace
 
-from tensormedic.analysis import hearings, timeline, trend, words
-from tensormedic.analysis.finding import Finding, Report, in_order
-from tensormedic.analysis.gpu import settings as gpu_settings
-from tensormedic.analysis.leaks import gpu_growth, merge
-from tensormedic.analysis.leaks.detect import ProcessGrowth, judge
-from tensormedic.analysis.leaks.forecast import Forecast
-from tensormedic.analysis.leaks.merge import Side
+from tensormedic.analysis import classify, rules, timeline, trend, word, words
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import Finding, Pace, Report, RunFigures, Verdict, in_order
+from tensormedic.analysis.gpu import usage
+from tensormedic.analysis.leaks import by_line, describe, merge, search
+from tensormedic.analysis.leaks.merge import JobGrowth, Leak
+from tensormedic.analysis.leaks.search import ProcessGrowth
+from tensormedic.analysis.oom import describe as describe_crash
 from tensormedic.analysis.oom import oom_causes
-from tensormedic.analysis.oom.crash import Crash
-from tensormedic.analysis.rules.gpu import gpu_preallocated
-from tensormedic.analysis.rules.host import virtual_not_resident
+from tensormedic.analysis.oom.oom_causes import OomCause
+from tensormedic.analysis.rule_set import noting_faults
 from tensormedic.analysis.run import attempts, ending, gaps, totals, workers
 from tensormedic.analysis.run.ending import RunEnd
 from tensormedic.recording.model import Recording
@@ -21,120 +22,139 @@ _ALIKE_IN_SIZE = 0.9
 
 
 def diagnose(recordings: list[Recording]) -> Report:
-    """Several recordings are the workers of one job."""
-    reports = list(map(_diagnose_one, recordings))
+    """Returns the report on one job. Several recordings are its workers."""
+    reports = []
+    for recording in recordings:
+        with noting_faults() as faults:
+            reports.append(_diagnose_one(recording))
+        reports[-1].not_measured += dict.fromkeys(faults.values())
     return reports[0] if len(reports) == 1 else workers.merge(recordings, reports)
 
 
 def _diagnose_one(whole: Recording) -> Report:
-    recording = attempts.telling(whole)
-    fate = ending.fate(recording)
-    on_host, on_gpu = judge(recording, fate.victim), gpu_growth.judge(recording)
-    gpu_growth.drop_mirrors(on_host, on_gpu)
+    recording = attempts.to_diagnose(whole)
+    end = ending.find(recording)
+    on_gpu = search.on_gpu(recording)
+    on_host = [search.without_mirrors(e, on_gpu) for e in search.on_host(recording, end.victim)]
+    host = merge.processes(recording, on_host, died=end.victim is not None)
+    gpu = merge.processes(recording, on_gpu, died=bool(end.crash and end.crash.is_fatal))
+    first, second = sorted([host, gpu], key=lambda each: _urgency(each, end))
+    leaks = merge.memories(first.leaks, second.leaks)
+    oom = oom_causes.find(end.crash, leaks) if end.crash else None
     main = _main_process(on_host)
-    report = Report("inconclusive", "", fate.sentence, recordings=[recording.folder])
-    report.not_measured = gaps.not_measured(recording, on_host)
-    report.facts = {
-        "observed_seconds": round(main.stretch.seconds, 1) if main and main.stretch else 0,
+    observed_s = main.stretch.seconds if main and main.stretch else 0
+    verdict, summary = _verdict([first, second], end, oom, observed_s)
+    figures = _figures(recording, [first, second], end, observed_s)
+    if oom and oom.is_leak and end.crash:
+        figures = replace(figures, leaks={end.crash.memory: Pace(), **figures.leaks})
+    facts: dict[str, object] = {
+        "observed_seconds": figures.observed_s,
         "limit_bytes": recording.limit and recording.limit.bytes,
         "limit_source": recording.limit and recording.limit.source,
-        "exit_status": recording.ending and recording.ending.status,
-        "killed_for_memory": fate.victim is not None and not recording.stops,
+        "exit_status": figures.exit_status,
+        "killed_for_memory": figures.killed_for_memory,
         "stops": len(whole.stops),
         "restarts": len(whole.restarts),
-        **totals.facts(recording),
-        "gpus": gpu_settings.facts(recording),
+        "peak_bytes": figures.peak_bytes,
+        "traces": totals.traces(recording),
+        "steps": figures.steps,
+        "gpus": [use.facts() for use in usage.of_job(recording)],
     }
-    sides = [
-        merge.side(recording, on_host, died=fate.victim is not None),
-        merge.side(recording, on_gpu, died=bool(fate.crash and fate.crash.is_fatal)),
-    ]
-    sides.sort(key=lambda side: _urgency(side, fate))
-    report.findings = merge.without_twins(sides[0].findings, sides[1].findings)
-    if sides[0].ahead is not None:
-        report.facts.update(sides[0].ahead.facts(), growth_by_line=sides[0].lines)
-    filler = _add_autopsy(report, recording, fate.crash) if fate.crash else None
-    outlooks = [side.ahead for side in sides if side.ahead and side.is_leaking]
-
-    if filler is not None and "growth_bytes" not in filler.facts:
-        report.verdict, report.summary = "leak", "memory piled up until TensorFlow's pool was full"
-    elif outlooks:
-        phrases = [
-            (each.growth_phrase(), None if fate.ran_out else each.limit_phrase())
-            for each in outlooks
-        ]
-        report.verdict = "leak"
-        report.summary = "; ".join(phrase for pair in phrases for phrase in pair if phrase)
-    elif fate.ran_out:
-        report.verdict, report.summary = "out-of-memory", "no steady growth came before it"
-        report.findings += [fate.out_of_memory] if fate.out_of_memory else []
-    elif main is None or main.stretch is None:
-        report.summary = (
-            "the run was too short to judge; a trend needs at least "
-            f"{words.duration(timeline.SHORTEST_JUDGED_S)} of work after start-up"
-        )
-    else:
-        _declare_healthy(report, main.stretch.seconds, sides[0].ahead)
-    report.findings = in_order(report.findings + _remarks(recording, report, main))
-    return report
-
-
-def _urgency(side: Side, fate: RunEnd) -> tuple[bool, bool, float]:
-    """The memory that ran out, or that will first, speaks for the job."""
-    ahead = side.ahead
-    has_run_out = ahead is not None and ahead.on_gpu and fate.crash is not None and fate.ran_out
-    seconds_left = ahead.seconds_left[0] if ahead and ahead.seconds_left else float("inf")
-    return not side.is_leaking, not has_run_out, seconds_left
-
-
-def _add_autopsy(report: Report, recording: Recording, crash: Crash) -> Finding | None:
-    """Returns the leak that filled the pool, if one did."""
-    leaks = [each for each in report.findings if each.severity == "problem"]
-    found = oom_causes.perform(recording, crash, leaks)
-    report.findings = merge.without_twins(found.findings, report.findings)
-    return found.leak
-
-
-def _remarks(recording: Recording, report: Report, main: ProcessGrowth | None) -> list[Finding]:
-    """What is worth saying whatever the verdict."""
-    said = {each.id for each in report.findings}
-    ran_out = any("largest_tensors" in each.facts for each in report.findings)
+    if first.forecast is not None:
+        facts.update(first.forecast.facts(), growth_by_line=by_line.shares(first))
+    if verdict == "healthy":
+        smallest = figures.smallest_visible_bytes_per_s
+        facts["smallest_visible_bytes_per_minute"] = round(smallest * words.MINUTE)
+    notices = [end.out_of_memory] if verdict == "out-of-memory" and end.out_of_memory else []
+    findings = _findings(recording, leaks, end, oom)
     # Advice on a smaller limit would be wrong for a job that needs more.
-    if ran_out or (
-        report.verdict == "leak" and any(e.facts.get("memory") == "gpu" for e in report.findings)
-    ):
-        said.add(gpu_preallocated.ID)
-    faults = [] if ran_out else ending.faults_of_setup(recording)
-    said.update(each.id for each in faults)
-    found = faults + [each for each in gpu_settings.findings(recording) if each.id not in said]
-    found += chain.from_iterable(hearings.REMARKS.answers(recording))
-    process = None if ran_out or main is None else main.process
-    virtual = process and virtual_not_resident.check(process.virtual_bytes, process.resident_bytes)
-    return [*found, virtual] if virtual else found
+    needs_more = end.crash or (verdict == "leak" and any(each.memory == "gpu" for each in leaks))
+    said = {each.id for each in findings} | {each.rule.id for each in notices}
+    notices += _remarks(recording, end, main, said | {"gpu-preallocated"} if needs_more else said)
+    findings = in_order(findings + [word.finding(classify.alone(each)) for each in notices])
+    missed, folders = gaps.not_measured(recording, on_host), [recording.folder]
+    return Report(verdict, summary, end.sentence, facts, findings, missed, folders, {}, figures)
 
 
-def _main_process(judgements: list[ProcessGrowth]) -> ProcessGrowth | None:
-    """The trainer speaks for the job: not the shell that started it, nor its youngest twin."""
-    trainers = [each for each in judgements if timeline.stepping(each.process.probe)]
-    by_size = sorted(trainers or judgements, key=lambda each: -each.process.resident_bytes)
-    alike = [
-        each
-        for each in by_size
-        if each.process.resident_bytes >= _ALIKE_IN_SIZE * by_size[0].process.resident_bytes
-    ]
+def _urgency(growth: JobGrowth, end: RunEnd) -> tuple[bool, bool, float]:
+    """Sorts first the memory that ran out, or that will run out sooner."""
+    ahead = growth.forecast
+    has_run_out = bool(ahead and ahead.memory == "gpu" and end.crash and end.ran_out)
+    seconds_left = ahead.seconds_left[0] if ahead and ahead.seconds_left else float("inf")
+    return not growth.is_leaking, not has_run_out, seconds_left
+
+
+def _main_process(found: list[ProcessGrowth]) -> ProcessGrowth | None:
+    """Returns the process that the summary describes: the largest that trains, else the largest.
+
+    Among those of similar size, it prefers one that ran long enough to judge.
+    """
+    trainers = [each for each in found if timeline.stepping(each.process.probe)]
+    by_size = sorted(trainers or found, key=lambda each: -each.process.resident_bytes)
+    least = _ALIKE_IN_SIZE * by_size[0].process.resident_bytes if by_size else 0
+    alike = [each for each in by_size if each.process.resident_bytes >= least]
     return max(alike, key=lambda each: each.stretch is not None, default=None)
 
 
-def _declare_healthy(report: Report, observed_s: float, ahead: Forecast | None) -> None:
-    smallest = trend.SURE_GROWTH / (observed_s / 2)
-    report.verdict = "healthy"
-    report.facts["smallest_visible_bytes_per_minute"] = round(smallest * words.MINUTE)
-    if ahead is not None:
-        report.summary = f"{ahead.growth_phrase()}, too slowly to matter; {ahead.limit_phrase()}"
-    else:
-        is_filling = any("growth_bytes" in each.facts for each in report.findings)
-        bounded = "no unbounded growth" if is_filling else "no steady growth"
-        report.summary = (
-            f"{bounded} in the {words.duration(observed_s)} observed; "
-            f"a leak slower than {words.rate(smallest)} could have been missed"
-        )
+def _verdict(
+    growths: list[JobGrowth], end: RunEnd, oom: OomCause | None, observed_s: float
+) -> tuple[Verdict, str]:
+    if oom and oom.is_leak and not oom.leak:
+        return "leak", "memory piled up until TensorFlow's pool was full"
+    if leaking := [each.forecast for each in growths if each.forecast and each.is_leaking]:
+        pairs = [(e.growth_phrase(), None if end.ran_out else e.limit_phrase()) for e in leaking]
+        return "leak", "; ".join(phrase for pair in pairs for phrase in pair if phrase)
+    if end.ran_out:
+        return "out-of-memory", "no steady growth came before it"
+    if not observed_s:
+        needed = f"at least {words.duration(timeline.SHORTEST_JUDGED_S)} of work after start-up"
+        return "inconclusive", f"the run was too short to judge; a trend needs {needed}"
+    if any(each.has_failed() for each in (rules.SIZED, rules.COUNTED, rules.UNEXPLAINED)):
+        return "inconclusive", "memory grew, and a rule that could have explained it failed"
+    if ahead := growths[0].forecast:
+        return "healthy", f"{ahead.growth_phrase()}, too slowly to matter; {ahead.limit_phrase()}"
+    kind = "unbounded" if any(each.leaks for each in growths) else "steady"
+    missed = f"a leak slower than {words.rate(trend.smallest_visible(observed_s))} could have been"
+    time = words.duration(observed_s)
+    return "healthy", f"no {kind} growth in the {time} observed; {missed} missed"
+
+
+def _figures(
+    recording: Recording, growths: list[JobGrowth], end: RunEnd, observed_s: float
+) -> RunFigures:
+    problems = [e.cause for each in growths for e in each.leaks if e.cause.severity == "problem"]
+    return RunFigures(
+        observed_s=round(observed_s, 1),
+        exit_status=recording.ending.status if recording.ending else None,
+        killed_for_memory=end.victim is not None and not recording.stops,
+        peak_bytes=totals.peak_bytes(recording),
+        steps=totals.steps(recording),
+        uses_gpu=bool(usage.of_job(recording)),
+        pace=growths[0].forecast.pace if growths[0].forecast else None,
+        leaks={e.forecast.memory: e.forecast.pace for e in growths if e.forecast and e.is_leaking},
+        smallest_visible_bytes_per_s=observed_s and trend.smallest_visible(observed_s),
+        is_cause_sure=any(not each.evidence.is_doubtful for each in problems),
+    )
+
+
+def _findings(
+    recording: Recording, leaks: list[Leak], end: RunEnd, oom: OomCause | None
+) -> list[Finding]:
+    twins = [e for e in leaks if oom and merge.identity(e.cause) == merge.identity(oom.cause)]
+    found = [describe_crash.finding(end.crash, oom, twins)] if oom and end.crash else []
+    others = (each for each in leaks if each not in twins)
+    return found + [describe.finding(each, describe.wording(each, recording)) for each in others]
+
+
+def _remarks(
+    recording: Recording, end: RunEnd, main: ProcessGrowth | None, said: set[str]
+) -> Iterator[Notice]:
+    """Yields what is worth saying whatever the verdict. Workers set up alike share one remark."""
+    yield from filter(None, [None if end.crash else ending.fault_of_setup(recording)])
+    on_cards = [each for cards in usage.by_process(recording) for each in rules.CARDS.run(cards)]
+    for notice in on_cards:
+        if notice.rule.id not in said:
+            said = said | {notice.rule.id}
+            yield notice
+    yield from rules.REMARKS.run(recording)
+    yield from rules.MAIN_PROCESS.run(main.process) if main and not end.crash else ()

@@ -2,7 +2,6 @@
 
 from tensormedic.analysis import timeline, words
 from tensormedic.analysis.finding import Report
-from tensormedic.analysis.rules.leaks import retained_objects, unexplained_growth
 from tensormedic.analysis.run.diagnose import diagnose
 from tensormedic.recording.model import Recording
 
@@ -17,7 +16,7 @@ _URGENT_S = 2 * words.MINUTE
 class EarlyWarning:
     def __init__(self) -> None:
         self._given = False
-        self._diagnosis: tuple[object, ...] | None = None
+        self._diagnosis: set[str] | None = None
         self._since = 0.0
 
     def review(self, recording: Recording) -> Report | None:
@@ -28,19 +27,13 @@ class EarlyWarning:
         if report.verdict != "leak":
             self._diagnosis = None
             return None
-        causes = [each for each in report.findings if each.severity == "problem"]
-        diagnosis = tuple(sorted({each.id for each in causes}))
+        diagnosis = {each.id for each in report.findings if each.severity == "problem"}
         if diagnosis != self._diagnosis:
             self._diagnosis, self._since = diagnosis, now
             return None
-        is_training = any(timeline.stepping(each.probe) for each in recording.processes)
-        is_explained = any(
-            each.id != unexplained_growth.ID and retained_objects.EMPTIED_FACT not in each.facts
-            for each in causes
-        )
-        seconds_left = report.facts.get("seconds_left")
-        wait_s = _SURE_AFTER_S if is_training and is_explained else _UNSURE_AFTER_S
-        if isinstance(seconds_left, list) and seconds_left[0] < _URGENT_S:
-            wait_s = min(wait_s, _SURE_AFTER_S, seconds_left[0] / 10)
+        is_training, pace = any(map(timeline.stepping, recording.probes)), report.figures.pace
+        wait_s = _SURE_AFTER_S if is_training and report.figures.is_cause_sure else _UNSURE_AFTER_S
+        if pace and pace.seconds_left and pace.seconds_left[0] < _URGENT_S:
+            wait_s = min(_SURE_AFTER_S, pace.seconds_left[0] / 10)
         self._given = now - self._since >= wait_s
         return report if self._given else None

@@ -1,17 +1,14 @@
-"""How the run ended, and whether memory was the reason."""
+"""Says how the run ended, and whether memory was the reason."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis import rules
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.leaks import forecast
 from tensormedic.analysis.logs.log import Log
-from tensormedic.analysis.oom import crash, oom_causes
+from tensormedic.analysis.oom import crash, describe
 from tensormedic.analysis.oom.crash import Crash
-from tensormedic.analysis.rules.gpu import cuda_handle_failed, growth_differs
-from tensormedic.analysis.rules.host import host_alloc_failed, host_oom_kill, max_ram_reached
-from tensormedic.analysis.rules.install import cuda_library_missing, cuda_version_mismatch
-from tensormedic.analysis.rules.oom import graph_too_large
-from tensormedic.analysis.run import attempts
+from tensormedic.analysis.run import attempts, oom_kill
 from tensormedic.logfile.tidy import tidy
 from tensormedic.recording.model import Process, Recording
 
@@ -20,80 +17,59 @@ _LAST_OUTPUT = 32 * 1024
 
 @dataclass(frozen=True)
 class RunEnd:
-    sentence: str | None = None
-    out_of_memory: Finding | None = None
+    sentence: str | None
+    out_of_memory: Notice | None = None
     victim: Process | None = None
     crash: Crash | None = None  # it may have been survived
 
     @property
     def ran_out(self) -> bool:
-        return self.out_of_memory is not None or (self.crash is not None and self.crash.is_fatal)
+        return bool(self.out_of_memory or self.victim or (self.crash and self.crash.is_fatal))
 
 
-def fate(recording: Recording) -> RunEnd:
+def find(recording: Recording) -> RunEnd:
+    shortage = rules.ENDING.first(recording)
     if recording.stops:
-        stop = recording.stops[-1]
         living = [each for each in recording.processes if each.held and each.gone is None]
         largest = max(living, key=lambda each: each.held.values[-1], default=None)
-        return RunEnd(attempts.sentence(recording, stop), max_ram_reached.finding(stop), largest)
-    found, failed = _apart_from_the_allocator(recording), crash.find(recording)
-    if failed is not None and failed.is_fatal and found.victim is None:
-        return RunEnd(oom_causes.sentence(failed), crash=failed)
-    return replace(found, crash=failed)
-
-
-def _apart_from_the_allocator(recording: Recording) -> RunEnd:
-    victim, ending = host_oom_kill.victim(recording), recording.ending
+        return RunEnd(attempts.sentence(recording, recording.stops[-1]), shortage, largest)
+    victim, failed = oom_kill.victim(recording), crash.find(recording)
     if victim is not None:
         at_limit = f" at {forecast.limit_name(recording.limit)}" if recording.limit else ""
         sentence = f"the kernel killed process {victim.pid} for lack of memory{at_limit}"
-        return RunEnd(sentence, host_oom_kill.finding(recording, victim), victim)
-    if ending is None and recording.vanished is not None:
-        return RunEnd(_vanishing(recording))
+        return RunEnd(sentence, shortage, victim, failed)
+    if failed is not None and failed.is_fatal:
+        return RunEnd(describe.sentence(failed), crash=failed)
+    told = f"the program died: {shortage.title}" if shortage else _other_end(recording)
+    return RunEnd(told, shortage, crash=failed)
+
+
+def _other_end(recording: Recording) -> str | None:
+    ending, is_counted = recording.ending, len(recording.oom_kills) == 1
+    unknown = "there is no evidence of whether memory was the reason"
+    if ending is None and recording.vanished is not None:  # only a parent learns an exit status
+        what = "ended" if recording.is_attached else "died in the recorded code"
+        why = "Linux counted no out-of-memory kill" if is_counted else unknown
+        return f"the process {what}; {why}"
     if ending is None:
-        return RunEnd(
+        return (
             "no end was recorded: the job is still running, or tensormedic was killed before it "
             "could see how the job ended"
         )
     if ending.status == 0:
-        return RunEnd()
-    refusal = host_alloc_failed.check(crash.last_words(recording))
-    refusal = refusal or oom_causes.no_room_to_start(recording)
-    if refusal is not None:
-        return RunEnd(f"the program died: {refusal.title}", refusal)
+        return None
     if recording.raised:
-        return RunEnd(f"the recorded code was ended by {recording.raised}")
+        return f"the recorded code was ended by {recording.raised}"
     if ending.signal == "SIGKILL":
-        reason = (
-            "the kernel counted no out-of-memory kill, so a person, a scheduler or a "
-            "watchdog sent it"
-            if len(recording.oom_kills) == 1
-            else "there is no evidence of whether memory was the reason"
-        )
-        return RunEnd(f"the program was killed by SIGKILL; {reason}")
+        sent = "the kernel counted no out-of-memory kill, so a person, a scheduler or a watchdog"
+        return f"the program was killed by SIGKILL; {sent + ' sent it' if is_counted else unknown}"
     if ending.signal:
-        return RunEnd(f"the program was ended by {ending.signal}")
-    return RunEnd(f"the program exited with status {ending.status}")
+        return f"the program was ended by {ending.signal}"
+    return f"the program exited with status {ending.status}"
 
 
-def _vanishing(recording: Recording) -> str:
-    """Only a parent learns an exit status."""
-    what = "the process ended" if recording.is_attached else "the process died in the recorded code"
-    if len(recording.oom_kills) == 1:
-        return f"{what}; Linux counted no out-of-memory kill"
-    return f"{what}; there is no evidence of whether memory was the reason"
-
-
-def faults_of_setup(recording: Recording) -> list[Finding]:
-    """Errors that look like a lack of memory, read from stderr as `explain` would."""
-    if recording.ending is None or recording.ending.status == 0 or recording.stops:
-        return []
-    log = Log(tidy(recording.stderr[-_LAST_OUTPUT:]))
-    checks = (
-        cuda_version_mismatch.check_log,
-        cuda_library_missing.check_log,
-        cuda_handle_failed.check_log,
-        growth_differs.check_log,
-        graph_too_large.check_log,
-    )
-    return list(filter(None, (check(log) for check in checks)))[:1]
+def fault_of_setup(recording: Recording) -> Notice | None:
+    """Finds an error that looks like a lack of memory, in stderr as `explain` would read it."""
+    if not recording.has_failed or recording.stops:
+        return None
+    return rules.LAST_OUTPUT.first(Log(tidy(recording.stderr[-_LAST_OUTPUT:])))

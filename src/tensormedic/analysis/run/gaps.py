@@ -1,8 +1,10 @@
 """What could not be measured, so that "no leak found" never stands in for "could not look"."""
 
 from tensormedic.analysis import words
+from tensormedic.analysis.finding import file_name
 from tensormedic.analysis.gpu import usage
-from tensormedic.analysis.leaks.detect import ProcessGrowth
+from tensormedic.analysis.leaks.search import ProcessGrowth
+from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import ProbeData, Recording
 
 _NO_PROBE = (
@@ -22,18 +24,21 @@ _ON_MACOS = (
 _ESSENTIAL_HOOKS = {"tensorflow": "graph_created", "keras": "model_created"}
 
 
-def not_measured(recording: Recording, judgements: list[ProcessGrowth]) -> list[str]:
+def not_measured(recording: Recording, found: list[ProcessGrowth]) -> list[str]:
     gaps = _gpu_gaps(recording)
-    if any(each.process.probe for each in judgements):
-        for each in judgements:
-            gaps += (
-                _inside_gaps(each.process.probe, bool(each.claims)) if each.process.probe else []
-            )
+    if any(each.causes for each in found):
+        gaps += [
+            f"bounds and additions in {file_name(each.path)} (this Python cannot parse it)"
+            for each in Sources(recording.sources).files()
+            if each.parsed is None
+        ]
+    if probed := [(each.process.probe, each.causes) for each in found if each.process.probe]:
+        gaps += [gap for probe, causes in probed for gap in _probe_gaps(probe, bool(causes))]
     elif recording.is_attached:
         gaps.append(_ATTACHED)
     elif any(len(each.held) > 10 for each in recording.processes):
         gaps.append(_NO_PROBE)
-    if any(each.leak_rate for each in judgements) and not recording.headroom:
+    if any(each.leak_rate for each in found) and not recording.headroom:
         gaps.append("the limit, and so the time left (the process was not watched from outside)")
     if recording.platform == "darwin":
         gaps += _ON_MACOS
@@ -43,7 +48,7 @@ def not_measured(recording: Recording, judgements: list[ProcessGrowth]) -> list[
 
 
 def _gpu_gaps(recording: Recording) -> list[str]:
-    uses = [use for each in recording.processes for use in usage.uses(recording, each)]
+    uses = usage.of_job(recording)
     if not uses:
         return [f"GPU memory ({recording.no_cards})"] if recording.no_cards else []
     gaps = []
@@ -64,7 +69,7 @@ def _gpu_gaps(recording: Recording) -> list[str]:
     return gaps
 
 
-def _inside_gaps(probe: ProbeData, is_growing: bool) -> list[str]:
+def _probe_gaps(probe: ProbeData, is_growing: bool) -> list[str]:
     gaps = list(probe.gaps)
     for package, hook in _ESSENTIAL_HOOKS.items():
         if package in probe.versions and hook not in probe.hooks:

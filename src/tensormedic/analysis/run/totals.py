@@ -6,19 +6,18 @@ from tensormedic.recording.model import Recording
 _MOMENTS = 200
 
 
-def facts(recording: Recording) -> dict[str, object]:
-    probes = [each.probe for each in recording.processes if each.probe]
-    traces = [each.values[-1] for probe in probes for each in probe.family("traces").values()]
-    steps = [timeline.steps_between(each, 0, each.last_seen) for each in probes]
-    return {
-        "peak_bytes": _peak_bytes(recording),
-        "traces": round(sum(traces)) if probes else None,
-        "steps": round(max(steps, default=0)) or None,
-    }
+def traces(recording: Recording) -> int | None:
+    counts = [c.values[-1] for probe in recording.probes for c in probe.family("traces").values()]
+    return round(sum(counts)) if recording.probes else None
 
 
-def _peak_bytes(recording: Recording) -> int | None:
-    """Of the sum over the processes, in which a page that they share counts for each."""
+def steps(recording: Recording) -> int | None:
+    counts = [timeline.steps_between(each, 0, each.last_seen) for each in recording.probes]
+    return round(max(counts, default=0)) or None
+
+
+def peak_bytes(recording: Recording) -> int | None:
+    """Returns the peak of the sum over the processes. A page that they share counts for each."""
     sampled = [each for each in recording.processes if each.peak]
     tops = [max(zip(each.peak.values, each.peak.times, strict=True)) for each in sampled]
     sums = [

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from math import inf
 
 from tensormedic.analysis import words
 from tensormedic.analysis.finding import Finding, Report, Verdict, file_name, in_order
@@ -21,14 +22,8 @@ class Worker:
     report: Report
 
     @property
-    def has_failed(self) -> bool:
-        return self.recording.ending is not None and self.recording.ending.status != 0
-
-    @property
     def ran_out(self) -> bool:
-        return self.report.verdict == "out-of-memory" or bool(
-            self.report.facts["killed_for_memory"]
-        )
+        return self.report.verdict == "out-of-memory" or self.report.figures.killed_for_memory
 
     @property
     def ended(self) -> float:
@@ -37,7 +32,7 @@ class Worker:
 
 
 def names(recordings: list[Recording]) -> list[str]:
-    """The cluster's name for each, or its folder's. A worker that was restarted has two folders."""
+    """Returns the cluster's name for each, or its folder's where a restart made two of a name."""
     found = [_given_name(each) or _folder_name(each) for each in recordings]
     for fallback in (_folder_name, lambda each: each.folder):
         counts = Counter(found)
@@ -48,8 +43,7 @@ def names(recordings: list[Recording]) -> list[str]:
 
 
 def _given_name(recording: Recording) -> str:
-    from_script = (each.probe.worker for each in recording.processes if each.probe)
-    return next(filter(None, from_script), recording.worker)
+    return next((each.worker for each in recording.probes if each.worker), recording.worker)
 
 
 def _folder_name(recording: Recording) -> str:
@@ -57,7 +51,7 @@ def _folder_name(recording: Recording) -> str:
 
 
 def merge(recordings: list[Recording], reports: list[Report]) -> Report:
-    """The worst worker speaks for the job."""
+    """Returns the job's report, whose verdict and facts are those of the worst worker."""
     workers = list(map(Worker, names(recordings), recordings, reports))
     worst = min(workers, key=lambda each: (_GRAVITY.index(each.report.verdict), _time_left(each)))
     first, ending = _first_death(workers)
@@ -77,12 +71,13 @@ def merge(recordings: list[Recording], reports: list[Report]) -> Report:
         list(dict.fromkeys(gap for report in reports for gap in report.not_measured)),
         [recording.folder for recording in recordings],
         {"workers": "; ".join(f"{v}: {_listed(named)}" for v, named in groups.items() if named)},
+        replace(worst.report.figures, died_first=first.name if first else None),
     )
 
 
 def _time_left(worker: Worker) -> float:
-    left = worker.report.facts.get("seconds_left")
-    return 0.0 if worker.ran_out else left[0] if isinstance(left, list) else float("inf")
+    pace = worker.report.figures.pace
+    return 0.0 if worker.ran_out else pace.seconds_left[0] if pace and pace.seconds_left else inf
 
 
 def _summary(worst: Worker, alike: int, count: int) -> str:
@@ -93,14 +88,17 @@ def _summary(worst: Worker, alike: int, count: int) -> str:
 
 
 def _facts(worker: Worker) -> dict[str, object]:
-    told = ("exit_status", "peak_bytes", "growth_bytes_per_minute", "seconds_left")
+    figures = worker.report.figures
     return {
         "name": worker.name,
         "host": worker.recording.host or None,
         "recording": worker.recording.folder,
         "verdict": worker.report.verdict,
         "ending": worker.report.ending,
-        **{name: worker.report.facts.get(name) for name in told},
+        "exit_status": figures.exit_status,
+        "peak_bytes": figures.peak_bytes,
+        "growth_bytes_per_minute": figures.pace and figures.pace.bytes_per_minute,
+        "seconds_left": figures.pace and figures.pace.seconds_left,
     }
 
 
@@ -110,14 +108,14 @@ def _listed(named: list[str]) -> str:
 
 
 def _first_death(workers: list[Worker]) -> tuple[Worker | None, str | None]:
-    """When one worker dies the rest fail after it, with errors that hide the cause."""
-    failures = [each.ended for each in workers if each.has_failed]
+    """Finds the worker that died first. The rest fail after it, with errors that hide the cause."""
+    failures = [each.ended for each in workers if each.recording.has_failed]
     # Killed with its container, a worker records no end, and only its silence shows.
     silent_before = max(each.ended for each in workers) - 2 * LONGEST_INTERVAL_S
     dead = [
         each
         for each in workers
-        if each.has_failed
+        if each.recording.has_failed
         or (each.recording.ending is None and each.ended < max([silent_before, *failures]))
     ]
     if not dead:
@@ -149,7 +147,7 @@ def _first_death(workers: list[Worker]) -> tuple[Worker | None, str | None]:
 
 
 def _fold(workers: list[Worker]) -> list[Finding]:
-    """The same code leaks alike everywhere, though each machine may keep it in another folder."""
+    """Makes one finding of those that workers share, in whichever folder each keeps its code."""
     alike: dict[tuple[object, ...], list[tuple[str, Finding]]] = {}
     for worker in workers:
         for finding in worker.report.findings:
@@ -158,7 +156,7 @@ def _fold(workers: list[Worker]) -> list[Finding]:
     folded = []
     for group in alike.values():
         named = list(dict.fromkeys(name for name, _ in group))
-        name, finding = max(group, key=lambda pair: (pair[1].location is not None, pair[1].rate))
+        name, finding = max(group, key=lambda p: (bool(p[1].location), p[1].bytes_per_minute))
         where = f"in {name} only"
         if len(named) > 1:
             where = f"in {len(named)} of the {len(workers)} workers ({_listed(named)}); "

@@ -4,26 +4,18 @@ import ast
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
+from operator import is_not
 
 from tensormedic.analysis.finding import Location
 from tensormedic.analysis.source.files import File, Sources, last_name
 from tensormedic.recording.model import Holder, Place, ProbeData
 
-_ADDERS = frozenset(
-    [
-        "append",
-        "appendleft",
-        "extend",
-        "extendleft",
-        "add",
-        "insert",
-        "update",
-        "setdefault",
-        "put",
-        "put_nowait",
-        "write",
-    ]
-)
+_ADD_ONE = ("append", "appendleft", "add", "insert", "setdefault", "put", "put_nowait", "write")
+ADD_MANY = ("extend", "extendleft", "update")
+# A line that was seen to add less than this part of the items is a side path.
+_NOTABLE_VOTES = 0.25
 _FUNCTION_ADDERS = frozenset(["heappush", "insort", "insort_left", "insort_right", "setattr"])
 # A line that waits inside one of these gets the blame for what other threads do meanwhile.
 _WAITING_CALLS = ("fit", "fit_generator", "evaluate", "predict", "sleep", "get", "join", "result")
@@ -41,7 +33,7 @@ class Addition:
 
 
 def names(holder: Holder) -> list[str]:
-    """The variable and attribute names on a path, outermost first."""
+    """Returns the variable and attribute names on a path, outermost first."""
     bare = re.sub(r"\[[^\]]*\]|<locals>|<defaults>", "", holder.path)
     return re.findall(r"\w+", bare)
 
@@ -49,13 +41,15 @@ def names(holder: Holder) -> list[str]:
 def locate(
     holder: Holder, probe: ProbeData, sources: Sources
 ) -> tuple[Location | None, Addition | None]:
-    """What the windows saw comes first, as far as the source agrees that it can be so."""
+    """Returns the line that adds to a holder: the one seen to, if the source agrees that it can."""
     votes: Counter[Place] = Counter()
     for sample in probe.line_samples:
         for line in sample.lines:
             if line.place is not None and holder.path in line.adds:
                 votes[sources.statement_start(line.place)] += line.adds[holder.path]
-    seen = [place for place, count in votes.most_common() if count >= 0.25 * votes.total()]
+    seen = [
+        place for place, count in votes.most_common() if count >= _NOTABLE_VOTES * votes.total()
+    ]
     written = _written(holder, sources)
     for place in seen:
         for addition in written:
@@ -79,7 +73,7 @@ def candidates(holder: Holder, sources: Sources) -> list[Location]:
 
 
 def _names_holder(place: Place, holder: Holder, sources: Sources) -> bool:
-    """A call of a cached function, or `next` of an itertools.cycle, adds without saying so."""
+    """Returns whether the line calls a cached function, or steps an itertools.cycle, that grows."""
     hidden = holder.type in ("lru_cache", "cycle")
     return hidden and any(
         last_name(node) == names(holder)[-1] for node in sources.expressions(place)
@@ -89,10 +83,9 @@ def _names_holder(place: Place, holder: Holder, sources: Sources) -> bool:
 def _definition(holder: Holder, sources: Sources) -> Place | None:
     if holder.type == "lru_cache":
         name = names(holder)[-1]
-        for file in sources.mentioning(name):
-            for node in ast.walk(file.tree):
-                if isinstance(node, ast.FunctionDef) and node.name == name and node.decorator_list:
-                    return Place(file.path, node.decorator_list[0].lineno, name)
+        for file, node in sources.nodes():
+            if isinstance(node, ast.FunctionDef) and node.name == name and node.decorator_list:
+                return Place(file.path, node.decorator_list[0].lineno, name)
     return None
 
 
@@ -100,15 +93,17 @@ def _addition_at(place: Place, sources: Sources) -> Addition | None:
     file = sources.file(place.file)
     statement = file.statement(place.line)
     for node in [statement, *sources.expressions(place)] if statement else []:
-        for container, keyed in _grown_by(node):
+        for container, keyed in grown_by(node):
             return Addition(place, ast.unparse(container), node, file, keyed)
     return None
 
 
-def _grown_by(node: ast.AST) -> list[tuple[ast.expr, bool]]:
-    """The containers that a node can add to, and whether it adds under a key."""
+def grown_by(node: ast.AST) -> list[tuple[ast.expr, bool]]:
+    """Returns the containers that a node can add to, and whether it adds under a key."""
     match node:
-        case ast.Call(func=ast.Attribute(attr=method, value=container)) if method in _ADDERS:
+        case ast.Call(func=ast.Attribute(attr=method, value=container)) if (
+            method in _ADD_ONE + ADD_MANY
+        ):
             return [(container, method == "setdefault")]
         case ast.Call(func=function, args=[container, *_]) if (
             last_name(function) in _FUNCTION_ADDERS
@@ -127,16 +122,17 @@ def _grown_by(node: ast.AST) -> list[tuple[ast.expr, bool]]:
 
 
 def _written(holder: Holder, sources: Sources) -> list[Addition]:
-    """The statements that add to something of the holder's name, narrowed by its scope."""
+    """Returns the statements that add to something of the holder's name, narrowed by its scope."""
     *outer, name = names(holder)
     if outer and holder.type == "deque" and name == "queue":  # the inside of a queue.Queue
         *outer, name = outer
     found = [
         Addition(file.place(node), ast.unparse(container), node, file, keyed)
-        for file in sources.mentioning(name)
+        for file in sources.files()
+        if name in file.names
         for node in ast.walk(file.tree)
         if isinstance(node, ast.Call | ast.Assign | ast.AugAssign)
-        for container, keyed in _grown_by(node)
+        for container, keyed in grown_by(node)
         if last_name(container) == name
     ]
     keys = re.findall(r"\['[^']*'\]", holder.path.rpartition(name)[2])
@@ -152,8 +148,17 @@ def _written(holder: Holder, sources: Sources) -> list[Addition]:
     return found
 
 
+def runs_in_every_pass(addition: Addition) -> bool:
+    """Returns whether it lies in a loop, and no `if`, `continue` or `except` can skip it."""
+    for loop in addition.file.loops_around(addition.node)[:1]:
+        inner = takewhile(partial(is_not, loop), addition.file.ancestors(addition.node))
+        is_plain = all(isinstance(each, ast.Expr | ast.With) for each in inner)
+        return is_plain and not any(isinstance(each, ast.Continue) for each in ast.walk(loop))
+    return False
+
+
 def is_cache(holder: Holder, addition: Addition | None) -> bool:
-    """Whether it would stop growing if its keys ran out."""
+    """Returns whether it would stop growing if its keys ran out."""
     return (
         holder.type == "lru_cache"
         or holder.type.lower().endswith(("dict", "set"))

@@ -1,17 +1,21 @@
 """Finds how many items a holder can have, so that a buffer caught filling is not called a leak."""
 
 import ast
-from itertools import pairwise
+from collections.abc import Iterable
 
-from tensormedic.analysis.source.additions import Addition
+from tensormedic.analysis.source.additions import ADD_MANY, Addition, grown_by
 from tensormedic.analysis.source.files import File, last_name
 from tensormedic.recording.model import Holder, Place
 
 _REMOVERS = frozenset(["pop", "popleft", "popitem", "clear", "remove", "heappop", "heapreplace"])
+_MANY = 1000  # stands for a number of items that the source does not give
+# A census can fall between an addition and its trim.
+_OVERSHOOT = 1.05
+_LARGEST_BOUND = 10**18
 
 
 def bound(holder: Holder, addition: Addition | None) -> int | None:
-    """The most items that the holder can have: its own bound, or one that the code enforces."""
+    """Returns the most items that the holder can have, by its own bound or by the code's trims."""
     if holder.bound is not None:
         return holder.bound
     if holder.type == "deque" and holder.limits.get("maxsize", 0) > 0:
@@ -23,13 +27,17 @@ def bound(holder: Holder, addition: Addition | None) -> int | None:
     for limit in _enforced_limits(addition):
         value = _value(limit, holder, addition.file)
         # A bound that was passed long ago is not one.
-        if value is not None and holder.length and max(holder.length.values) <= 1.05 * value + 1:
+        if (
+            value is not None
+            and holder.length
+            and max(holder.length.values) <= _OVERSHOOT * value + 1
+        ):
             return value
     return None
 
 
 def unknown_bound(holder: Holder, addition: Addition | None) -> str | None:
-    """The setting at which the code trims the holder, where its value could not be found."""
+    """Returns the setting at which the code trims the holder, if its value was not found."""
     for limit in _enforced_limits(addition) if addition else ():
         is_setting = isinstance(limit, ast.Name | ast.Attribute | ast.Subscript)
         if addition and is_setting and _value(limit, holder, addition.file) is None:
@@ -38,41 +46,84 @@ def unknown_bound(holder: Holder, addition: Addition | None) -> str | None:
 
 
 def _enforced_limits(addition: Addition) -> list[ast.expr]:
-    scope = addition.file.function_of(addition.node) or addition.file.tree
-    found = (_enforced_limit(node, _name(addition), addition) for node in ast.walk(scope))
-    return list(filter(None, found))
+    """Returns the lengths at which the code trims the holder, if the trims keep up with it."""
+    file, name, limits = addition.file, _name(addition), []
+    scope = file.function_of(addition.node) or file.tree
+    for node in ast.walk(scope):
+        limits += _kept_by_slice(node, name)
+        if isinstance(node, ast.If | ast.While) and (limit := _length_test(node, name)):
+            loops = [e for e in file.loops_around(node) if e in file.loops_around(addition.node)]
+            is_guard = addition.node in ast.walk(node)
+            empties = _gain_when_full(node, addition) <= -_MANY
+            keeps_up = sum(_gain_when_full(e, addition) for e in [*loops, scope][0].body) <= 0
+            if (is_guard or _gain_when_full(node, addition) < 0) and (empties or keeps_up):
+                limits.append(limit)
+    return limits
 
 
-def _enforced_limit(node: ast.AST, name: str, addition: Addition) -> ast.expr | None:
+def _kept_by_slice(node: ast.AST, name: str) -> list[ast.expr]:
+    """Returns `n` for `del items[:-n]`, and for `items = items[-n:]`."""
     match node:
-        case ast.If(test=test) | ast.While(test=test):
-            pass
-        case ast.Subscript(value=held, slice=ast.Slice(lower=low, upper=high), ctx=context) if (
+        case ast.Delete(targets=[ast.Subscript(value=held, slice=ast.Slice(upper=edge)), *_]):
+            is_trim = True
+        case ast.Assign([target, *_], ast.Subscript(value=held, slice=ast.Slice(lower=edge))):
+            is_trim = last_name(target) == name
+        case _:
+            return []
+    is_trim = is_trim and last_name(held) == name
+    return [edge.operand] if is_trim and isinstance(edge, ast.UnaryOp) else []
+
+
+def _length_test(node: ast.If | ast.While, name: str) -> ast.expr | None:
+    match node.test:
+        case ast.Compare(ast.Call(ast.Name("len"), [held]), [_], [limit]) if (
             last_name(held) == name
         ):
-            # `del items[:-n]`, or `items = items[-n:]`
-            edge = high if isinstance(context, ast.Del) else low
-            parent = next(addition.file.ancestors(node))
-            trims = isinstance(context, ast.Del) or (
-                isinstance(parent, ast.Assign) and last_name(parent.targets[0]) == name
-            )
-            negative = isinstance(edge, ast.UnaryOp) and isinstance(edge.op, ast.USub)
-            return edge.operand if trims and negative and isinstance(edge, ast.UnaryOp) else None
-        case _:
-            return None
-    match test:
-        case ast.Compare(
-            left=ast.Call(func=ast.Name(id="len"), args=[held]), ops=[operator], comparators=[limit]
-        ) if last_name(held) == name:
-            below = isinstance(operator, ast.Lt | ast.LtE)
-            guarded = [
-                each
-                for branch in (node.body if below else node.orelse)
-                for each in ast.walk(branch)
-            ]
-            removes = any(_removes(each, name) for each in ast.walk(node))
-            return limit if addition.node in guarded or removes else None
+            return limit
     return None
+
+
+def _gain_when_full(node: ast.AST, addition: Addition) -> int:
+    """Returns the most items that some code can add, less those it removes, once past the limit."""
+    name = _name(addition)
+
+    def total(nodes: Iterable[ast.AST]) -> int:
+        return sum(_gain_when_full(each, addition) for each in nodes)
+
+    match node:
+        case ast.If(ast.Compare(ops=[op])) | ast.While(ast.Compare(ops=[op])) if _length_test(
+            node, name
+        ):
+            gain = total(node.orelse if isinstance(op, ast.Lt | ast.LtE | ast.NotEq) else node.body)
+            return gain * (_MANY if isinstance(node, ast.While) else 1)
+        case ast.If():
+            return max(total(node.body), total(node.orelse))
+        case ast.For() | ast.While():
+            return total(node.body) * _MANY
+    return _own_gain(node, name, addition.keyed) + total(ast.iter_child_nodes(node))
+
+
+def _own_gain(node: ast.AST, name: str, is_keyed: bool) -> int:
+    if _removes(node, name):
+        match node:
+            case ast.Delete([ast.Subscript(slice=ast.Slice(upper=ast.Constant(int(count))))]):
+                return -count
+            case ast.Assign(value=ast.Subscript(slice=ast.Slice(lower=ast.Constant(int(count))))):
+                return -count
+        is_whole = any(
+            isinstance(each, ast.Slice | ast.Assign) or getattr(each, "attr", "") == "clear"
+            for each in ast.walk(node)
+        )
+        return -_MANY * _MANY if is_whole else -1
+    # In a list, `items[index] = item` only replaces one.
+    if not any(last_name(c) == name and is_keyed >= keyed for c, keyed in grown_by(node)):
+        return 0
+    match node:
+        case ast.Call(ast.Attribute(attr=method), [added, *_]) if method in ADD_MANY:
+            return len(getattr(added, "elts", range(_MANY)))
+        case ast.AugAssign(value=added):
+            return len(getattr(added, "elts", range(_MANY)))
+    return 1
 
 
 def _removes(node: ast.AST, name: str) -> bool:
@@ -88,9 +139,9 @@ def _removes(node: ast.AST, name: str) -> bool:
 
 
 def _value(node: ast.expr, holder: Holder, file: File, depth: int = 0) -> int | None:
-    """A whole number, from literals, the file's constants, or the settings that the probe saw."""
+    """Works out a whole number from literals, constants and the settings that the probe saw."""
     match node:
-        case ast.Constant(value=int() | float() as number) if abs(number) < 1e18:
+        case ast.Constant(value=int() | float() as number) if abs(number) < _LARGEST_BOUND:
             return int(number)
         case ast.Call(func=ast.Name(id="int"), args=[inner]):
             return _value(inner, holder, file, depth)
@@ -126,7 +177,7 @@ def _assigned_to(name: str, file: File) -> list[ast.expr]:
 
 
 def emptied_at(holder: Holder, addition: Addition | None) -> Place | None:
-    """A line that may let go of the holder's items, as at the end of each epoch."""
+    """Returns a line that may let go of the holder's items, as at the end of each epoch."""
     if addition is None:
         return None
     file, name = addition.file, _name(addition)
@@ -141,7 +192,7 @@ def emptied_at(holder: Holder, addition: Addition | None) -> Place | None:
         is_setup = isinstance(node, ast.Assign) and (
             len(resets) == 1 or around is None or around.name == "__init__"
         )
-        if node is not addition.node and (not is_setup or _is_in_loop(node, file)):
+        if node is not addition.node and (not is_setup or file.loops_around(node)):
             return file.place(node)
     if function is not None and is_local:  # the variable ends with each call of its function
         calls = [
@@ -149,17 +200,8 @@ def emptied_at(holder: Holder, addition: Addition | None) -> Place | None:
             for n in ast.walk(file.tree)
             if isinstance(n, ast.Call) and last_name(n.func) == function.name
         ]
-        return next((file.place(call) for call in calls if _is_in_loop(call, file)), None)
+        return next((file.place(call) for call in calls if file.loops_around(call)), None)
     return None
-
-
-def _is_in_loop(node: ast.AST, file: File) -> bool:
-    """In the body of a loop, and not in its header."""
-    lineage = [node, *file.ancestors(node)]
-    return any(
-        isinstance(outer, ast.For | ast.While) and inner in outer.body
-        for inner, outer in pairwise(lineage)
-    )
 
 
 def _name(addition: Addition) -> str:

@@ -1,9 +1,10 @@
-"""Questions about the user's source, as it was recorded."""
+"""The user's source files as they were recorded. Rules see their syntax, never their text."""
 
 import ast
 import warnings
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from tensormedic.analysis.finding import Certainty, Location
 from tensormedic.recording.model import Place
@@ -14,20 +15,34 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 class File:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self.text = text
+        self._text = text
 
     @cached_property
     def lines(self) -> list[str]:
-        return self.text.split("\n")
+        return self._text.split("\n")
 
     @cached_property
-    def tree(self) -> ast.Module:
+    def parsed(self) -> ast.Module | None:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # the user's invalid escapes are not our news
-                return ast.parse(self.text)
+                return ast.parse(self._text)
         except (SyntaxError, ValueError, RecursionError):  # newer or older than our Python
-            return ast.Module([], [])
+            return None
+
+    @property
+    def tree(self) -> ast.Module:
+        return self.parsed or ast.Module([], [])
+
+    @cached_property
+    def names(self) -> set[str]:
+        """All that the code refers to. Comments, text and unused imports do not count."""
+        nodes = list(ast.walk(self.tree))
+        aliases = {each.asname: each.name for each in nodes if isinstance(each, ast.alias)}
+        keys = [k for each in nodes if isinstance(each, ast.Dict) for k in each.keys]
+        names = {getattr(each, field, "") for each in nodes for field in ("id", "attr", "arg")}
+        names |= {each.value for each in keys if isinstance(each, ast.Constant)}
+        return {str(aliases.get(each, each)) for each in names if each}
 
     @cached_property
     def _parents(self) -> dict[ast.AST, ast.AST]:
@@ -41,6 +56,11 @@ class File:
     def function_of(self, node: ast.AST) -> Function | None:
         return next((each for each in self.ancestors(node) if isinstance(each, Function)), None)
 
+    def loops_around(self, node: ast.AST) -> list[ast.For | ast.While]:
+        """Returns the loops whose body holds the node, innermost first."""
+        lineage = pairwise([node, *self.ancestors(node)])
+        return [b for a, b in lineage if isinstance(b, ast.For | ast.While) and a in b.body]
+
     def class_of(self, node: ast.AST) -> str | None:
         return next((a.name for a in self.ancestors(node) if isinstance(a, ast.ClassDef)), None)
 
@@ -49,7 +69,7 @@ class File:
         return Place(self.path, node.lineno, function.name if function else "<module>")
 
     def statement(self, line: int) -> ast.stmt | None:
-        """The innermost statement that covers a line."""
+        """Returns the innermost statement that covers a line."""
         return self._statements.get(line)
 
     @cached_property
@@ -62,15 +82,15 @@ class File:
         }
 
     @cached_property
-    def imports(self) -> dict[str, str]:
-        """The top-level package behind each imported name."""
-        names = {}
-        for node in ast.walk(self.tree):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for alias in node.names:
-                    module = getattr(node, "module", None) or alias.name
-                    names[alias.asname or alias.name.partition(".")[0]] = module.partition(".")[0]
-        return names
+    def imports(self) -> list[tuple[str, str]]:
+        """Each imported name, with the top-level package behind it."""
+        return [
+            ((each.asname or each.name).partition(".")[0], module.partition(".")[0])
+            for node in ast.walk(self.tree)
+            if isinstance(node, ast.Import | ast.ImportFrom)
+            for each in node.names
+            for module in [getattr(node, "module", None) or each.name]
+        ]
 
 
 @lru_cache(maxsize=512)
@@ -85,8 +105,14 @@ class Sources:
     def file(self, path: str) -> File:
         return _file(path, self._texts.get(path, ""))
 
-    def mentioning(self, word: str) -> list[File]:
-        return [self.file(path) for path, text in self._texts.items() if word in text]
+    def files(self) -> list[File]:
+        return list(map(self.file, self._texts))
+
+    def nodes(self) -> Iterator[tuple[File, ast.AST]]:
+        return ((file, node) for file in self.files() for node in ast.walk(file.tree))
+
+    def refers_to(self, name: str) -> bool:
+        return any(name in file.names for file in self.files())
 
     def location(self, place: Place, certainty: Certainty = "measured") -> Location:
         lines = self.file(place.file).lines
@@ -94,29 +120,35 @@ class Sources:
         return Location(place.file, place.line, place.function, text or None, certainty)
 
     def statement_start(self, place: Place) -> Place:
-        """Before Python 3.8, a call that spans lines is reported at its last argument."""
+        """Returns a statement's first line. Before 3.8, Python gives a call's last argument."""
         statement = self.file(place.file).statement(place.line)
         simple = statement is not None and not hasattr(statement, "body")
         return place._replace(line=statement.lineno) if statement and simple else place
 
     def expressions(self, place: Place) -> list[ast.AST]:
-        """All of the statement at a place; of an `if` or a loop, only its header."""
+        """Returns the nodes of the statement at a place; of an `if` or a loop, only its header."""
         statement = self.file(place.file).statement(place.line)
         parts = ast.iter_child_nodes(statement) if statement else ()
         return [
             n for p in parts if not isinstance(p, ast.stmt | ast.ExceptHandler) for n in ast.walk(p)
         ]
 
+    def start_location(self, place: Place, certainty: Certainty = "measured") -> Location:
+        return self.location(self.statement_start(place), certainty)
+
     def calls(self, place: Place) -> list[str]:
-        """What the statement calls, as written: "model.predict", "np.stack"."""
+        """Returns what the statement calls, as written: "model.predict", "np.stack"."""
         return [ast.unparse(n.func) for n in self.expressions(place) if isinstance(n, ast.Call)]
 
+    def methods(self, place: Place) -> list[str]:
+        return [call.rpartition(".")[2] for call in self.calls(place)]
+
     def calls_any(self, place: Place, names: tuple[str, ...]) -> bool:
-        return any(call.rpartition(".")[2] in names for call in self.calls(place))
+        return any(each in names for each in self.methods(place))
 
 
 def last_name(node: ast.AST) -> str:
-    """`by_name` for `self.by_name[key]`, and for `self.by_name.setdefault(key, [])`."""
+    """Returns `by_name` for `self.by_name[key]`, and for `self.by_name.setdefault(key, [])`."""
     while True:
         match node:
             case ast.Subscript(value=inner):

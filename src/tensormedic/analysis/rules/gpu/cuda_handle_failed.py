@@ -8,30 +8,27 @@ versions.
 Facts: `library`.
 """
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import fix
 from tensormedic.analysis.logs.log import Log
 
-ID = "cuda-handle-failed"
+PHRASES = ("create cu", "cuDNN failed to")
 
 _HANDLE = r"(?i:could not|failed to) create (cudnn|cublas) handle"
 _CONSEQUENCE = r"probably because (cuDNN) failed to initialize"
 
 
-@hearings.LOG.rule(order=90)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     line = log.find(_HANDLE) or log.find(_CONSEQUENCE)
     if line is None:
         return None
     library = line[1].lower()
-    return Finding(
-        ID,
-        "problem",
+    return Notice(
         f"{'cuDNN' if library == 'cudnn' else 'cuBLAS'} could not start, most likely because "
         "TensorFlow's pool left it no GPU memory",
-        facts={"library": library},
-        evidence=[log.quote(line), "the paste shows no wrong version and no missing library"],
-        fix=fix(
+        {"library": library},
+        [log.quote(line), "the paste shows no wrong version and no missing library"],
+        fix(
             "close other users of the card, and leave room by setting, before TensorFlow starts:",
             ['os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"'],
             "If it still fails, check the versions:",

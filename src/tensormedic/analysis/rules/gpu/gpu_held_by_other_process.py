@@ -12,53 +12,108 @@ Facts: `gpu`, `held_bytes`, `pids`.
 """
 
 import re
+from dataclasses import replace
 
-from tensormedic.analysis import figures, hearings, words
-from tensormedic.analysis.finding import Finding, Severity, fix
-from tensormedic.analysis.gpu.usage import Neighbours
+from tensormedic.analysis import figures, words
+from tensormedic.analysis.doctor.environment import Environment
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import fix
+from tensormedic.analysis.gpu import usage
+from tensormedic.analysis.gpu.usage import Neighbour, Neighbours, ProcessCards
 from tensormedic.analysis.logs import cards
 from tensormedic.analysis.logs.log import Log
+from tensormedic.analysis.oom import failure_evidence
+from tensormedic.analysis.oom.crash import Crash
+from tensormedic.recording.model import Recording
 
-ID = "gpu-held-by-other-process"
+PHRASES = ("OUT_OF_MEMORY", "Status: out of memory", "freeMemory", "Free memory", *cards.PHRASES)
 
-_NOTABLE_SHARE, _CROWDING_SHARE = 0.1, 0.25
-_SLIVER = 0.15
+# Of the card: more than the driver and a desktop take, enough to matter, and too much for a start.
+_NOTABLE_SHARE, _CROWDING_SHARE, _NO_ROOM_SHARE = 0.1, 0.25, 0.8
+_SLIVER = 0.15  # of the card; a pool this small means that others had the rest
 _SMALLEST_POOL_BYTES = 900 * words.MIB  # less than an empty card of 2 GiB gives
-NO_CONTEXT = (
+_NO_CONTEXT = (
     r"(?:cuDevicePrimaryCtxRetain|cuCtxCreate\w*|initializing "
     r"StreamExecutor)\b.{0,120}?OUT_OF_MEMORY"
     r"|(?:implicit initialization|cudaSetDevice\(\)) on GPU:\d+ failed\. Status: out of memory"
 )
 
 
-def check(neighbours: Neighbours) -> Finding | None:
-    """For a job that did not fail. The driver and a desktop always take a little."""
-    if neighbours.share < _NOTABLE_SHARE and not neighbours.named:
-        return None
-    return finding(neighbours, "warning" if neighbours.share >= _CROWDING_SHARE else "normal")
+def check(taken: ProcessCards) -> list[Notice | None]:
+    """Reports the neighbours of a job that did not fail."""
+    job, main = {process.pid for process in taken.recording.processes}, taken.main
+    # With no figure for use, any card that the job took whole may be the one that it uses.
+    uses = [each for each in taken.uses if each.took_whole_pool and not main.peak_bytes] or [main]
+    gone = taken.process.gone or float("inf")
+    return [
+        _if_notable(usage.neighbours(taken.recording, card, min(gone, card.used.times[-1]), job))
+        for card in (each.card for each in uses if each.card and each.card.used)
+    ]
 
 
-def finding(neighbours: Neighbours, severity: Severity) -> Finding:
-    card, named = neighbours.card, neighbours.named
-    found = Finding(
-        ID,
-        severity,
-        f"other processes hold {words.size(neighbours.bytes)} of the "
-        f"{words.size(card.total_bytes)} of GPU {card.index}",
-        facts={"gpu": card.index, "held_bytes": neighbours.bytes, "pids": [n.pid for n in named]},
-        evidence=[
-            f"process {each.pid}{f' ({each.name})' if each.name else ''}"
-            f"{', of this same job,' if each.is_of_job else ''} holds {words.size(each.bytes)}"
-            for each in named[:5]
+def check_environment(found: Environment) -> list[Notice | None]:
+    notices = []
+    for card in found.cards:
+        held = sorted(card.by_pid.items(), key=lambda pair: -pair[1].values[-1])
+        named = [
+            Neighbour(p, found.process_names.get(p, ""), round(s.values[-1]), False)
+            for p, s in held
         ]
-        or ["the driver does not name them here; this much was in use besides the job's own"],
+        notices.append(_if_notable(Neighbours(card, round(card.used.values[-1]), named)))
+    return notices
+
+
+def check_crash(crash: Crash) -> Notice | None:
+    """Blames other processes if they took much of the card, and the job would have fitted alone."""
+    card, failure, start = crash.card, crash.failure, crash.probe.gpu_start
+    if card is None or crash.event is None or crash.process is None:
+        return None
+    others = usage.neighbours(crash.recording, card, crash.event.time, {crash.process.pid})
+    needed = (failure.pool.in_use or 0) + (failure.requested or 0)
+    had_room = (failure.pool.limit or 0) + others.bytes < card.total_bytes
+    hit_own_limit = start and start.limited and had_room
+    if others.share < _CROWDING_SHARE or needed > card.total_bytes or hit_own_limit:
+        return None
+    return _notice(others).plus(*failure_evidence.notes(failure), **failure_evidence.facts(failure))
+
+
+def check_start(recording: Recording) -> Notice | None:
+    """Finds a card so full that CUDA could not make its context, which no allocator reports."""
+    ending, job = recording.ending, {process.pid for process in recording.processes}
+    if ending is None or not ending.status or not re.search(_NO_CONTEXT, recording.stderr):
+        return None
+    every = [usage.neighbours(recording, e, ending.time, job) for e in recording.cards.values()]
+    fullest = max(every, key=lambda each: each.share, default=None)
+    if fullest is None or fullest.share < _NO_ROOM_SHARE:
+        return None
+    said = "CUDA reported that it was out of memory as it started on that card"
+    return _notice(fullest).plus(said, memory="gpu")
+
+
+def _if_notable(others: Neighbours) -> Notice | None:
+    if others.share >= _CROWDING_SHARE:
+        return _notice(others)
+    is_notable = others.share >= _NOTABLE_SHARE or others.named
+    return replace(_notice(others), fix=None, is_harmless=True) if is_notable else None
+
+
+def _notice(others: Neighbours) -> Notice:
+    card, named = others.card, others.named
+    notes = [
+        f"process {each.pid}{f' ({each.name})' if each.name else ''}"
+        f"{', of this same job,' if each.is_of_job else ''} holds {words.size(each.bytes)}"
+        for each in named[:5]
+    ]
+    return Notice(
+        f"other processes hold {words.size(others.bytes)} of the {words.size(card.total_bytes)} "
+        f"of GPU {card.index}",
+        {"gpu": card.index, "held_bytes": others.bytes, "pids": [each.pid for each in named]},
+        notes or ["the driver does not name them here; this much was in use besides the job's own"],
+        _advice(is_own_job=any(each.is_of_job for each in named)),
     )
-    if severity != "normal":
-        found.fix = advice(is_own_job=any(each.is_of_job for each in named))
-    return found
 
 
-def advice(is_own_job: bool) -> str:
+def _advice(is_own_job: bool = False) -> str:
     if is_own_job:
         return fix(
             "each process that starts TensorFlow takes the card. Turn on growth in all of them, "
@@ -72,48 +127,38 @@ def advice(is_own_job: bool) -> str:
     )
 
 
-@hearings.LOG.rule(order=30)
-def check_log(log: Log) -> Finding | None:
-    no_context = log.find(NO_CONTEXT)
+def check_log(log: Log) -> Notice | None:
+    no_context = log.find(_NO_CONTEXT)
     line = no_context or _sliver(log)
     if line is None:
         return _backed_off(log)
     has_failed = (
         no_context or log.failure or log.find(r"create cu\w+ handle|CUDA_ERROR_OUT_OF_MEMORY")
     )
-    found = Finding(
-        ID,
-        "problem" if has_failed else "warning",
-        "the card was nearly full before this program started",
-        evidence=[log.quote(line)],
-        fix=advice(is_own_job=False),
-    )
-    total = cards.total_bytes(log)
-    if total and not no_context:
-        found.evidence.append(f"that is a sliver of its {words.size(total)}")
+    title = "the card was nearly full before this program started"
+    found = Notice(title, {}, [log.quote(line)], _advice(), was_survived=not has_failed)
+    if (total := cards.total_bytes(log)) and not no_context:
+        found = found.plus(f"that is a sliver of its {words.size(total)}")
     for holder in cards.holders(log)[:1]:
-        found.facts.update(pid=holder.pid, gpu=holder.card, held_bytes=holder.bytes)
-        found.evidence.append(
-            f"nvidia-smi shows process {holder.pid} with {words.size(holder.bytes)}"
-        )
+        shown = f"nvidia-smi shows process {holder.pid} with {words.size(holder.bytes)}"
+        found = found.plus(shown, pid=holder.pid, gpu=holder.card, held_bytes=holder.bytes)
     return found
 
 
-def _backed_off(log: Log) -> Finding | None:
-    """Beside a dump or a failed handle, this line is only their echo."""
+def _backed_off(log: Log) -> Notice | None:
+    """Finds a pool that had to start smaller. Beside a failure, this line is only its echo."""
     line = log.find(r"failed to allocate \S+ \(\d+ bytes\) from device: .{0,40}?OUT_OF_MEMORY")
     if line is None or log.failure or log.find(r"create cu\w+ handle"):
         return None
-    return Finding(
-        ID,
-        "warning",
+    return Notice(
         "the card had less free than TensorFlow tried to take for its pool",
-        evidence=[
+        notes=[
             log.quote(line),
             "it then tries again with less, so this alone is no failure; most often another "
             "process or the desktop holds the rest",
         ],
-        fix=advice(is_own_job=False),
+        fix=_advice(),
+        was_survived=True,
     )
 
 

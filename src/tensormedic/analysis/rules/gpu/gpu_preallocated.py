@@ -11,14 +11,15 @@ Facts: `pid`, `gpu`, `reserved_bytes`, `peak_bytes`.
 
 import math
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import fix
 from tensormedic.analysis.gpu import advice
-from tensormedic.analysis.gpu.usage import Use
+from tensormedic.analysis.gpu.usage import ProcessCards
 from tensormedic.analysis.logs import cards
 from tensormedic.analysis.logs.log import Log
 
-ID = "gpu-preallocated"
+PHRASES = cards.PHRASES
 
 _GIB = 1024 * words.MIB
 # Room for fragmentation and for cuDNN's workspaces.
@@ -26,55 +27,47 @@ _MARGIN = 1.5
 _WHOLE_CARD = 0.9
 
 
-def check(use: Use) -> Finding | None:
-    start = use.probe.gpu_start
+def check(taken: ProcessCards) -> Notice | None:
+    use, start = taken.main, taken.main.probe.gpu_start
     if not use.took_whole_pool or start is None:
         return None
     reserved, peak = use.reserved_bytes or use.pool_bytes, use.peak_bytes
     if (peak is None and start.limited) or (peak is not None and peak * _MARGIN > use.pool_bytes):
         return None
-    found = Finding(
-        ID,
-        "normal",
-        f"you reserved {words.size(reserved)} of {use.card_name}",
-        facts={"pid": use.pid, "gpu": use.index, "reserved_bytes": reserved},
-        evidence=[
-            "TensorFlow takes its whole pool at the start, so nvidia-smi says nothing of need"
-        ],
-    )
-    call = "tensormedic.setup()"
+    title = f"you reserved {words.size(reserved)} of {use.card_name}"
+    facts, limit = {"pid": use.pid, "gpu": use.index, "reserved_bytes": reserved}, ""
     if peak is None:
-        found.title += ", and this TensorFlow does not tell how much of it was used"
+        title += ", and this TensorFlow does not tell how much of it was used"
     else:
-        found.title += f" and used {words.size(peak)} at most"
-        found.facts["peak_bytes"] = peak
-        limit = math.ceil(max(1, peak * _MARGIN) / _GIB)
-        call = f'tensormedic.setup(limit="{limit}GiB")' if limit * _GIB < use.pool_bytes else call
-    found.fix = fix(
-        "to leave the rest to others, start the program with:",
-        [f"import tensormedic; {call}"],
-        "Or turn on growth in plain TensorFlow:",
-        advice.allow_growth_code(use.probe),
+        title += f" and used {words.size(peak)} at most"
+        facts["peak_bytes"], gib = peak, math.ceil(max(1, peak * _MARGIN) / _GIB)
+        limit = f'limit="{gib}GiB"' if gib * _GIB < use.pool_bytes else ""
+    return Notice(
+        title,
+        facts,
+        ["TensorFlow takes its whole pool at the start, so nvidia-smi says nothing of need"],
+        fix(
+            "to leave the rest to others, start the program with:",
+            [f"import tensormedic; tensormedic.setup({limit})"],
+            "Or turn on growth in plain TensorFlow:",
+            advice.allow_growth_code(use.probe),
+        ),
     )
-    return found
 
 
-@hearings.LOG.rule(order=200)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     holder = next((each for each in cards.holders(log) if each.is_python), None)
     if holder is None or holder.share < _WHOLE_CARD:
         return None
-    return Finding(
-        ID,
-        "normal",
+    return Notice(
         f"process {holder.pid} has reserved {words.size(holder.bytes)} of the "
         f"{words.size(holder.card_bytes)} of GPU {holder.card}, as TensorFlow does by default",
-        facts={"pid": holder.pid, "gpu": holder.card, "reserved_bytes": holder.bytes},
-        evidence=[
+        {"pid": holder.pid, "gpu": holder.card, "reserved_bytes": holder.bytes},
+        [
             log.quote(holder.line),
             "the figure says nothing of what it needs, and stays flat over a leak",
         ],
-        fix=fix(
+        fix(
             "to share the card, set this before TensorFlow starts:",
             ['os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"'],
         ),

@@ -5,23 +5,20 @@
 Fix: set it on every GPU, or make only one visible.
 """
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import fix
 from tensormedic.analysis.logs.log import Log
 
-ID = "growth-differs"
+PHRASES = ("growth cannot differ",)
 
 
-@hearings.LOG.rule(order=50)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     line = log.find(r"Memory growth cannot differ between")
     if line is None:
         return None
-    return Finding(
-        ID,
-        "problem",
+    return Notice(
         "memory growth was turned on for only some of the visible GPUs",
-        evidence=[log.quote(line)],
+        notes=[log.quote(line)],
         fix=fix(
             "make only one visible, or set it on all of them:",
             [

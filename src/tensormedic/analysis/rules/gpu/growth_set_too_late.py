@@ -11,15 +11,16 @@ Fix: call `tensormedic.setup()` first, or set `TF_FORCE_GPU_ALLOW_GROWTH=true`.
 Facts: `reserved_bytes`, `request_line`.
 """
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import fix
 from tensormedic.analysis.gpu import advice
-from tensormedic.analysis.gpu.usage import Use
+from tensormedic.analysis.gpu.usage import ProcessCards
 from tensormedic.analysis.logs import tracebacks
 from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.source.files import Sources
 
-ID = "growth-set-too-late"
+PHRASES = ("after being initialized", "at program startup")
 
 _REFUSED = (
     r"(?:Physical|Virtual|Visible) devices cannot be modified after being "
@@ -32,42 +33,37 @@ _STARTERS = {
 }
 
 
-def check(use: Use, sources: Sources) -> Finding | None:
+def check(taken: ProcessCards) -> Notice | None:
+    use, sources = taken.main, Sources(taken.recording.sources)
     start, request = use.probe.gpu_start, use.probe.late_allow_growth
     if start is None or request is None or not use.took_whole_pool:
         return None
     asked = f"at {sources.location(request[0])}" if request else "through the environment"
     starter = _STARTERS.get(start.how, "something")
     reserved = use.reserved_bytes or use.pool_bytes
-    return Finding(
-        ID,
-        "warning",
+    return Notice(
         f"the memory growth that you ask for {asked} has no effect, because this line "
         "starts the GPU without it",
-        sources.location(sources.statement_start(start.stack[0])) if start.stack else None,
-        facts={"reserved_bytes": reserved, "request_line": request[0].line if request else None},
-        evidence=[
+        {"reserved_bytes": reserved, "request_line": request[0].line if request else None},
+        [
             f"{starter} starts the allocator, and its first settings bind the whole process",
             f"so TensorFlow took {words.size(reserved)} of {use.card_name}",
         ],
-        fix=fix(
+        fix(
             "put this before that line, straight after importing TensorFlow:",
             advice.allow_growth_code(use.probe),
         ),
+        location=sources.start_location(start.stack[0]) if start.stack else None,
     )
 
 
-@hearings.LOG.rule(order=40)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     lines = log.find_all(_REFUSED)
     if not lines:
         return None
-    return Finding(
-        ID,
-        "problem",
+    return Notice(
         "GPU options were set after TensorFlow had started the GPU",
-        tracebacks.location(log, lines[-1].start()),
-        evidence=[
+        notes=[
             log.quote(lines[-1]),
             "an earlier line or import made a tensor, a variable or a model",
         ],
@@ -76,4 +72,5 @@ def check_log(log: Log) -> Finding | None:
             "notebook, restart the kernel first. For growth, this also works before the import:",
             ['os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"'],
         ),
+        location=tracebacks.location(log, lines[-1].start()),
     )

@@ -11,19 +11,19 @@ Facts: `pid`, `gpus`, `reserved_bytes`.
 """
 
 from tensormedic.analysis import words
-from tensormedic.analysis.finding import Finding, fix
-from tensormedic.analysis.gpu.usage import Use
-
-ID = "idle-gpu-context"
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import fix
+from tensormedic.analysis.gpu.usage import ProcessCards, Use
 
 # A device that is only initialised holds a scratch buffer of about a KiB.
 _IDLE_PEAK_BYTES = 64 * 1024
 _LARGEST_CONTEXT_BYTES = 1024 * words.MIB
-_BUSY_MARGIN_BYTES = 64 * words.MIB
+# Contexts differ in size, so a busy card must hold clearly more than an idle one.
+_BUSY_MARGIN_BYTES, _BUSY_FACTOR = 64 * words.MIB, 1.5
 
 
-def check(uses: list[Use]) -> Finding | None:
-    """`uses` are those of one process."""
+def check(taken: ProcessCards) -> Notice | None:
+    uses = taken.uses
     idle = [each for each in uses if _is_idle(each, uses)]
     busy = [each for each in uses if each not in idle]
     if not idle or not busy:
@@ -33,14 +33,12 @@ def check(uses: list[Use]) -> Finding | None:
     visible = [each.index for each in uses]
     choice = [visible.index(each.index) for each in busy]
     gpu = choice[0] if len(choice) == 1 else choice
-    return Finding(
-        ID,
-        "warning",
+    return Notice(
         f"the job holds {words.size(held) if held else 'a CUDA context'} on "
         f"{', '.join(each.card_name for each in idle)}, where it computes nothing",
-        facts={"pid": uses[0].pid, "gpus": [each.index for each in idle], "reserved_bytes": held},
-        evidence=["TensorFlow makes a CUDA context on every card that it can see"],
-        fix=fix(
+        {"pid": uses[0].pid, "gpus": [each.index for each in idle], "reserved_bytes": held},
+        ["TensorFlow makes a CUDA context on every card that it can see"],
+        fix(
             "hide the other cards, with CUDA_VISIBLE_DEVICES or by starting the program with:",
             [f"import tensormedic; tensormedic.setup(gpu={gpu})"],
         ),
@@ -53,4 +51,6 @@ def _is_idle(use: Use, uses: list[Use]) -> bool:
     if use.reserved_bytes is None or use.is_from_totals:
         return False
     busiest = max(each.reserved_bytes or 0 for each in uses)
-    return use.reserved_bytes <= min(_LARGEST_CONTEXT_BYTES, (busiest - _BUSY_MARGIN_BYTES) / 1.5)
+    return use.reserved_bytes <= min(
+        _LARGEST_CONTEXT_BYTES, (busiest - _BUSY_MARGIN_BYTES) / _BUSY_FACTOR
+    )

@@ -13,31 +13,28 @@ each.
 Facts: `processes`.
 """
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import fix
 from tensormedic.analysis.logs import starts
 from tensormedic.analysis.logs.log import Log
 
-ID = "multiple-processes"
+PHRASES = starts.PHRASES
 
 
-@hearings.LOG.rule(order=170)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     counted = starts.count(log)
     if counted.repeated is None:
         return None
-    return Finding(
-        ID,
-        "warning",
+    return Notice(
         f"{counted.most_at_once} processes each start TensorFlow, and each can take GPU "
         "memory of its own",
-        facts={"processes": counted.most_at_once},
-        evidence=[
+        {"processes": counted.most_at_once},
+        [
             log.quote(counted.repeated),
             "that line comes from several processes, with no restart between them. Spawned "
             "workers do this, since each imports your script again",
         ],
-        fix=fix(
+        fix(
             "if they are the ranks of a distributed job, this is expected; give each a GPU "
             "of its own. If they only load data, hide the GPU from them before they import "
             "TensorFlow:",

@@ -13,18 +13,16 @@ Facts: `repeats`.
 import re
 from collections import Counter
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.logs import starts
 from tensormedic.analysis.logs.log import Log
 
-ID = "repeated-init-log"
+PHRASES = ("Found device", *starts.PHRASES)
 
 _LOADER_LINE = re.compile(r"Successfully opened dynamic library [\w.]+\s|Found device \d+ with")
 
 
-@hearings.LOG.rule(order=210)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     counted = starts.count(log)
     if counted.repeated is not None:
         return None
@@ -33,12 +31,10 @@ def check_log(log: Log) -> Finding | None:
         times = Counter(each[0] for each in lines)
         line = max(lines, key=lambda each: times[each[0]], default=None)
         if line is not None and times[line[0]] > 1:
-            return Finding(
-                ID,
-                "normal",
+            return Notice(
                 "CUDA is initialised once; one process only logs its libraries and devices again",
-                facts={"repeats": times[line[0]]},
-                evidence=[
+                {"repeats": times[line[0]]},
+                [
                     f"{log.quote(line)} ({times[line[0]]} times)",
                     "TensorFlow goes through the devices once to list them and again to "
                     "create them, and logs each pass. A line that a process prints only "

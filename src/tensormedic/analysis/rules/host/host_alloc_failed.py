@@ -8,16 +8,20 @@ Facts: `requested_bytes`, `shape`, `dtype`.
 """
 
 import re
+from dataclasses import replace
 
-from tensormedic.analysis import figures, hearings, words
+from tensormedic.analysis import figures, words
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.figures import SIZE
-from tensormedic.analysis.finding import Finding
 from tensormedic.analysis.logs import tracebacks
 from tensormedic.analysis.logs.log import Log
-from tensormedic.analysis.oom import failure_evidence
+from tensormedic.analysis.oom import crash, failure_evidence
 from tensormedic.analysis.oom.failure import Failure
+from tensormedic.recording.model import Recording
 
-ID = "host-alloc-failed"
+PHRASES = (
+    "MemoryError", "bad_alloc", "pinned host memory", "Cannot allocate memory", "paging file",
+)  # fmt: skip
 
 _REFUSAL = re.compile(
     r"^(?:[\w.]*(?<!OutOf)MemoryError\b|\s*what\(\):\s+std::bad_alloc).*", re.MULTILINE
@@ -38,49 +42,43 @@ _FIX = (
 )
 
 
-def check(last_words: str) -> Finding | None:
-    refusals = _REFUSAL.findall(last_words)
-    return finding(refusals[-1].strip()[:300], figures.flow(last_words)) if refusals else None
+def check(recording: Recording) -> Notice | None:
+    told = crash.last_words(recording) if recording.has_failed else ""
+    refusals = _REFUSAL.findall(told)
+    return _refusal(refusals[-1].strip()[:300], figures.flow(told)) if refusals else None
 
 
-def finding(line: str, text: str) -> Finding:
-    found = Finding(ID, "problem", "a request for RAM was refused", evidence=[line], fix=_FIX)
-    array = _ARRAY.search(text)
-    if array is not None:
-        shape = figures.to_shape(array[2])
-        size = figures.shape_bytes(shape, array[3]) or figures.to_bytes(array[1] or "")
-        found.title = f"a request for {words.size(size)} of RAM, for one array, was refused"
-        found.facts.update(requested_bytes=size, shape=shape, dtype=array[3])
-        if array[3] == "float64":
-            found.evidence.append(
-                f"it is float64, NumPy's default; as float32 it is {words.size(size / 2)}"
-            )
-    return found
+def _refusal(line: str, text: str, pinned_bytes: int | None = None) -> Notice:
+    if array := _ARRAY.search(text):
+        shape, dtype = figures.to_shape(array[2]), array[3]
+        size = figures.shape_bytes(shape, dtype) or figures.to_bytes(array[1] or "")
+        title = f"a request for {words.size(size)} of RAM, for one array, was refused"
+        found = Notice(
+            title, {"requested_bytes": size, "shape": shape, "dtype": dtype}, [line], _FIX
+        )
+        halved = f"it is float64, NumPy's default; as float32 it is {words.size(size / 2)}"
+        return found.plus(halved) if dtype == "float64" else found
+    if pinned_bytes is not None:
+        title = f"a request for {words.size(pinned_bytes)} of pinned RAM was refused"
+        advice = "this RAM stages copies to and from the GPU; feed and fetch smaller batches"
+        return Notice(title, {"requested_bytes": pinned_bytes}, [line], advice)
+    return Notice("a request for RAM was refused", {}, [line], _FIX)
 
 
-@hearings.ARITHMETIC.rule(order=10)
-def check_failure(failure: Failure) -> Finding | None:
+def check_failure(failure: Failure) -> Notice | None:
     if not failure.on_host:
         return None
     size = f"{words.size(failure.requested)} of " if failure.requested else ""
     title = f"TensorFlow was refused {size}host RAM; this is not GPU memory"
-    return failure_evidence.problem(ID, title, failure, f"shrink that tensor or its batch; {_FIX}")
+    return failure_evidence.notice(title, failure, f"shrink that tensor or its batch; {_FIX}")
 
 
-@hearings.LOG.rule(order=70)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     line = log.find(_IN_A_LOG) or log.find_line(r"(?:\w+\.)*MemoryError:?")
     if line is None:
         return None
-    found = finding(log.quote(line), log.text[line.start() :] + " ")
-    # Inside a data pipeline the error is told twice, and the second time has the loader's frames.
-    repeats = [
-        each for each in log.find_all(_IN_A_LOG) if each.start() - line.start() < _SAME_ERROR
-    ]
-    found.location = tracebacks.location(log, (repeats or [line])[-1].start())
     pinned = log.find(r"pinned host memory of size: (\d{1,20})\s")
-    if pinned is not None and not found.facts:
-        found.facts["requested_bytes"] = int(pinned[1])
-        found.title = f"a request for {words.size(int(pinned[1]))} of pinned RAM was refused"
-        found.fix = "this RAM stages copies to and from the GPU; feed and fetch smaller batches"
-    return found
+    found = _refusal(log.quote(line), log.text[line.start() :] + " ", pinned and int(pinned[1]))
+    # Inside a data pipeline the error is told twice, and the second time has the loader's frames.
+    repeats = [e for e in log.find_all(_IN_A_LOG) if e.start() - line.start() < _SAME_ERROR]
+    return replace(found, location=tracebacks.location(log, (repeats or [line])[-1].start()))

@@ -7,31 +7,26 @@ Fix: raise `--mem` or the container's limit if use is steady.
 Facts: `limit_bytes`.
 """
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.logs import kills
 from tensormedic.analysis.logs.log import Log
 
-ID = "job-memory-limit"
+PHRASES = kills.PHRASES
 
 
-@hearings.LOG.rule(order=110)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     kill = kills.confirmed(log)
     if kill is None or kill.limit_line is None:
         return None
     size = f" of {words.size(kill.limit_bytes)}" if kill.limit_bytes else ""
     line = log.quote(kill.limit_line)
-    return Finding(
-        ID,
-        "problem",
+    return Notice(
         f"it was the job's own memory limit{size} that ran out, so free RAM on the machine is "
         "no help",
-        facts={"limit_bytes": kill.limit_bytes} if kill.limit_bytes else {},
-        evidence=[line] if line != log.quote(kill.line) else [],
-        fix=(
-            "if its use is steady, raise "
-            f"{'--mem' if log.find('(?i)slurm|sacct|srun') else 'the limit'}. If it grows, a "
-            "higher limit only delays the kill"
-        ),
+        {"limit_bytes": kill.limit_bytes} if kill.limit_bytes else {},
+        [line] if line != log.quote(kill.line) else [],
+        "if its use is steady, raise "
+        f"{'--mem' if log.find('(?i)slurm|sacct|srun') else 'the limit'}. If it grows, a "
+        "higher limit only delays the kill",
     )

@@ -11,19 +11,24 @@ Fix: confirm it with `dmesg -T`, `sacct` or `kubectl describe pod`, or run again
 Facts: `pid`, `notebook_kernel`.
 """
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding, fix
+import re
+
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import fix
 from tensormedic.analysis.logs import kills, tracebacks
 from tensormedic.analysis.logs.log import Log
 
-ID = "killed-unconfirmed"
-KERNEL_FACT = "notebook_kernel"
-
 # The shell's word, in the languages that glibc has it in most often.
-_KILLED = (
-    "(?:Killed(?:: 9)?|Getötet|Processus arrêté|Terminado \\(killed\\)|Ucciso|Morto|Unicestwiony"
-    "|Убито|Вбито|已杀死|強制終了|죽었음)"
-)
+_WORDS = (
+    "Killed: 9", "Killed", "Getötet", "Processus arrêté", "Terminado (killed)", "Ucciso", "Morto",
+    "Unicestwiony", "Убито", "Вбито", "已杀死", "強制終了", "죽었음",
+)  # fmt: skip
+_KILLED = f"(?:{'|'.join(map(re.escape, _WORDS))})"
+PHRASES = (
+    *_WORDS, "exit", "signal 9", "SIGKILL", "restarting kernel", "have died", " crashed",
+    "DeadKernel", "allocate more memory", "DUE TO", "CANCELLED", "liveness probe", "kill -",
+    ": F ",
+)  # fmt: skip
 _BY_THE_SHELL = (
     rf"(?:\d{{2,8}}|\[\d+\]\+?) (?:{_KILLED}|killed) (?:\w+=\S+ "
     r")*\S*(?:python|\.py|\.sh)|zsh: killed "
@@ -45,32 +50,34 @@ _OTHER_REASON = (
 )
 
 
-@hearings.LOG.rule(order=120)
-def check_log(log: Log) -> Finding | None:
+def _kill_line(log: Log) -> re.Match[str] | None:
     line = log.find(_BY_THE_SHELL) or log.find_line(_KILLED) or log.find(_BY_STATUS)
     # A progress bar leaves no line break before the shell's word.
     line = line or log.find(rf"(?:\d|it/s\]|s/it\]) ?{_KILLED} ?(?:$|\(?\S+\)? ?\S*[$#] )")
-    line = line or log.find(rf"[\d\]]{_KILLED} ")
-    kernel = None if line else log.find(_KERNEL)
-    shown = line or kernel
-    if (
-        shown is None
-        or log.find(_OTHER_REASON)
-        or (kernel and log.find(r": F \S+\.(?:cc|h):\d+\]"))
-    ):
+    return line or log.find(rf"[\d\]]{_KILLED} ")
+
+
+def check_log(log: Log) -> Notice | None:
+    return _notice(log, _kill_line(log), is_kernel=False)
+
+
+def check_kernel(log: Log) -> Notice | None:
+    is_explained = _kill_line(log) or log.find(r": F \S+\.(?:cc|h):\d+\]")
+    return None if is_explained else _notice(log, log.find(_KERNEL), is_kernel=True)
+
+
+def _notice(log: Log, line: re.Match[str] | None, is_kernel: bool) -> Notice | None:
+    if line is None or log.find(_OTHER_REASON):
         return None
-    found = Finding(
-        ID,
-        "problem",
-        f"the {'notebook kernel died' if kernel else 'process was killed'} with no traceback; "
+    pid = kills.shell_pid(log)
+    return Notice(
+        f"the {'notebook kernel died' if is_kernel else 'process was killed'} with no traceback; "
         "lack of RAM is likely, but this log does not show it",
-        evidence=[log.quote(shown)],
-        fix=fix(
+        {"notebook_kernel": is_kernel, **({"pid": pid} if pid else {})},
+        [log.quote(line)],
+        fix(
             "confirm it with dmesg -T, sacct or kubectl describe pod. Or run the code as a "
             "script under this, which records the kernel's evidence and finds what grows:",
             [tracebacks.run_command(log)],
         ),
     )
-    pid = kills.shell_pid(log)
-    found.facts = {KERNEL_FACT: bool(kernel), **({"pid": pid} if pid else {})}
-    return found

@@ -7,28 +7,23 @@ Fix: none if the run goes on. If it dies, look for an array of that size.
 Facts: `requested_bytes`.
 """
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.logs.log import Log
 
-ID = "large-host-allocation"
+PHRASES = ("exceeds 10% of",)
 
 
-@hearings.LOG.rule(order=160)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     lines = log.find_all(r"Allocation of (\d{1,20}) exceeds 10% of")
     if not lines:
         return None
     largest = max(lines, key=lambda each: int(each[1]))
-    return Finding(
-        ID,
-        "warning",
+    return Notice(
         f"TensorFlow asked for one buffer of {words.size(int(largest[1]))} in RAM; that in "
         "itself is no failure",
-        facts={"requested_bytes": int(largest[1])},
-        evidence=[log.quote(largest), "there is no 10% cap to raise"],
-        fix=(
-            "ignore it if the run goes on. If the run dies, look for an array of that size, "
-            "often a whole data set passed to fit, and feed it in batches"
-        ),
+        {"requested_bytes": int(largest[1])},
+        [log.quote(largest), "there is no 10% cap to raise"],
+        "ignore it if the run goes on. If the run dies, look for an array of that size, "
+        "often a whole data set passed to fit, and feed it in batches",
     )

@@ -10,17 +10,16 @@ Facts: `rss_bytes`, `limit_bytes`.
 """
 
 from tensormedic.analysis import words
-from tensormedic.analysis.finding import Finding
-from tensormedic.recording.model import Stop
-
-ID = "max-ram-reached"
+from tensormedic.analysis.evidence import Notice
+from tensormedic.recording.model import Recording
 
 
-def finding(stop: Stop) -> Finding:
-    return Finding(
-        ID,
-        "problem",
+def check(recording: Recording) -> Notice | None:
+    if not recording.stops:
+        return None
+    stop = recording.stops[-1]
+    return Notice(
         f"the job needs more than {words.size(stop.cap_bytes)} at once, or grew too fast to follow",
-        facts={"rss_bytes": stop.bytes, "limit_bytes": stop.cap_bytes},
+        {"rss_bytes": stop.bytes, "limit_bytes": stop.cap_bytes},
         fix="load data in batches, shrink shuffle buffers and worker counts, or raise --max-ram",
     )

@@ -7,15 +7,13 @@ Fix: shuffle file names before decoding them, or lower N.
 Facts: `buffer_size`, `filled`.
 """
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.logs.log import Log
 
-ID = "shuffle-buffer"
+PHRASES = ("Filling up shuffle", "buffer filled")
 
 
-@hearings.LOG.rule(order=150)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     lines = log.find_all(
         r"Filling up shuffle buffer \(this may take a while\): (\d{1,15}) of (\d{1,15})"
     )
@@ -27,11 +25,9 @@ def check_log(log: Log) -> Finding | None:
     progress = (
         "it completed, so they fit" if is_complete else f"the log last shows it at {filled:,}"
     )
-    return Finding(
-        ID,
-        "warning",
+    return Notice(
         f"shuffle({size}) loads that many elements into RAM; {progress}",
-        facts={"buffer_size": size, "filled": size if is_complete else filled},
-        evidence=[log.quote(last)],
-        fix="if RAM is short, shuffle file names before decoding them, or lower the buffer size",
+        {"buffer_size": size, "filled": size if is_complete else filled},
+        [log.quote(last)],
+        "if RAM is short, shuffle file names before decoding them, or lower the buffer size",
     )

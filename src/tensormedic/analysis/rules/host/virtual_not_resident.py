@@ -10,39 +10,38 @@ Fix: none is needed. Watch RES, and do not cap VIRT with `ulimit -v`.
 Facts: `virt_bytes`, `rss_bytes`, `pid`.
 """
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.logs import processes
 from tensormedic.analysis.logs.log import Log
+from tensormedic.recording.model import Process
 
-ID = "virtual-not-resident"
+PHRASES = processes.PHRASES
 
 _RATIO = 5
 _ALARMING_BYTES = 2048 * words.MIB
 
 
-def check(virtual_bytes: int, resident_bytes: int) -> Finding | None:
+def check(process: Process) -> Notice | None:
+    return _notice(process.virtual_bytes, process.resident_bytes)
+
+
+def _notice(virtual_bytes: int, resident_bytes: int) -> Notice | None:
     if virtual_bytes < max(_RATIO * resident_bytes, _ALARMING_BYTES):
         return None
-    return Finding(
-        ID,
-        "normal",
+    return Notice(
         f"{words.size(virtual_bytes)} of VIRT is address space; the process uses "
         f"{words.size(resident_bytes)}",
-        facts={"virt_bytes": virtual_bytes, "rss_bytes": resident_bytes},
-        evidence=[
+        {"virt_bytes": virtual_bytes, "rss_bytes": resident_bytes},
+        [
             "libraries, thread stacks, malloc's arenas and CUDA reserve addresses that take no RAM "
             "until they are used. Watch RES, and do not cap VIRT with ulimit -v"
         ],
     )
 
 
-@hearings.LOG.rule(order=190)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     latest = [rows[-1] for rows in processes.python_rows(log).values()]
     row = max(latest, key=lambda each: each.resident_bytes, default=None)
-    found = check(row.virtual_bytes, row.resident_bytes) if row else None
-    if row is None or found is None:
-        return None
-    found.facts["pid"] = row.pid
-    return found
+    found = row and _notice(row.virtual_bytes, row.resident_bytes)
+    return found.plus(pid=row.pid) if row and found else None

@@ -10,11 +10,18 @@ Facts: `library`, `libraries`.
 
 import re
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding, file_name, fix
+from tensormedic.analysis.doctor import tested_builds
+from tensormedic.analysis.doctor.environment import Environment
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import file_name, fix
 from tensormedic.analysis.logs.log import Log
+from tensormedic.logfile.tidy import tidy
 
-ID = "cuda-library-missing"
+PHRASES = (
+    "Could not load", "Could not dlopen", "Could not locate", "ImportError", "Cannot dlopen",
+    "Skipping registering", "Found device", "Created device", "Creating device",
+    "TensorFlow device", "opened dynamic",
+)  # fmt: skip
 
 _FILE = r"([\w./\\:-]{1,200}?\.(?:dll|so(?:\.\d+){0,3}))"
 _MISSING = (
@@ -32,8 +39,7 @@ _EXCUSED, _NEXT_LINE = re.compile("Ignore above cudart dlerror"), 800
 _OPTIONAL = re.compile(r"nvinfer|libcuda\.so|nvcuda|cupti|nccl")
 
 
-@hearings.LOG.rule(order=20)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     gpu, gave_up = log.find(_HAS_GPU), log.find(_GAVE_UP)
     lines = [
         each
@@ -47,14 +53,22 @@ def check_log(log: Log) -> Finding | None:
         return None
     names = list(dict.fromkeys(file_name(each[1] or each[2] or each[3]) for each in lines))
     what = ", ".join(names[:8]) or "a CUDA library"
-    return Finding(
-        ID,
-        "problem",
+    return Notice(
         f"TensorFlow cannot use the GPU, because it cannot load {what}",
-        facts={"library": names[0], "libraries": names} if names else {},
-        evidence=[log.quote(shown)],
-        fix=_advice(names[0] if names else ""),
+        {"library": names[0], "libraries": names} if names else {},
+        [log.quote(shown)],
+        _advice(names[0] if names else ""),
     )
+
+
+def check(found: Environment) -> Notice | None:
+    if found.gpus_seen or not (found.cards or found.error):
+        return None
+    notice = check_log(Log(tidy(f"{found.stderr}\n{found.error}\n")))
+    if notice and (build := tested_builds.of(found.version)):
+        tested = f"this TensorFlow was tested with CUDA {build.cuda} and cuDNN {build.cudnn}"
+        return notice.plus(tested)
+    return notice
 
 
 def _advice(name: str) -> str:

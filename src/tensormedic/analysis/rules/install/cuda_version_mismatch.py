@@ -7,11 +7,13 @@ Fix: install the newer one, and take the older copy off the library path.
 Facts: `library`, `found`, `needed`.
 """
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.doctor import tested_builds
+from tensormedic.analysis.doctor.environment import Environment
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.known_leaks import parse_version
 from tensormedic.analysis.logs.log import Log
 
-ID = "cuda-version-mismatch"
+PHRASES = ("Loaded runtime CuDNN", "version is insufficient", "insufficient driver")
 
 _CUDNN = (
     r"Loaded runtime CuDNN library: (\d[\d.]*\d).{0,40}? but source was compiled with:? "
@@ -22,22 +24,35 @@ _DRIVER = (
 )
 
 
-@hearings.LOG.rule(order=10)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     line = log.find(_CUDNN) or log.find(_DRIVER)
     if line is None:
         return None
-    found = (
-        old_cudnn(_dotted(line[1]), _dotted(line[2]))
-        if line.groups()
-        else old_driver("the CUDA that TensorFlow uses")
-    )
-    found.evidence.insert(0, log.quote(line))
-    return found
+    if line.groups():
+        return _old_cudnn(_dotted(line[1]), _dotted(line[2]), log.quote(line))
+    return _old_driver("the CUDA that TensorFlow uses", log.quote(line))
+
+
+def check(found: Environment) -> list[Notice]:
+    build, notices = tested_builds.of(found.version), []
+    if build is None or not found.has_cuda or not found.cards:
+        return []
+    # conda builds against other versions than the tested ones.
+    cuda = parse_version(found.built_cuda if "." in found.built_cuda else build.cuda)
+    # From CUDA 11, any driver of the same major version will do.
+    if found.driver_cuda and found.driver_cuda < (cuda[:1] if cuda >= (11,) else cuda):
+        notices.append(_old_driver(f"CUDA {'.'.join(map(str, cuda))}"))
+    if (
+        found.cudnn
+        and not found.is_conda
+        and parse_version(found.cudnn) < parse_version(build.cudnn)
+    ):
+        notices.append(_old_cudnn(found.cudnn, build.cudnn))
+    return notices
 
 
 def _dotted(version: str) -> str:
-    """Early releases print 5.1.10 as 5110."""
+    """Returns 5.1.10 for the 5110 that early releases print."""
     return (
         f"{version[0]}.{version[1]}.{int(version[2:])}"
         if version.isdigit() and len(version) == 4
@@ -45,26 +60,20 @@ def _dotted(version: str) -> str:
     )
 
 
-def old_cudnn(loaded: str, needed: str) -> Finding:
-    return Finding(
-        ID,
-        "problem",
+def _old_cudnn(loaded: str, needed: str, *quotes: str) -> Notice:
+    return Notice(
         f"cuDNN {loaded} was found, and this TensorFlow was built for {needed}",
-        facts={"library": "cudnn", "found": loaded, "needed": needed},
-        evidence=["this is not a memory problem"],
-        fix=(
-            f"install cuDNN {needed} or a later minor version, and take the other copy off "
-            "the library path"
-        ),
+        {"library": "cudnn", "found": loaded, "needed": needed},
+        [*quotes, "this is not a memory problem"],
+        f"install cuDNN {needed} or a later minor version, and take the other copy off "
+        "the library path",
     )
 
 
-def old_driver(needed: str) -> Finding:
-    return Finding(
-        ID,
-        "problem",
+def _old_driver(needed: str, *quotes: str) -> Notice:
+    return Notice(
         f"the NVIDIA driver is too old for {needed}",
-        facts={"library": "driver"},
-        evidence=["this is not a memory problem"],
-        fix="upgrade the driver, or install a TensorFlow that was built for an older CUDA",
+        {"library": "driver"},
+        [*quotes, "this is not a memory problem"],
+        "upgrade the driver, or install a TensorFlow that was built for an older CUDA",
     )

@@ -11,20 +11,16 @@ Facts: `reason`.
 """
 
 from tensormedic.analysis.doctor.environment import Environment
-from tensormedic.analysis.finding import Finding
-
-ID = "gpu-not-seen"
+from tensormedic.analysis.evidence import Notice
 
 
-def check(found: Environment) -> Finding | None:
+def check(found: Environment) -> Notice | None:
     is_broken = found.no_cards.startswith("the NVIDIA driver says")
     is_unseen = found.gpus_seen == 0 or found.has_cuda is False
     if not (is_broken or (found.cards and is_unseen)) or found.gpus_seen:
         return None
     reason, title, fix = _why(found)
-    return Finding(
-        ID, "warning", f"TensorFlow sees no GPU: {title}", facts={"reason": reason}, fix=fix
-    )
+    return Notice(f"TensorFlow sees no GPU: {title}", {"reason": reason}, fix=fix)
 
 
 def _why(found: Environment) -> tuple[str, str, str]:

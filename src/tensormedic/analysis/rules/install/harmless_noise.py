@@ -5,11 +5,14 @@
 Fix: none is needed. `tensormedic.setup(quiet=True)` hides the lines.
 """
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.logs.log import Log
 
-ID = "harmless-noise"
+PHRASES = (
+    "Unable to register", "computation placer", "NUMA node", "binary is optimized", "CPU supports",
+    "compiled to use", "oneDNN custom", "TF-TRT", "nvinfer", "absl::InitializeLog", "libcuda.so",
+    "nvcuda.dll", "cudart dlerror", "cuda drivers", "kernel driver", "UNKNOWN ERROR",
+)  # fmt: skip
 
 _NO_DRIVER = (
     r"library '(?:libcuda\.so|nvcuda\.dll)|Ignore above cudart dlerror|Could not find cuda drivers"
@@ -25,11 +28,10 @@ _KINDS = {
 }
 
 
-@hearings.LOG.rule(order=240)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     kinds = [name for name, pattern in _KINDS.items() if log.find(pattern)]
     if log.find(_NO_DRIVER) and not log.find(r"Found device|Created (?:TensorFlow )?device"):
         kinds.append("CUDA (if this machine has no GPU)")
     if not kinds:
         return None
-    return Finding(ID, "normal", f"ignore the lines about {', '.join(kinds)}")
+    return Notice(f"ignore the lines about {', '.join(kinds)}")

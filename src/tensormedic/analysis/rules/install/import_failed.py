@@ -6,9 +6,7 @@ Fix: as printed; most often, a NumPy or protobuf of that TensorFlow's time.
 """
 
 from tensormedic.analysis.doctor.environment import Environment
-from tensormedic.analysis.finding import Finding
-
-ID = "import-failed"
+from tensormedic.analysis.evidence import Notice
 
 _LINES, _LINE_LENGTH = 3, 300
 _ADVICE = {
@@ -22,18 +20,16 @@ _ADVICE = {
 }
 
 
-def check(found: Environment) -> Finding | None:
+def check(found: Environment) -> Notice | None:
     if not found.error:
         return None
     told = [line.strip()[:_LINE_LENGTH] for line in found.error.splitlines() if line.strip()]
     told = [line for line in told if "Error" in line and "Traceback" not in line] or told
     text = (found.error + found.stderr).lower()
-    return Finding(
-        ID,
-        "problem",
+    return Notice(
         f"TensorFlow {'hangs or is slow' if 'did not answer' in found.error else 'fails'} as it "
         + ("lists its GPUs" if found.tensorflow else "is imported"),
-        evidence=list(dict.fromkeys(told))[:_LINES],
+        notes=list(dict.fromkeys(told))[:_LINES],
         fix=next(
             (advice for sign, advice in _ADVICE.items() if sign.lower() in text),
             "run `pip check`, and reinstall TensorFlow in a fresh environment",

@@ -11,19 +11,20 @@ Fix: uninstall all of them, then install one.
 Facts: `packages`.
 """
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.doctor.environment import Environment
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import fix
 from tensormedic.analysis.known_leaks import parse_version
 from tensormedic.analysis.logs import packages
 from tensormedic.analysis.logs.log import Log
 
-ID = "package-conflict"
+PHRASES = packages.PHRASES
 
 # Each of these writes the same `tensorflow` folder. The others only depend on one of them.
 _BUILDS = ("tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tf-nightly", "tf-nightly-gpu")
 
 
-def check(packages: dict[str, str]) -> Finding | None:
+def _conflict(packages: dict[str, str]) -> Notice | None:
     """`packages` gives the version for each name, in lower case and with hyphens."""
     builds = [name for name in _BUILDS if name in packages]
     if not builds:
@@ -42,11 +43,9 @@ def check(packages: dict[str, str]) -> Finding | None:
         return None
     kept = "tensorflow-gpu" if "tensorflow-gpu" in builds and version < (2, 1) else builds[0]
     wanted = ".".join(map(str, parse_version(packages[kept])))
-    return Finding(
-        ID,
-        "problem",
+    return Notice(
         title,
-        facts={"packages": {name: packages[name] for name in builds}},
+        {"packages": {name: packages[name] for name in builds}},
         fix=fix(
             "remove all of them, then install one:",
             [f"pip uninstall {' '.join(builds)}", f'pip install "{kept}=={wanted}.*"'],
@@ -54,6 +53,11 @@ def check(packages: dict[str, str]) -> Finding | None:
     )
 
 
-@hearings.LOG.rule(order=180)
-def check_log(log: Log) -> Finding | None:
-    return check(packages.installed(log))
+def check_log(log: Log) -> Notice | None:
+    return _conflict(packages.installed(log))
+
+
+def check(found: Environment) -> Notice | None:
+    # conda's tensorflow-gpu is an empty package that depends on tensorflow.
+    empty = "tensorflow-gpu" if found.is_conda else None
+    return _conflict({name: each for name, each in found.packages.items() if name != empty})

@@ -7,23 +7,17 @@ Fix: if it misbehaves, use a Python in that range.
 
 from tensormedic.analysis.doctor import tested_builds
 from tensormedic.analysis.doctor.environment import Environment
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.known_leaks import parse_version
 
-ID = "untested-python"
 
-
-def check(found: Environment) -> Finding | None:
+def check(found: Environment) -> Notice | None:
     build = tested_builds.of(found.version)
     if build is None or build.pythons[0] <= parse_version(found.python) <= build.pythons[1]:
         return None
     oldest, newest = (".".join(map(str, each)) for each in build.pythons)
-    return Finding(
-        ID,
-        "warning",
+    return Notice(
         f"this TensorFlow was not tested on Python {found.python}",
-        fix=(
-            "if it misbehaves, use Python "
-            f"{oldest if parse_version(found.python) < build.pythons[0] else newest}"
-        ),
+        fix="if it misbehaves, use Python "
+        f"{oldest if parse_version(found.python) < build.pythons[0] else newest}",
     )

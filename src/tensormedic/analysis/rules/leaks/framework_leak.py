@@ -12,17 +12,21 @@ Where each new model leaks, train each in a process of its own.
 Facts: `bytes_per_call`, `side`, `trial`.
 """
 
-from tensormedic.analysis import hearings, known_leaks, words
-from tensormedic.analysis.doctor.environment import Trial
-from tensormedic.analysis.finding import Finding, fix
+from dataclasses import dataclass
+
+from tensormedic.analysis import known_leaks, words
+from tensormedic.analysis.doctor.environment import Environment
+from tensormedic.analysis.evidence import Notice, Wording
+from tensormedic.analysis.finding import fix
+from tensormedic.analysis.fixes import cures
 from tensormedic.analysis.known_leaks import Version
 from tensormedic.analysis.leaks import line_evidence
-from tensormedic.analysis.leaks.case import Claim, GrowthCase
-from tensormedic.analysis.rules.leaks import model_accumulation
+from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+from tensormedic.analysis.leaks.line_gains import LineGain
 from tensormedic.recording.model import Place
 
-ID = "framework-leak"
-
+# Inside `fit`, most of the growth must be memory in use, and not holes.
+_IN_USE_SHARE = 0.5
 _DATASET_CALLS = ("from_tensor_slices", "from_generator", "map", "batch", "shuffle", "cache")
 _TRIAL_CALLS = {
     "predict": ["predict"],
@@ -40,49 +44,94 @@ _EACH_IN_A_PROCESS = fix(
 )
 
 
-@hearings.BY_ELIMINATION.rule(order=50)
-def check(case: GrowthCase) -> list[Claim]:
-    gain = line_evidence.culprit(case)
-    sites = model_accumulation.building_sites(case)
-    if sites and (gain is None or gain.calls_framework):
-        return [_each_model(case, sites[0])]
-    if gain is None or gain.place is None:
-        return _inside_fit(case)
-    if not gain.calls_framework or _has_traced(case, gain.place):
-        return []
-    finding = Finding(
-        ID,
-        "problem",
-        f"{_framework(case)} keeps memory each time this line calls it",
-        line_evidence.location(case, gain),
-        facts=line_evidence.facts(case, gain),
-        evidence=[*line_evidence.evidence(case, gain), "no variable of yours grows by that much"],
-        fix=_fix(case.version(), case.sources.calls(gain.place)),
+@dataclass(frozen=True)
+class InEachCall(LeakEvidence):
+    case: GrowthCase
+    gain: LineGain
+    calls: list[str]
+
+    def word(self) -> Wording:
+        title = f"{_framework(self.case)} keeps memory each time this line calls it"
+        told = line_evidence.wording(
+            self.case, self.gain, title, _fix(self.case.version(), self.calls)
+        )
+        return told.plus(line_evidence.NO_HOLDER, *_reports(self.case, self.calls))
+
+
+@dataclass(frozen=True)
+class InEachModel(LeakEvidence):
+    case: GrowthCase
+
+    def word(self) -> Wording:
+        title = (
+            f"{_framework(self.case)} keeps memory for each model built, even after clear_session"
+        )
+        freed = f"the models themselves are freed, and {line_evidence.NO_HOLDER}"
+        notes = [freed, *_reports(self.case, ["Model"])]
+        return Wording(title, {}, notes, _EACH_IN_A_PROCESS, cures.RESTART)
+
+
+@dataclass(frozen=True)
+class InsideFit(LeakEvidence):
+    case: GrowthCase
+
+    def word(self) -> Wording:
+        cleared = "whatever of your own code ran inside it (loaders, callbacks) gained little"
+        advice = (
+            "to find the part at fault, run it without validation_data, then without each "
+            "callback; a newer TensorFlow may have the cure"
+        )
+        title = f"{_framework(self.case)} keeps memory inside fit"
+        return Wording(title, {}, [cleared, line_evidence.NO_HOLDER], advice, cures.RESTART)
+
+
+def check(case: GrowthCase) -> LeakEvidence | None:
+    gain, sites, sources = (
+        line_evidence.culprit(case),
+        case.rising_sites("models-built"),
+        case.sources,
     )
-    finding.evidence += _reports(case, case.sources.calls(gain.place))
-    return [Claim(finding)]
+    if sites and (gain is None or gain.calls_framework):
+        return InEachModel(
+            case, location=sources.start_location(case.stack(sites[0])[0], "inferred")
+        )
+    if gain is None or gain.place is None:
+        fit = line_evidence.fit_line(case)
+        if fit is None or case.rate_of(case.space.allocated) < _IN_USE_SHARE * case.growth.rate:
+            return None
+        return InsideFit(case, location=sources.start_location(fit, "inferred"))
+    if not gain.calls_framework or _has_traced(case, gain.place):
+        return None
+    location = line_evidence.location(case, gain)
+    return InEachCall(case, gain, sources.calls(gain.place), location=location)
+
+
+def check_trials(found: Environment) -> list[Notice]:
+    """Reports what `doctor --leaks` measured."""
+    return [
+        Notice(
+            f"{trial.name} in a loop leaks {words.size(trial.bytes_per_call)} a call here",
+            {"trial": trial.name, "bytes_per_call": round(trial.bytes_per_call)},
+            [
+                f"memory rose in each third of {trial.calls:,} calls after warm-up, and no "
+                "collection gave it back"
+            ],
+            _fix(found.version, calls)
+            if (calls := _TRIAL_CALLS[trial.name])
+            else _EACH_IN_A_PROCESS,
+        )
+        for trial in found.trials
+        if trial.leaks
+    ]
 
 
 def _has_traced(case: GrowthCase, place: Place) -> bool:
-    """Too few traces to call it retracing may still be what this line gained."""
+    """Returns whether the line traced a function. Even a few traces may be what it gained."""
     since = min(case.growth.start, *(each.time - each.seconds for each in case.line_samples))
     return any(
         trace.time >= since and trace.place is not None and place in case.stack(trace.site)[:1]
         for trace in case.probe.traces
     )
-
-
-def _each_model(case: GrowthCase, site: str) -> Claim:
-    finding = Finding(
-        ID,
-        "problem",
-        f"{_framework(case)} keeps memory for each model built, even after clear_session",
-        case.sources.location(case.sources.statement_start(case.stack(site)[0]), "inferred"),
-        evidence=["the models themselves are freed, and no variable of yours grows by that much"],
-        fix=_EACH_IN_A_PROCESS,
-    )
-    finding.evidence += _reports(case, ["Model"])
-    return Claim(finding)
 
 
 def _reports(case: GrowthCase, calls: list[str]) -> list[str]:
@@ -97,42 +146,6 @@ def _reports(case: GrowthCase, calls: list[str]) -> list[str]:
 def _framework(case: GrowthCase) -> str:
     version = case.probe.versions.get("tensorflow")
     return f"TensorFlow {version}" if version else "Keras"
-
-
-def _inside_fit(case: GrowthCase) -> list[Claim]:
-    place = line_evidence.fit_line(case)
-    if place is None or case.rate_of(case.probe.malloc_in_use) < 0.5 * case.growth.rate:
-        return []
-    finding = Finding(
-        ID,
-        "problem",
-        f"{_framework(case)} keeps memory inside fit",
-        case.sources.location(case.sources.statement_start(place), "inferred"),
-        evidence=[
-            "whatever of your own code ran inside it (loaders, callbacks) gained little",
-            "no variable of yours grows by that much",
-        ],
-        fix="to find the part at fault, run it without validation_data, then without "
-        "each callback; "
-        "a newer TensorFlow may have the cure",
-    )
-    return [Claim(finding)]
-
-
-def of_trial(trial: Trial, version: Version) -> Finding:
-    """What `doctor --leaks` measured."""
-    calls = _TRIAL_CALLS[trial.name]
-    return Finding(
-        ID,
-        "warning",
-        f"{trial.name} in a loop leaks {words.size(trial.bytes_per_call)} a call here",
-        facts={"trial": trial.name, "bytes_per_call": round(trial.bytes_per_call)},
-        evidence=[
-            f"memory rose in each third of {trial.calls:,} calls after warm-up, and no "
-            "collection gave it back"
-        ],
-        fix=_fix(version, calls) if calls else _EACH_IN_A_PROCESS,
-    )
 
 
 def _fix(version: Version, calls: list[str]) -> str:

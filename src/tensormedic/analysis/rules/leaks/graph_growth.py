@@ -11,63 +11,62 @@ Facts: `ops`, `ops_per_minute`.
 """
 
 from collections import Counter
+from dataclasses import dataclass
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding, fix
-from tensormedic.analysis.leaks.case import Claim, GrowthCase
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Wording
+from tensormedic.analysis.finding import fix
+from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.rules.leaks import model_accumulation
 from tensormedic.recording.model import Place
 
-ID = "graph-growth"
+# A line that gains this part of the growth stores data in its ops.
+_STORING_SHARE = 0.2
 
 
-@hearings.COUNTED.rule(order=40)
-def check(case: GrowthCase) -> list[Claim]:
-    counters = case.probe.family("ops")
-    rising = {
-        site: each
-        for site, each in counters.items()
-        if case.keeps_rising([each]) and case.stack(site)
-    }
-    if not rising or model_accumulation.check(case):
-        return []
+@dataclass(frozen=True)
+class GrowingGraph(LeakEvidence):
+    case: GrowthCase
+    place: Place
+    ops_by_line: Counter[Place]
+
+    def word(self) -> Wording:
+        case, added = self.case, self.ops_by_line
+        per_minute = added.total() / case.growth.seconds * words.MINUTE
+        others = [str(case.sources.location(e)) for e, _ in added.most_common(5) if e != self.place]
+        return Wording(
+            f"the graph gains {words.counted(per_minute, 'op')} a minute while it trains, and "
+            "never drops one",
+            {"ops": self.count, "ops_per_minute": round(per_minute)},
+            [
+                f"this line added {words.counted(added[self.place], 'op')} in "
+                f"{words.duration(case.growth.seconds)}; the graph now has {self.count:,}",
+                "a NumPy array that is passed to an op is stored in the graph as a constant",
+                *([f"ops are also added at {', '.join(others)}"] if others else []),
+            ],
+            _fix(case, self.place),
+        )
+
+
+def check(case: GrowthCase) -> GrowingGraph | None:
+    counters, sites = case.probe.family("ops"), case.rising_sites("ops")
+    if not sites or model_accumulation.check(case):
+        return None
     by_line: Counter[Place] = Counter()
-    for site, counter in rising.items():
-        by_line[case.stack(site)[0]] += round(case.rise(counter))
-    # The line that bakes data in may add fewer ops than a harmless one beside it.
-    gains = {
-        each.place: each.rate for each in case.line_gains if each.rate >= 0.2 * case.growth.rate
-    }
+    for site in sites:
+        by_line[case.stack(site)[0]] += round(case.rise(counters[site]))
+    # The line that stores data may add fewer ops than a harmless one beside it.
+    least = _STORING_SHARE * case.growth.rate
+    gains = {each.place: each.rate for each in case.line_gains if each.rate >= least}
     place = max(by_line, key=lambda each: (gains.get(each, 0.0), by_line[each]))
-    total = sum(counter.at(case.growth.end) for counter in counters.values())
-    per_minute = by_line.total() / case.growth.seconds * words.MINUTE
-    finding = Finding(
-        ID,
-        "problem",
-        f"the graph gains {words.counted(per_minute, 'op')} a minute while it trains, and "
-        "never drops one",
-        case.sources.location(place),
-        facts={"ops": round(total), "ops_per_minute": round(per_minute)},
-        evidence=[
-            f"this line added {words.counted(by_line[place], 'op')} in "
-            f"{words.duration(case.growth.seconds)}; "
-            f"the graph now has {total:,.0f}",
-            "a NumPy array that is passed to an op is stored in the graph as a constant",
-        ],
-        fix=_fix(case, place),
-    )
-    others = [
-        str(case.sources.location(each)) for each, _ in by_line.most_common(5) if each != place
-    ]
-    if others:
-        finding.evidence.append(f"ops are also added at {', '.join(others)}")
-    lines = {each for site in rising for each in case.stack(site)}
-    lines |= {each.place for each in case.line_gains if each.place and each.calls_framework}
-    return [Claim(finding, lines=lines)]
+    total = round(sum(counter.at(case.growth.end) for counter in counters.values()))
+    lines = {each for site in sites for each in case.stack(site)} | case.framework_lines
+    where = case.sources.location(place)
+    return GrowingGraph(case, place, by_line, location=where, lines=lines, unit="op", count=total)
 
 
 def _fix(case: GrowthCase, place: Place) -> str:
-    calls = [call.rpartition(".")[2] for call in case.sources.calls(place)]
+    calls = case.sources.methods(place)
     guard: list[str | list[str]] = [
         "To make any op that is still added fail at its line, put this before the loop:",
         ["sess.graph.finalize()"],

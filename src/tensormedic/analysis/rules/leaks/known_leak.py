@@ -10,29 +10,31 @@ Fix: the workaround that is printed with each.
 Facts: `leaks`.
 """
 
-from tensormedic.analysis import hearings, known_leaks
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis import known_leaks
+from tensormedic.analysis.doctor.environment import Environment
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.known_leaks import Version
 from tensormedic.analysis.logs import packages
 from tensormedic.analysis.logs.log import Log
 
-ID = "known-leak"
+PHRASES = packages.PHRASES
 
 
-def check(version: Version, python: Version = ()) -> Finding | None:
+def _known(version: Version, python: Version = ()) -> Notice | None:
     leaks = known_leaks.of(version, python)
     if not leaks:
         return None
     names = ("trigger", "fixed_in", "workaround", "link")
-    return Finding(
-        ID,
-        "normal",
+    return Notice(
         f"TensorFlow {version[0]}.{version[1]} is reported to leak, but only with these calls",
-        facts={"leaks": [{name: getattr(each, name) for name in names} for each in leaks]},
-        evidence=[each.sentence() for each in leaks],
+        {"leaks": [{name: getattr(each, name) for name in names} for each in leaks]},
+        [each.sentence() for each in leaks],
     )
 
 
-@hearings.LOG.rule(order=230)
-def check_log(log: Log) -> Finding | None:
-    return check(known_leaks.tensorflow_version(packages.installed(log)))
+def check_log(log: Log) -> Notice | None:
+    return _known(known_leaks.tensorflow_version(packages.installed(log)))
+
+
+def check(found: Environment) -> Notice | None:
+    return _known(found.version, known_leaks.parse_version(found.python))

@@ -9,56 +9,59 @@ Fix: call `malloc_trim(0)` every so many steps, or preload tcmalloc or jemalloc.
 Facts: `free_bytes`.
 """
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding, fix
+from dataclasses import dataclass
+from typing import ClassVar
+
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Wording
+from tensormedic.analysis.finding import Location, fix
+from tensormedic.analysis.fixes import cures
 from tensormedic.analysis.leaks import line_evidence
-from tensormedic.analysis.leaks.case import Claim, GrowthCase
+from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.source import additions
 
-ID = "malloc-fragmentation"
-
+# The free bytes that malloc keeps must make up most of the growth.
 _FREE_SHARE = 0.6
 
 
-@hearings.BY_ELIMINATION.rule(order=30, host_only=True)
-def check(case: GrowthCase) -> list[Claim]:
-    free, used = case.rate_of(case.probe.malloc_free), case.rate_of(case.probe.malloc_in_use)
-    if free < _FREE_SHARE * case.growth.rate or used > (1 - _FREE_SHARE) * case.growth.rate:
-        return []
-    free_bytes = case.probe.malloc_free.at(case.growth.end)
-    finding = Finding(
-        ID,
-        "problem",
-        "memory is freed, but in holes that malloc can neither reuse nor give back",
-        facts={"free_bytes": round(free_bytes)},
-        evidence=[
-            f"bytes in use change by {words.rate(used)}, while the free bytes that malloc keeps "
-            f"grow by {words.rate(free)}, to {words.size(free_bytes)}"
-        ],
-        fix=fix(
+@dataclass(frozen=True)
+class Fragmentation(LeakEvidence):
+    may_be_warm_up: ClassVar[bool] = True
+    free_bytes: float
+    free_bytes_per_s: float
+    used_bytes_per_s: float
+    takes_new_pages: bool  # the location is the line that does
+    small_items: list[tuple[str, Location | None]]  # a holder of them, and where it is added to
+
+    def word(self) -> Wording:
+        used, free = words.rate(self.used_bytes_per_s), words.rate(self.free_bytes_per_s)
+        notes = [
+            f"bytes in use change by {used}, while the free bytes that malloc keeps grow by "
+            f"{free}, to {words.size(self.free_bytes)}"
+        ]
+        if self.takes_new_pages:
+            notes.append("this is the line that takes new pages instead of reusing the holes")
+        for path, location in self.small_items:
+            added = f" (added at {location})" if location else ""
+            notes.append(f"the small items that {path} keeps{added} may be what splits the holes")
+        advice = fix(
             "hand the holes back to the system in the loop, every so many steps (with "
             "`import ctypes`):",
             ['ctypes.CDLL("libc.so.6").malloc_trim(0)'],
             "Or start the job with tcmalloc or jemalloc in LD_PRELOAD.",
-        ),
-    )
-    gain = line_evidence.culprit(case)
-    if gain is not None:
-        finding.location = line_evidence.location(case, gain)
-        finding.evidence.append(
-            "this is the line that takes new pages instead of reusing the holes"
         )
+        title = "memory is freed, but in holes that malloc can neither reuse nor give back"
+        return Wording(title, {"free_bytes": round(self.free_bytes)}, notes, advice, cures.RESTART)
+
+
+def check(case: GrowthCase) -> Fragmentation | None:
+    free, used = case.rate_of(case.space.kept_free), case.rate_of(case.space.allocated)
+    if free < _FREE_SHARE * case.growth.rate or used > (1 - _FREE_SHARE) * case.growth.rate:
+        return None
     # Small blocks that stay are what keep the holes from joining.
-    survivors = [
-        each
-        for each in case.holders
-        if each.items_per_s and each.holder.payload_bytes and not each.holder.in_library
-    ]
-    for each in survivors[:1]:
-        location, _ = additions.locate(each.holder, case.probe, case.sources)
-        added = f" (added at {location})" if location else ""
-        finding.evidence.append(
-            f"the small items that {each.holder.path} keeps{added} may be what splits the holes"
-        )
-        finding.location = finding.location or location
-    return [Claim(finding)]
+    holders = [each.holder for each in case.holders if each.items_per_s]
+    small = [each for each in holders if each.payload_bytes and not each.in_library][:1]
+    added = [(each.path, additions.locate(each, case.probe, case.sources)[0]) for each in small]
+    gain, free_bytes = line_evidence.culprit(case), case.space.kept_free.at(case.growth.end)
+    location = line_evidence.location(case, gain) if gain else added[0][1] if added else None
+    return Fragmentation(free_bytes, free, used, gain is not None, added, location=location)

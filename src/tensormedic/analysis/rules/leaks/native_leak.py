@@ -9,97 +9,76 @@ Facts: `bytes_per_call`, `side`.
 """
 
 import builtins
+from dataclasses import dataclass
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis.evidence import Wording
+from tensormedic.analysis.finding import fix
 from tensormedic.analysis.leaks import line_evidence
-from tensormedic.analysis.leaks.case import Claim, GrowthCase
+from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.line_gains import ALLOCATORS, LineGain
 from tensormedic.recording.model import Place
 from tensormedic.runtime.shared.terms import FRAMEWORKS
 
-ID = "native-leak"
-
+# Beside another cause, a line must have this much of what all lines gained.
 _SHARE_BESIDE_OTHERS = 0.25
 # These return Python objects, so memory from them has a holder, even if we did not find it.
 _OBJECT_MAKERS = ("numpy", "random", "copy", "pickle", "json", "collections")
-_OBJECT_METHODS = (
-    "astype",
-    "copy",
-    "numpy",
-    "tobytes",
-    "tolist",
-    "reshape",
-    "read",
-    "append",
-    "mean",
-)
+_CONVERSIONS = ("astype", "copy", "numpy", "tobytes", "tolist", "reshape")
+_OBJECT_METHODS = (*_CONVERSIONS, "read", "append", "mean")
 
 
-@hearings.BY_ELIMINATION.rule(order=60, host_only=True)
-def check(case: GrowthCase) -> list[Claim]:
+@dataclass(frozen=True)
+class NativeLeak(LeakEvidence):
+    case: GrowthCase
+    gain: LineGain
+    call: str
+
+    def word(self) -> Wording:
+        library, dot, function = self.call.rpartition(".")
+        advice = (
+            f"look for the close, free or release call that goes with {self.call}, or make its "
+            "object once and reuse it. If the library itself leaks, call it in worker processes "
+            "that are replaced: multiprocessing.Pool(maxtasksperchild=100)"
+        )
+        if function in ALLOCATORS:
+            free = f"{library}{dot}free(ctypes.c_void_p(address))"
+            advice = fix("free the block when you are done with it:", [free])
+        title = f"{self.call} takes memory outside Python, and nothing frees it"
+        return line_evidence.wording(self.case, self.gain, title, advice).plus(
+            line_evidence.NO_HOLDER
+        )
+
+
+def check(case: GrowthCase) -> NativeLeak | None:
     gain = line_evidence.culprit(case)
-    return [_claim(case, gain)] if gain and _is_native(case, gain) else []
+    return _native(case, gain) if gain else None
 
 
-@hearings.COUNTED.rule(order=70, host_only=True)
-def check_beside_others(case: GrowthCase) -> list[Claim]:
-    """With no argument by elimination to lean on, the line must gain steadily and a lot."""
-    total = sum(each.rate for each in case.line_gains)
+def check_beside_others(case: GrowthCase) -> list[NativeLeak | None]:
+    """Finds a call of malloc that gains steadily and a lot, since nothing has been eliminated."""
+    total = max(sum(each.rate for each in case.line_gains), case.growth.rate / 2)
     return [
-        _claim(case, each)
+        _native(case, each)
         for each in case.line_gains[:2]
-        if each.steady
-        and len(case.line_samples) >= 2
-        and each.rate >= _SHARE_BESIDE_OTHERS * max(total, case.growth.rate / 2)
-        and _is_native(case, each)
-        and each.place is not None
-        and case.sources.calls_any(each.place, ALLOCATORS)
+        if each.steady and len(case.line_samples) >= 2 and each.rate >= _SHARE_BESIDE_OTHERS * total
+        if each.place is not None and case.sources.calls_any(each.place, ALLOCATORS)
     ]
 
 
-def _is_native(case: GrowthCase, gain: LineGain) -> bool:
+def _native(case: GrowthCase, gain: LineGain) -> NativeLeak | None:
     if gain.place is None or gain.calls_framework or not case.probe.census_complete:
-        return False
-    return any(_may_be_native(case, gain.place, call) for call in case.sources.calls(gain.place))
+        return None
+    calls = [e for e in case.sources.calls(gain.place) if _may_be_native(case, gain.place, e)]
+    call = max(calls, key=lambda each: each.rpartition(".")[2] in ALLOCATORS, default=None)
+    location = line_evidence.location(case, gain)
+    return NativeLeak(case, gain, call, location=location, lines={gain.place}) if call else None
 
 
 def _may_be_native(case: GrowthCase, place: Place, call: str) -> bool:
     root, method = call.partition(".")[0].partition("(")[0], call.rpartition(".")[2]
-    package = case.sources.file(place.file).imports.get(root)
+    package = dict(case.sources.file(place.file).imports).get(root)
     return (
         package not in (*_OBJECT_MAKERS, *FRAMEWORKS)
         and method not in _OBJECT_METHODS
         and not hasattr(builtins, call)
     )
-
-
-def _claim(case: GrowthCase, gain: LineGain) -> Claim:
-    assert gain.place is not None
-    calls = [
-        call for call in case.sources.calls(gain.place) if _may_be_native(case, gain.place, call)
-    ]
-    allocator = next((call for call in calls if call.rpartition(".")[2] in ALLOCATORS), None)
-    if allocator is not None:
-        library = allocator.rpartition(".")[0]
-        free = f"{library}.free" if library else "free"
-        advice = fix(
-            "free the block when you are done with it:", [f"{free}(ctypes.c_void_p(address))"]
-        )
-    else:
-        advice = (
-            f"look for the close, free or release call that goes with {calls[0]}, or "
-            "make its object "
-            "once and reuse it. If the library itself leaks, call it in worker processes that are "
-            "replaced: multiprocessing.Pool(maxtasksperchild=100)"
-        )
-    finding = Finding(
-        ID,
-        "problem",
-        f"{allocator or calls[0]} takes memory outside Python, and nothing frees it",
-        line_evidence.location(case, gain),
-        facts=line_evidence.facts(case, gain),
-        evidence=[*line_evidence.evidence(case, gain), "no variable of yours grows by that much"],
-        fix=advice,
-    )
-    return Claim(finding, lines={gain.place})

@@ -22,133 +22,292 @@ Facts: `held_bytes`, `items`, `bytes_per_item` (the growth that comes with each)
 
 import ast
 import re
+from dataclasses import dataclass, replace
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Wording
+from tensormedic.analysis.finding import Location, fix
 from tensormedic.analysis.fixes import trimming
 from tensormedic.analysis.leaks import line_evidence, loading
-from tensormedic.analysis.leaks.case import Claim, GrowingHolder, GrowthCase
+from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase, LeakEvidence
+from tensormedic.analysis.oom import pool_leak
+from tensormedic.analysis.oom.crash import Crash
 from tensormedic.analysis.rules.leaks import model_accumulation
 from tensormedic.analysis.source import additions, bounds
-from tensormedic.recording.model import Holder
-
-ID = "retained-objects"
-EMPTIED_FACT = "may_be_emptied_at_line"
-_CACHE_CAVEAT = (
-    "it is a cache with no known bound: it would level off if its keys are finite, "
-    "so it is harmless only if all of them fit in memory"
+from tensormedic.analysis.source.additions import Addition
+from tensormedic.analysis.source.files import Sources
+from tensormedic.recording.model import (
+    Holder,
+    Place,
 )
 
+# A holder with less of the growth than this is no cause of it.
 _SMALLEST_SHARE = 0.1
 _ROOM_TO_SPARE = 4  # times what it holds, for a buffer whose bound is not known
+# Items that share memory, or fill what was freed, cost less than this part of their size.
+_FULL_COST = 0.9
+# While an array that was allocated up front is filled, malloc's totals all but stand still.
+_ALLOCATING_SHARE = 0.25
 _SLICING_CALLS = ("unstack", "split", "slice", "strided_slice")
+_NUMBERS = ("float", "int", "float32 array ()", "float64 array ()")
 
 
-@hearings.WEIGHED.rule()
-def check(case: GrowthCase) -> list[Claim]:
+@dataclass(frozen=True)
+class Retained(LeakEvidence):
+    """A holder that grows. `bound`, `stacked_at` or `trimmed_at` may say where that ends."""
+
+    case: GrowthCase
+    growing: GrowingHolder
+    addition: Addition | None
+    item_bytes: float | None
+    bound: int | None = None
+    stacked_at: Location | None = None
+    trimmed_at: str | None = None  # a setting whose value was not found
+    emptied_at: Place | None = None
+    pins: str | None = None
+
+    def word(self) -> Wording:
+        told = self._with_end(self._measured())
+        if not self.pins:
+            return told
+        return told.plus(
+            f"Python shows only {words.size(self.growing.rate / self.growing.items_per_s)} for "
+            f"each item, but it holds {self.pins}; their memory cannot be sized, and nothing else "
+            "grows with the process"
+        )
+
+    def _measured(self) -> Wording:
+        growing, holder, size = self.growing, self.growing.holder, self.item_bytes
+        what = f"every {trimming.noun(holder)} added to it" if growing.last_length else "growing"
+        told = Wording(f"{holder.path} keeps {what}", {"held_bytes": self.held_bytes})
+        rate = size * growing.items_per_s if size else min(growing.rate, self.case.growth.rate)
+        if self.unit and size:
+            kind = "bytes object" if holder.item == "bytes" else holder.item
+            is_cheaper = rate < _FULL_COST * growing.rate
+            cost = ", with about {} of growth for each" if is_cheaper else " of about {} each"
+            note = (
+                f"this {holder.type} held {words.counted(self.count, 'item')} when last counted, "
+                f"and gains {words.counted(growing.items_per_s * words.MINUTE, 'item')} a minute"
+                f"{cost.format(words.size(size))}{f'; one is {words.one(kind)}' if kind else ''}"
+            )
+            told = told.plus(note, items=self.count, bytes_per_item=round(size))
+        else:
+            what = holder.type or "variable"
+            told = told.plus(f"what this {what} reaches grows by {words.rate(rate)}")
+        if holder.views:
+            told = told.plus(
+                "the items are views, and each keeps the whole array that it was cut from"
+            )
+        if self.location is None:
+            places = ", ".join(map(str, additions.candidates(holder, self.case.sources)[:6]))
+            unseen = f"the line was not seen; these can add to it: {places}"
+            told = told.plus(unseen if places else "the line that adds to it was not seen")
+        return told
+
+    def _with_end(self, told: Wording) -> Wording:
+        path, size = self.holder, self.item_bytes
+        if self.growing.has_stopped:
+            return replace(told, title=f"{path} filled up and has stopped growing")
+        if self.bound is not None and size:
+            told = told.plus(bound_items=self.bound, bound_bytes=round(self.bound * size))
+            full = f"{words.counted(self.bound, 'item')}, about {words.size(self.bound * size)}"
+            if self.is_harmless:
+                return replace(told, title=f"{path} is filling, and stops at {full}")
+            lower = trimming.lower_bound(self.bound, self.count + (self.case.room or 0) / size)
+            advice = f"lower its bound to {lower:,} or so, or store smaller items"
+            title = f"{path} stops only at {full}, which does not fit"
+            return replace(told, title=title, fix=f"{advice} (uint8 frames, not float32)")
+        if self.stacked_at:
+            title = f"{path} was filled with data, which {self.stacked_at} turns into one array"
+            return replace(told, title=title).plus("no training step ran, and the cell has ended")
+        if self.trimmed_at:
+            told = replace(
+                told, title=f"{path} is filling, and your code trims it at {self.trimmed_at}"
+            )
+            return told.plus("that value was not seen; check that so many items fit")
+        return self._without_end(told)
+
+    def _without_end(self, told: Wording) -> Wording:
+        holder, addition = self.growing.holder, self.addition
+        if holder.item.endswith(("Error", "Exception")):
+            told = told.plus("an exception keeps its frames, and all of their variables")
+        if additions.is_cache(holder, addition):
+            told = told.plus(
+                "it is a cache with no known bound: it would level off if its keys are finite, "
+                "so it is harmless only if all of them fit in memory"
+            )
+        if addition and loading.is_cell_without_steps(self.case, addition):
+            meant = "if this cell loads data, it is meant to grow, so ignore this"
+            told = told.plus(f"no training step ran: {meant}")
+        if self.emptied_at:
+            told = told.plus(
+                f"{self.case.sources.location(self.emptied_at)} may let go of it, but that was not "
+                "seen to stop the growth; it is harmless if that line runs before memory is out",
+                may_be_emptied_at_line=self.emptied_at.line,
+            )
+        return replace(told, fix=trimming.fix_for(holder, addition, self.item_bytes))
+
+
+@dataclass(frozen=True)
+class Preallocated(LeakEvidence):
+    total_bytes: int
+
+    def word(self) -> Wording:
+        title = f"{self.holder} was allocated up front and is being filled; it stops at "
+        told = Wording(title + words.size(self.total_bytes), {"bound_bytes": self.total_bytes})
+        told = told.plus("the system gives an array its memory only as each page is first written")
+        if self.is_harmless:
+            return told
+        advice = "make the array smaller, store it as uint8 or float16, or back it with a file"
+        return replace(
+            told, title=f"{told.title}, which does not fit", fix=f"{advice} through np.memmap"
+        )
+
+
+@dataclass(frozen=True)
+class PersistentTape(LeakEvidence):
+    def word(self) -> Wording:
+        name = self.holder or "the tape"
+        return Wording(
+            f"{name} is one persistent GradientTape for every step, and keeps all that it records",
+            {"items": self.count},
+            [f"{words.counted(self.count, 'gradient')} have been taken from it"],
+            fix("make a new tape in each step:", ["with tf.GradientTape() as tape:"]),
+        )
+
+
+@dataclass(frozen=True)
+class FullAtCrash(LeakEvidence):
+    container: Holder
+    addition: Addition | None
+
+    def word(self) -> Wording:
+        size, items = self.held_bytes, words.counted(self.count, "item")
+        return Wording(
+            f"{self.holder} keeps every tensor added to it",
+            {"held_bytes": size, "items": self.count, "bytes_per_item": size // self.count},
+            [f"this {self.container.type} held {items}, {words.size(size)} in all"],
+            trimming.fix_for(self.container, self.addition, size / self.count),
+        )
+
+
+def check(case: GrowthCase) -> list[Retained]:
     return [
-        _claim(case, each, min(each.rate, case.growth.rate))
+        _measure(case, each, min(each.rate, case.growth.rate))
         for each in case.holders
         if each.rate >= _SMALLEST_SHARE * case.growth.rate
         and not (each.holder.models and model_accumulation.check(case))
     ]
 
 
-@hearings.BY_ELIMINATION.rule(order=10)
-def check_pinning(case: GrowthCase) -> list[Claim]:
-    """A container of small objects, each of which keeps native memory alive."""
-    for each in case.holders:
-        holder = each.holder
-        if (
-            each.items_per_s > 0
-            and not holder.in_library
-            and (holder.native or _slices(case, holder))
-        ):
-            claim = _claim(case, each, case.growth.rate)
-            pin = (
-                f"{holder.native} objects"
-                if holder.native
-                else "slices, which share the whole tensor's buffer"
-            )
-            claim.finding.evidence.append(
-                f"Python shows only {words.size(each.rate / each.items_per_s)} for "
-                "each item, but it "
-                f"holds {pin}; their memory cannot be sized, and nothing else grows "
-                "with the process"
-            )
-            claim.rate, claim.only_numbers = None, False
-            return [claim]
-    return []
-
-
-@hearings.BY_ELIMINATION.rule(order=20, host_only=True)
-def check_preallocated(case: GrowthCase) -> list[Claim]:
-    """An array from `np.zeros` or `np.empty` takes memory only as it is written to."""
-    probe, growth = case.probe, case.growth
-    allocating = case.rate_of(probe.malloc_in_use) + case.rate_of(probe.malloc_free)
-    total = sum(probe.arrays.values())
-    if not probe.malloc_in_use or allocating > 0.25 * growth.rate or total < growth.bytes:
-        return []
-    # malloc counts the array from the start, so the gap to resident memory is the part untouched.
-    untouched = min(
-        total,
-        probe.malloc_in_use.at(growth.end)
-        + probe.malloc_free.at(growth.end)
-        - growth.last_bytes / 2,
+def _measure(case: GrowthCase, growing: GrowingHolder, rate: float) -> Retained:
+    holder, length = growing.holder, growing.last_length
+    location, addition = additions.locate(holder, case.probe, case.sources)
+    size = rate / growing.items_per_s if growing.items_per_s else None
+    found = Retained(
+        case,
+        growing,
+        addition,
+        size,
+        location=location,
+        holder=holder.path,
+        bytes_per_s=rate,
+        held_bytes=round(growing.last_size),
+        unit="item" if length and size else None,
+        count=round(length or 0),
+        only_numbers=holder.item in _NUMBERS,
     )
+    if growing.has_stopped:
+        return replace(found, is_harmless=True)
+    if length and size and (bound := bounds.bound(holder, addition)) is not None:
+        return replace(found, bound=bound, is_harmless=case.fits((bound - length) * size))
+    if addition and (use := loading.stacked_at(case, holder, addition)):
+        return replace(found, stacked_at=use, is_harmless=True)
+    setting = bounds.unknown_bound(holder, addition)
+    if setting and case.fits(_ROOM_TO_SPARE * case.space.size_of(holder).values[-1]):
+        return replace(found, trimmed_at=setting, is_harmless=True)
+    emptied = bounds.emptied_at(holder, addition)
+    is_endless = holder.type == "list" and not (
+        emptied or setting or additions.is_cache(holder, addition)
+    )
+    is_endless = is_endless and addition is not None and additions.runs_in_every_pass(addition)
+    return replace(
+        found, emptied_at=emptied, is_doubtful=bool(emptied), ends_only_with_its_loop=is_endless
+    )
+
+
+def check_pinning(case: GrowthCase) -> Retained | None:
+    """Finds a container of small objects, each of which keeps native memory alive."""
+    for each in (e for e in case.holders if e.items_per_s > 0 and not e.holder.in_library):
+        if each.holder.native or _slices(case, each.holder):
+            slices = "slices, which share the whole tensor's buffer"
+            pins = f"{each.holder.native} objects" if each.holder.native else slices
+            return replace(_measure(case, each, case.growth.rate), pins=pins, only_numbers=False)
+    return None
+
+
+def check_preallocated(case: GrowthCase) -> Preallocated | None:
+    """Finds an array from `np.zeros` or `np.empty`, which takes memory only as it is written to."""
+    arrays, growth, used, free = (
+        case.probe.arrays,
+        case.growth,
+        case.space.allocated,
+        case.space.kept_free,
+    )
+    total, allocating = sum(arrays.values()), case.rate_of(used) + case.rate_of(free)
+    if not used or allocating > _ALLOCATING_SHARE * growth.rate or total < growth.bytes:
+        return None
+    # malloc counts the array from the start, so the gap to resident memory is the part untouched.
+    untouched = used.at(growth.end) + free.at(growth.end) - growth.last_bytes / 2
     gain = line_evidence.culprit(case)
     if gain is not None and gain.place is not None:
         statement = case.sources.file(gain.place.file).statement(gain.place.line)
         targets = getattr(statement, "targets", [getattr(statement, "target", None)])
         if not any(isinstance(target, ast.Subscript) for target in targets):
-            return []
+            return None
     elif untouched < total / 2:
-        return []
-    path = max(probe.arrays, key=lambda each: probe.arrays[each])
-    fits = case.fits(total - growth.bytes)
-    finding = Finding(
-        ID,
-        "normal" if fits else "problem",
-        f"{path} was allocated up front and is being filled; it stops at {words.size(total)}"
-        + ("" if fits else ", which does not fit"),
+        return None
+    path, location = (
+        max(arrays, key=arrays.__getitem__),
         line_evidence.location(case, gain) if gain else None,
-        path,
-        {"bound_bytes": total},
-        ["the system gives an array its memory only as each page is first written"],
-        None
-        if fits
-        else "make the array smaller, store it as uint8 or float16, or back it with a file "
-        "through np.memmap",
     )
-    return [Claim(finding)]
+    return Preallocated(
+        total, location=location, holder=path, is_harmless=case.fits(total - growth.bytes)
+    )
 
 
-@hearings.COUNTED.rule(order=20)
-def check_tape(case: GrowthCase) -> list[Claim]:
-    """One persistent tape that serves every step keeps the activations of them all."""
-    for site, uses in case.probe.family("tape-uses").items():
+def check_tape(case: GrowthCase) -> PersistentTape | None:
+    """Finds one persistent tape that serves every step, and keeps the activations of them all."""
+    for site in case.rising_sites("tape-uses"):
+        uses, place = case.probe.family("tape-uses")[site], case.stack(site)[0]
         counts = [count for _, count in uses.between(case.growth.start, case.growth.end)]
-        if not case.stack(site) or not case.keeps_rising([uses]) or counts != sorted(counts):
-            continue
-        place = case.sources.statement_start(case.stack(site)[0])
-        calls = [each for each in case.sources.calls(place) if each.endswith(".gradient")]
-        name = calls[0].removesuffix(".gradient") if calls else "the tape"
-        finding = Finding(
-            ID,
-            "problem",
-            f"{name} is one persistent GradientTape for every step, and keeps all that it records",
-            case.sources.location(place, "inferred"),
-            name if calls else None,
-            {"items": round(uses.values[-1])},
-            [f"{words.counted(uses.values[-1], 'gradient')} have been taken from it"],
-            fix("make a new tape in each step:", ["with tf.GradientTape() as tape:"]),
-        )
-        return [Claim(finding)]
-    return []
+        if counts == sorted(counts):
+            calls = [each for each in case.sources.calls(place) if each.endswith(".gradient")]
+            name = calls[0].removesuffix(".gradient") if calls else None
+            where, count = case.sources.start_location(place, "inferred"), round(uses.values[-1])
+            return PersistentTape(location=where, holder=name, unit="item", count=count)
+    return None
+
+
+def check_crash(crash: Crash) -> FullAtCrash | None:
+    """Finds a container that had been gaining tensors, and held much of the pool as it failed."""
+    enough = pool_leak.FILLING_SHARE * (crash.failure.pool.limit or 0)
+    for held, size in crash.tensors:
+        is_own = not held.in_library and "variable" not in held.largest
+        if size >= enough and held.length >= pool_leak.FEWEST_ITEMS and is_own:
+            holder = Holder(held.path, type=held.type, item=held.largest, bound=held.bound)
+            holder.length.append(0, held.length)
+            location, addition = additions.locate(
+                holder, crash.probe, Sources(crash.recording.sources)
+            )
+            if pool_leak.was_growing(crash, holder, addition):
+                found = FullAtCrash(holder, addition, location=location, holder=held.path)
+                return replace(found, held_bytes=size, count=held.length)
+    return None
 
 
 def _slices(case: GrowthCase, holder: Holder) -> bool:
-    """Whether it keeps tensors that were cut from larger ones."""
+    """Returns whether it keeps tensors that were cut from larger ones."""
     _, addition = additions.locate(holder, case.probe, case.sources)
     if addition is None or not re.search(r"tensor \(\d", holder.item):
         return False
@@ -166,97 +325,3 @@ def _slices(case: GrowthCase, holder: Holder) -> bool:
         for part in [*added, *origins]
         for node in ast.walk(part)
     )
-
-
-def _claim(case: GrowthCase, growing: GrowingHolder, rate: float) -> Claim:
-    holder = growing.holder
-    location, addition = additions.locate(holder, case.probe, case.sources)
-    length = growing.last_length
-    item_bytes = rate / growing.items_per_s if growing.items_per_s else None
-    bound = bounds.bound(holder, addition) if length else None
-    finding = Finding(
-        ID,
-        "problem",
-        f"{holder.path} keeps "
-        + (f"every {trimming.noun(holder)} added to it" if length else "growing"),
-        location,
-        holder.path,
-        {"held_bytes": round(growing.last_size)},
-    )
-    if length and item_bytes:
-        finding.facts.update(items=round(length), bytes_per_item=round(item_bytes))
-        kind = "bytes object" if holder.item == "bytes" else holder.item
-        example = f"; one is {words.one(kind)}" if kind else ""
-        size = words.size(item_bytes)
-        # Items that share memory, or fill what was freed, cost less than they weigh.
-        is_cheaper = rate < 0.9 * growing.rate
-        cost = f", with about {size} of growth for each" if is_cheaper else f" of about {size} each"
-        finding.evidence.append(
-            f"this {holder.type} held {words.counted(length, 'item')} when last counted, and gains "
-            f"{words.counted(growing.items_per_s * words.MINUTE, 'item')} a minute{cost}{example}"
-        )
-    else:
-        finding.evidence.append(
-            f"what this {holder.type or 'variable'} reaches grows by {words.rate(rate)}"
-        )
-    if holder.views:
-        finding.evidence.append(
-            "the items are views, and each keeps the whole array that it was cut from"
-        )
-    if location is None:
-        places = ", ".join(map(str, additions.candidates(holder, case.sources)[:6]))
-        finding.evidence.append(
-            f"the line was not seen; these can add to it: {places}"
-            if places
-            else "the line that adds to it was not seen"
-        )
-
-    if growing.has_stopped:
-        finding.severity, finding.title = (
-            "normal",
-            f"{holder.path} filled up and has stopped growing",
-        )
-    elif bound is not None and length and item_bytes:
-        finding.facts.update(bound_items=bound, bound_bytes=round(bound * item_bytes))
-        full = f"{words.counted(bound, 'item')}, about {words.size(bound * item_bytes)}"
-        if case.fits((bound - length) * item_bytes):
-            finding.severity, finding.title = (
-                "normal",
-                f"{holder.path} is filling, and stops at {full}",
-            )
-        else:
-            finding.title = f"{holder.path} stops only at {full}, which does not fit"
-            finding.fix = (
-                f"lower its bound to {trimming.suggested_length(item_bytes * 16 / 1024):,} or "
-                "so, or "
-                "store smaller items (uint8 frames, not float32)"
-            )
-    elif addition and (use := loading.stacked_at(case, holder, addition)):
-        finding.severity = "normal"
-        finding.title = f"{holder.path} was filled with data, which {use} turns into one array"
-        finding.evidence.append("no training step ran, and the cell has ended")
-    elif (setting := bounds.unknown_bound(holder, addition)) and case.fits(
-        _ROOM_TO_SPARE * holder.size.values[-1]
-    ):
-        finding.severity = "normal"
-        finding.title = f"{holder.path} is filling, and your code trims it at {setting}"
-        finding.evidence.append("that value was not seen; check that so many items fit")
-    else:
-        if holder.item.endswith(("Error", "Exception")):
-            finding.evidence.append("an exception keeps its frames, and all of their variables")
-        if additions.is_cache(holder, addition):
-            finding.evidence.append(_CACHE_CAVEAT)
-        if addition and loading.is_cell_without_steps(case, addition):
-            finding.evidence.append(
-                "no training step ran: if this cell loads data, it is meant to grow, so ignore this"
-            )
-        emptied = bounds.emptied_at(holder, addition)
-        if emptied is not None:
-            finding.facts[EMPTIED_FACT] = emptied.line
-            finding.evidence.append(
-                f"{case.sources.location(emptied)} may let go of it, but that was not seen to stop "
-                "the growth; it is harmless if that line runs before memory is out"
-            )
-        finding.fix = trimming.fix_for(holder, addition, item_bytes)
-    only_numbers = holder.item in ("float", "int", "float32 array ()", "float64 array ()")
-    return Claim(finding, rate, only_numbers=only_numbers)

@@ -27,97 +27,103 @@ Facts: `function`, `argument`, `change`, `input_signature`, `traces`, `calls`, `
 """
 
 import re
+from dataclasses import dataclass, replace
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding, fix
-from tensormedic.analysis.fixes import signatures
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Notice, Wording
+from tensormedic.analysis.finding import fix
+from tensormedic.analysis.fixes import cures, signatures
 from tensormedic.analysis.fixes.signatures import Change
-from tensormedic.analysis.leaks.case import Claim, GrowthCase
+from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.logs import tracebacks
 from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.rules.leaks import model_accumulation
-from tensormedic.recording.model import Trace
+from tensormedic.recording.model import Series, Trace
 
-ID = "retracing"
+PHRASES = ("retracing",)
 
 _WARNING = (
     r"\d+ out of the last \d+ calls to (?:<(?:function|bound method) ([\w.<>]+))?"
     r".{0,300}?triggered tf\.function retracing"
 )
 _OF_KERAS = re.compile(r"(?:train|test|predict|distributed)_function|(?:one|multi)_step_on_\w+")
+# A first call that makes variables traces twice, so new functions may be fewer than traces.
+_NEW_FUNCTIONS_SHARE = 0.3
+_ALL_KEPT_SHARE = 0.9  # the newest graph may not have been counted yet
 
 
-@hearings.COUNTED.rule(order=50)
-def check(case: GrowthCase) -> list[Claim]:
-    """One claim for each call site, since Keras traces its functions at several depths."""
-    claims: dict[str, Claim] = {}
+@dataclass(frozen=True)
+class Retracing(LeakEvidence):
+    """Its `count` is that of the graphs that are alive."""
+
+    case: GrowthCase
+    traces: list[Trace]
+    is_new_each_time: bool
+
+    def word(self) -> Wording:
+        latest, probe, name = self.traces[-1], self.case.probe, str(self.holder)
+        count = round(probe.family("traces")[latest.key].values[-1])
+        counter = probe.counters.get(f"step:function:{latest.counted_as}")
+        calls = round(counter.values[-1]) if counter else 0
+        in_calls = f" in {words.counted(calls, 'call')}" if calls >= count else ""
+        keeps_all = self.count >= _ALL_KEPT_SHARE * count
+        kept = "keeps every graph" if keeps_all else "each trace leaves memory behind"
+        subject = name if latest.place else f"Keras's {name}"
+        told = Wording(f"{subject} was traced {words.counted(count, 'time')}{in_calls}, and {kept}")
+        told = told.plus(function=name, traces=count, graphs_alive=self.count)
+        told = self._with_cause(told.plus(calls=calls) if counter else told)
+        if latest.place is None:
+            return replace(told, fix=_fix_for_keras(self.is_new_each_time))
+        return told.plus(f"{name} is defined at {self.case.sources.location(latest.place)}")
+
+    def _with_cause(self, told: Wording) -> Wording:
+        if self.is_new_each_time:
+            name = self.holder if str(self.holder).isidentifier() else "step"
+            once = "make the tf.function once, outside the loop, and pass what changes as tensor"
+            told = replace(told, fix=fix(f"{once} arguments:", [f"{name} = tf.function({name})"]))
+            note = "a new tf.function object is made each time, so no earlier trace is ever reused"
+            return told.plus(note, change="new-function")
+        changes = signatures.changes(self.traces)
+        is_own = self.traces[-1].place is not None
+        signature = signatures.input_signature(self.traces) if changes and is_own else None
+        told = replace(told, fix=_fix(self.case, changes, signature))
+        if not changes:
+            inside = "something inside an object that is passed must differ"
+            return told.plus(f"the arguments looked alike, so {inside}")
+        told = replace(told, cure=cures.PAD if changes[0].how == "shape" else None)
+        sentences = [change.sentence for change in changes[:3]]
+        told = told.plus(*sentences, argument=changes[0].argument, change=changes[0].how)
+        return told.plus(input_signature=signature) if signature else told
+
+
+def check(case: GrowthCase) -> list[Retracing]:
+    """Finds one cause for each call site, since Keras traces its functions at several depths."""
+    by_site: dict[str, Retracing] = {}
     counters = case.probe.family("traces")
     for key in sorted(counters, key=lambda each: -case.rise(counters[each])):
         traces = [each for each in case.probe.traces if each.key == key]
         if len(traces) < 3 or not case.keeps_rising([counters[key]]):
             continue
-        made = case.probe.family("functions-made").get(key)
-        # A first call that makes variables traces twice.
-        is_new_each_time = made is not None and case.rise(made) >= 0.3 * case.rise(counters[key])
+        latest, made = traces[-1], case.probe.family("functions-made").get(key, Series())
+        is_new = case.rise(made) >= _NEW_FUNCTIONS_SHARE * case.rise(counters[key])
         # Each new model traces Keras's functions anew, and no change of compile would stop that.
-        follows_models = model_accumulation.check(case) or (
-            traces[-1].place is None and model_accumulation.building_sites(case)
+        is_of_new_models = latest.place is None and case.rising_sites("models-built")
+        if latest.site in by_site or (
+            is_new and (is_of_new_models or model_accumulation.check(case))
+        ):
+            continue
+        stack = case.stack(latest.site)
+        by_site[latest.site] = Retracing(
+            case,
+            traces,
+            is_new,
+            location=case.sources.start_location(stack[0]) if stack else None,
+            holder=latest.name.rpartition("<locals>.")[2],
+            lines=set(stack),
+            unit="graph",
+            count=round(case.probe.family("graphs-alive")[key].values[-1]),
         )
-        if not (is_new_each_time and follows_models):
-            claims.setdefault(traces[-1].site, _claim(case, traces, is_new_each_time))
-    return list(claims.values())
-
-
-def _claim(case: GrowthCase, traces: list[Trace], is_new_each_time: bool) -> Claim:
-    latest, probe = traces[-1], case.probe
-    stack = case.stack(latest.site)
-    call_site = case.sources.statement_start(stack[0]) if stack else None
-    name = latest.name.rpartition("<locals>.")[2]
-    count = probe.family("traces")[latest.key].values[-1]
-    alive = probe.family("graphs-alive")[latest.key].values[-1]
-    calls = probe.counters.get(f"step:function:{latest.counted_as}")
-    changes = [] if is_new_each_time else signatures.changes(traces)
-
-    subject = name if latest.place else f"Keras's {name}"
-    in_calls = f" in {words.counted(calls.values[-1], 'call')}" if calls else ""
-    in_calls = "" if calls and calls.values[-1] < count else in_calls  # a first call traces twice
-    kept = "keeps every graph" if alive >= 0.9 * count else "each trace leaves memory behind"
-    finding = Finding(
-        ID,
-        "problem",
-        f"{subject} was traced {words.counted(count, 'time')}{in_calls}, and {kept}",
-        case.sources.location(call_site) if call_site else None,
-        name,
-        {"function": name, "traces": round(count), "graphs_alive": round(alive)},
-    )
-    if calls:
-        finding.facts["calls"] = round(calls.values[-1])
-    if is_new_each_time:
-        finding.facts["change"] = "new-function"
-        finding.evidence.append(
-            "a new tf.function object is made each time, so no earlier trace is ever reused"
-        )
-    elif changes:
-        finding.facts.update(argument=changes[0].argument, change=changes[0].how)
-        finding.evidence += [change.sentence for change in changes[:3]]
-    else:
-        finding.evidence.append(
-            "the arguments looked alike, so something inside an object that is passed must differ"
-        )
-    if latest.place:
-        finding.evidence.append(f"{name} is defined at {case.sources.location(latest.place)}")
-    if latest.place is None:
-        finding.fix = _fix_for_keras(is_new_each_time)
-    elif is_new_each_time:
-        function = name if name.isidentifier() else "step"
-        finding.fix = fix(
-            "make the tf.function once, outside the loop, and pass what changes as "
-            "tensor arguments:",
-            [f"{function} = tf.function({function})"],
-        )
-    else:
-        finding.fix = _fix(case, traces, changes, finding)
-    return Claim(finding, lines=set(stack))
+    return list(by_site.values())
 
 
 def _fix_for_keras(is_new_each_time: bool) -> str:
@@ -133,10 +139,8 @@ def _fix_for_keras(is_new_each_time: bool) -> str:
     )
 
 
-def _fix(case: GrowthCase, traces: list[Trace], changes: list[Change], finding: Finding) -> str:
-    signature = signatures.input_signature(traces) if changes else None
+def _fix(case: GrowthCase, changes: list[Change], signature: str | None) -> str:
     if signature is not None:
-        finding.facts["input_signature"] = signature
         only_shapes = all(change.how == "shape" for change in changes)
         aim = "let the changing dimension vary" if only_shapes else "have it passed as a tensor"
         return fix(
@@ -168,8 +172,7 @@ def _fix(case: GrowthCase, traces: list[Trace], changes: list[Change], finding: 
     return fix(*parts) if parts else "pass tensors, and give the function an input_signature"
 
 
-@hearings.LOG.rule(order=130)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     lines = log.find_all(_WARNING) if "triggered tf.function" in log.text else []
     if not lines:
         return None
@@ -184,18 +187,16 @@ def check_log(log: Log) -> Finding | None:
             "give it an input_signature, pass tensors and not Python values, and make "
             "it outside the loop"
         )
-    return Finding(
-        ID,
-        "warning",
+    return Notice(
         f"{name} is traced again and again, and every graph is kept",
-        holder=lines[0][1] and name,
-        facts={"function": lines[0][1] and name, "warnings": len(lines)},
-        evidence=[
+        {"function": lines[0][1] and name, "warnings": len(lines)},
+        [
             log.quote(lines[0]),
             "TensorFlow stops repeating this warning, so its count is not the number of traces",
         ],
-        fix=fix(
+        fix(
             f"{advice}. To see which argument changes, and what it costs:",
             [tracebacks.run_command(log)],
         ),
+        holder=lines[0][1] and name,
     )

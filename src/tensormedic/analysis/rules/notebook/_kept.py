@@ -1,7 +1,7 @@
 """What the rules about a notebook's hidden references share."""
 
 from tensormedic.analysis import words
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.evidence import Notice
 from tensormedic.recording.model import Kept, ProbeData
 from tensormedic.runtime.shared.terms import TRACEBACK
 
@@ -9,19 +9,14 @@ _NOTABLE_BYTES = 32 * words.MIB
 _MOST_LISTED = 5
 
 
-def finding(id: str, subject: str, probe: ProbeData, by_traceback: bool) -> Finding | None:
+def notice(subject: str, probe: ProbeData, by_traceback: bool, fix: str) -> Notice | None:
     kept = [e for e in probe.notebook.kept if e.path.startswith(TRACEBACK) == by_traceback]
     total = sum(each.bytes for each in kept)
     if total < _NOTABLE_BYTES:
         return None
-    return Finding(
-        id,
-        "warning",
-        f"{subject} keeps {words.size(total)} that no variable of yours refers to",
-        holder=kept[0].path,
-        facts={"held_bytes": total},
-        evidence=list(map(_sentence, kept[:_MOST_LISTED])),
-    )
+    title = f"{subject} keeps {words.size(total)} that no variable of yours refers to"
+    notes = list(map(_sentence, kept[:_MOST_LISTED]))
+    return Notice(title, {"held_bytes": total}, notes, fix, holder=kept[0].path)
 
 
 def _sentence(kept: Kept) -> str:

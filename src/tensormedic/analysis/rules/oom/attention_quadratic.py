@@ -9,20 +9,17 @@ Facts: those of a failed allocation, and `sequence_length`.
 
 import re
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.oom import failure_evidence
 from tensormedic.analysis.oom.failure import Failure
-
-ID = "attention-quadratic"
 
 _SHORTEST_SEQUENCE, _MOST_HEADS = 512, 32
 _ATTENTION = re.compile(r"(?i)attention|attn|einsum|softmax|batchmatmul")
 _IMAGE = re.compile(r"(?i)conv|pool|batchnorm|_bn|resize|sampling|relu|pad|transpose")
 
 
-@hearings.TENSOR.rule(order=30)
-def check(failure: Failure) -> Finding | None:
+def check(failure: Failure) -> Notice | None:
     shape, op = failure.shape or [], failure.op or ""
     if len(shape) not in (3, 4) or shape[-1] != shape[-2] or shape[-1] < _SHORTEST_SEQUENCE:
         return None
@@ -32,15 +29,11 @@ def check(failure: Failure) -> Finding | None:
         return None
     length, size = shape[-1], failure.requested
     halved = f", to {words.size(size / 4)}" if size else ""
-    return Finding(
-        ID,
-        "problem",
+    return Notice(
         "the tensor that failed is attention's score matrix, which grows with the square of "
         f"the sequence length, {length:,}",
-        facts={**failure_evidence.facts(failure), "sequence_length": length},
-        evidence=[f"its shape {shape} ends in length by length, and each layer keeps one"],
-        fix=(
-            f"a length of {length // 2:,} quarters it{halved}. Otherwise use a smaller batch, "
-            "or windowed or fused attention"
-        ),
+        {**failure_evidence.facts(failure), "sequence_length": length},
+        [f"its shape {shape} ends in length by length, and each layer keeps one"],
+        f"a length of {length // 2:,} quarters it{halved}. Otherwise use a smaller batch, "
+        "or windowed or fused attention",
     )

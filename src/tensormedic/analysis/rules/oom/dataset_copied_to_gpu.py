@@ -7,34 +7,28 @@ Fix: feed batches from a generator, or from a dataset built under `tf.device("CP
 Facts: those of a failed allocation.
 """
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import fix
 from tensormedic.analysis.oom import failure_evidence
 from tensormedic.analysis.oom.failure import Failure
-
-ID = "dataset-copied-to-gpu"
 
 # A copy smaller than this is a batch, and failed only because the pool was full.
 _LARGE_BYTES, _LARGE_SHARE = 256 * words.MIB, 0.1
 
 
-@hearings.TENSOR.rule(order=10)
-def check(failure: Failure) -> Finding | None:
+def check(failure: Failure) -> Notice | None:
     size, limit = failure.requested, failure.pool.limit
     if not failure.is_copy or failure.op != "_EagerConst":
         return None
     if size is not None and size < min(_LARGE_BYTES, _LARGE_SHARE * (limit or float("inf"))):
         return None
-    return Finding(
-        ID,
-        "problem",
+    return Notice(
         f"a whole NumPy array{f' of {words.size(size)}' if size else ''} was copied to the "
         "GPU as one tensor",
-        facts=failure_evidence.facts(failure),
-        evidence=[
-            "fit, predict and from_tensor_slices do that with an array, whatever batch_size is"
-        ],
-        fix=fix(
+        failure_evidence.facts(failure),
+        ["fit, predict and from_tensor_slices do that with an array, whatever batch_size is"],
+        fix(
             "keep the array in RAM and feed it in batches:",
             [
                 'with tf.device("CPU"):',

@@ -5,12 +5,11 @@
 Fix: feed the data through a placeholder, a generator or files, and add no ops in the loop.
 """
 
-from tensormedic.analysis import hearings
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.logs import tracebacks
 from tensormedic.analysis.logs.log import Log
 
-ID = "graph-too-large"
+PHRASES = ("than 2GB", "size of 2GB")
 
 _TOO_LARGE = (
     r"(tensor proto whose content is|GraphDef cannot be) larger than 2GB|maximum "
@@ -18,22 +17,19 @@ _TOO_LARGE = (
 )
 
 
-@hearings.LOG.rule(order=60)
-def check_log(log: Log) -> Finding | None:
+def check_log(log: Log) -> Notice | None:
     lines = log.find_all(_TOO_LARGE)
     if not lines:
         return None
     is_constant = "tensor" in (lines[-1][1] or "")
-    return Finding(
-        ID,
-        "problem",
+    return Notice(
         f"{'one constant' if is_constant else 'the graph'} is over protobuf's limit of 2 GB; "
         "more memory does not help",
-        tracebacks.location(log, lines[-1].start()),
-        evidence=[
+        notes=[
             log.quote(lines[-1]),
             "a NumPy array that is passed to an op is stored in the graph",
         ],
         fix="feed the data through a placeholder, a generator or files"
         + ("" if is_constant else ", and add no ops inside the training loop"),
+        location=tracebacks.location(log, lines[-1].start()),
     )

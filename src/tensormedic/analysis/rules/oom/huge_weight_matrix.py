@@ -9,12 +9,10 @@ Facts: those of a failed allocation.
 
 import re
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.oom import failure_evidence
 from tensormedic.analysis.oom.failure import Failure
-
-ID = "huge-weight-matrix"
 
 _LARGE_BYTES, _LARGE_SHARE = 256 * words.MIB, 0.2
 _INITIALIZER = re.compile(
@@ -36,8 +34,7 @@ def is_making_weights(failure: Failure) -> bool:
     return is_initializer and bool(_BUILDING.search(failure.context) or _OF_WEIGHTS.search(op))
 
 
-@hearings.TENSOR.rule(order=20)
-def check(failure: Failure) -> Finding | None:
+def check(failure: Failure) -> Notice | None:
     shape, size = failure.shape or [], failure.requested or 0
     limit = failure.pool.limit
     if len(shape) != 2 or size < (
@@ -46,18 +43,14 @@ def check(failure: Failure) -> Finding | None:
         return None
     if not is_making_weights(failure):
         return None
-    return Finding(
-        ID,
-        "problem",
+    return Notice(
         f"the tensor that failed is one layer's weights, {shape[0]:,} by {shape[1]:,}, so the "
         "batch size does not matter",
-        facts=failure_evidence.facts(failure),
-        evidence=[
+        failure_evidence.facts(failure),
+        [
             f"it takes {words.size(size)}; with its gradient and Adam's two copies, "
             f"{words.size(4 * size)}"
         ],
-        fix=(
-            "if Flatten comes before this Dense layer, use GlobalAveragePooling2D or more "
-            "pooling instead. Otherwise use fewer units, or a smaller vocabulary"
-        ),
+        "if Flatten comes before this Dense layer, use GlobalAveragePooling2D or more "
+        "pooling instead. Otherwise use fewer units, or a smaller vocabulary",
     )

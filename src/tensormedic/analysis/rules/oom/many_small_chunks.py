@@ -10,31 +10,25 @@ Facts: `chunks`, `chunk_bytes`.
 """
 
 from tensormedic.analysis import words
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.oom.dump import SMALL_CHUNK_BYTES
 from tensormedic.analysis.oom.failure import Failure
-
-ID = "many-small-chunks"
 
 _TOO_MANY, _MANY = 5000, 1000
 
 
-def check(failure: Failure) -> Finding | None:
+def check(failure: Failure) -> Notice | None:
     pool = failure.pool
     fills_half = bool(pool.limit and pool.small_bytes >= pool.limit / 2)
     if pool.small_chunks < (_MANY if fills_half else _TOO_MANY):
         return None
-    return Finding(
-        ID,
-        "warning",
+    return Notice(
         f"{pool.small_chunks:,} small tensors were alive, so something piles up on every step",
-        facts={"chunks": pool.small_chunks, "chunk_bytes": pool.small_bytes},
-        evidence=[
+        {"chunks": pool.small_chunks, "chunk_bytes": pool.small_bytes},
+        [
             f"they are each under {words.size(SMALL_CHUNK_BYTES)} and take "
             f"{words.size(pool.small_bytes)} in all; a model has some hundreds"
         ],
-        fix=(
-            "look for tensors appended to a list, a tf.function that retraces, or models "
-            "built in a loop. A smaller batch only delays the failure"
-        ),
+        "look for tensors appended to a list, a tf.function that retraces, or models "
+        "built in a loop. A smaller batch only delays the failure",
     )

@@ -9,12 +9,10 @@ Fix: shrink the dimension that the report names, or work in slices. Memory growt
 Facts: those of a failed allocation.
 """
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.oom import failure_evidence
 from tensormedic.analysis.oom.failure import Failure
-
-ID = "oversized-tensor"
 
 _BEYOND_ANY_CARD = 200 * 1024 * words.MIB
 # A step needs the tensor, its gradient and their neighbours at once.
@@ -23,16 +21,15 @@ _USUAL_CARD = 16 * 1024 * words.MIB
 _LARGEST_BATCH = 2**16
 
 
-@hearings.ARITHMETIC.rule(order=20)
-def check(failure: Failure) -> Finding | None:
+def check(failure: Failure) -> Notice | None:
     asked, limit = failure.requested, failure.pool.limit
     if asked is None or asked <= (limit or _BEYOND_ANY_CARD):
         return None
     room = f"the whole {words.size(limit)} pool" if limit else "any GPU"
     title = f"one tensor of {words.size(asked)} is larger than {room}, so it can never fit"
     advice = _what_to_shrink(failure.shape, asked, limit)
-    return failure_evidence.problem(
-        ID, title, failure, f"{advice}. Memory growth or another allocator cannot help"
+    return failure_evidence.notice(
+        title, failure, f"{advice}. Memory growth or another allocator cannot help"
     )
 
 

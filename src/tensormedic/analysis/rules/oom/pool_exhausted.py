@@ -9,47 +9,47 @@ Fix: a smaller batch or input, mixed precision, or gradient accumulation.
 Facts: those of a failed allocation.
 """
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding, fix
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Notice
+from tensormedic.analysis.finding import fix
 from tensormedic.analysis.oom import failure_evidence
+from tensormedic.analysis.oom.crash import Crash
 from tensormedic.analysis.oom.failure import Failure
 from tensormedic.analysis.rules.oom import huge_weight_matrix
 
-ID = "pool-exhausted"
-
-_FULL_SHARE = 0.85
+_FULL_SHARE = 0.85  # what is free above this is the usual waste between chunks
 
 
-@hearings.ARITHMETIC.rule(order=30)
-def check(failure: Failure) -> Finding | None:
+def check(failure: Failure) -> Notice | None:
     asked, limit, in_use = failure.requested, failure.pool.limit, failure.pool.in_use
     if asked is None or not limit or in_use is None:
         return None
     if limit - in_use >= asked and in_use < _FULL_SHARE * limit:
         return None
-    return finding(
+    return _notice(
         failure,
         f"live tensors fill {words.size(in_use)} of the {words.size(limit)} pool, "
         f"and {words.size(asked)} more did not fit",
     )
 
 
-def in_the_first_step(failure: Failure) -> Finding:
+def check_first_step(crash: Crash) -> Notice | None:
+    failure = crash.failure
+    if not crash.is_early:
+        return None
     if not huge_weight_matrix.is_making_weights(failure):
-        return finding(
+        return _notice(
             failure, "the model and its batch do not fit in the pool, from the first step on"
         )
-    return failure_evidence.problem(
-        ID,
+    return failure_evidence.notice(
         "the model's weights do not fit in the pool, before any step is taken",
         failure,
         "use fewer or narrower layers, or a larger pool; the batch size does not matter",
     )
 
 
-def finding(failure: Failure, title: str) -> Finding:
-    return failure_evidence.problem(
-        ID,
+def _notice(failure: Failure, title: str) -> Notice:
+    return failure_evidence.notice(
         title,
         failure,
         fix(

@@ -8,30 +8,25 @@ Fix: keep shapes constant, leave memory growth off, or from 2.6 set
 Facts: those of a failed allocation.
 """
 
-from tensormedic.analysis import hearings, words
-from tensormedic.analysis.finding import Finding
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.oom import failure_evidence
 from tensormedic.analysis.oom.failure import Failure
 
-ID = "pool-fragmented"
 
-
-@hearings.ARITHMETIC.rule(order=40)
-def check(failure: Failure) -> Finding | None:
-    """Asked only once the request is known to be neither oversized nor beyond what is free."""
+def check(failure: Failure) -> Notice | None:
+    """Runs only once the request is known to be neither oversized nor beyond what is free."""
     asked, pool = failure.requested, failure.pool
     if asked is None or not pool.limit or pool.in_use is None:
         return None
     # With that much unclaimed, it was the card that refused to let the pool grow.
     if (pool.unclaimed or 0) >= asked or (pool.largest_free or 0) >= asked:
         return None
-    return failure_evidence.problem(
-        ID,
+    return failure_evidence.notice(
         f"{words.size(pool.limit - pool.in_use)} of the pool is free, but in pieces that are all "
         f"smaller than the {words.size(asked)} asked for",
         failure,
         "keep shapes constant by padding or bucketing, and leave memory growth off so that "
-        "the pool "
-        "is one region. From TensorFlow 2.6, TF_GPU_ALLOCATOR=cuda_malloc_async can help too, as "
-        "can a slightly smaller batch",
+        "the pool is one region. From TensorFlow 2.6, TF_GPU_ALLOCATOR=cuda_malloc_async can help "
+        "too, as can a slightly smaller batch",
     )

@@ -1,0 +1,122 @@
+"""The classify stage: the only code that decides how severe a finding is.
+
+A cause is as severe as its rule can be, unless it has an excuse.
+"""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar, get_args
+
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Evidence, Notice
+from tensormedic.analysis.finding import Severity
+
+if TYPE_CHECKING:
+    from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+
+Found = TypeVar("Found", bound=Evidence, covariant=True)
+Kind = TypeVar("Kind", bound=Evidence)
+Excuse = Literal["harmless", "warm-up", "too-slow", "minor", "survived", "explained"]
+
+_AT_MOST: dict[Excuse, Severity] = {
+    "harmless": "normal",
+    "warm-up": "normal",
+    "too-slow": "normal",
+    "minor": "warning",
+    "survived": "warning",
+    "explained": "problem",  # a root cause stands beside it
+}
+# To remove a cause with less of the growth than this would hardly delay the end.
+MINOR_SHARE = 0.15
+# A rest with no line is likely the waste around what was sized: surely so below the second share.
+_DOUBTFUL_REST, _WASTE_REST = 0.6, 0.4
+# Growth that needs longer than this to reach the limit is no problem. Numbers are kept on purpose.
+_HORIZON_S, _HORIZON_FOR_NUMBERS_S = 14 * words.DAY, words.DAY
+_OF_THE_POOL = ("oversized-tensor", "pool-exhausted", "pool-fragmented", "oom-details-missing")
+_OF_A_KILL = {"killed-unconfirmed", "host-oom-kill", "job-memory-limit"}
+
+
+@dataclass(frozen=True)
+class Cause(Generic[Found]):
+    evidence: Found
+    excuses: frozenset[Excuse]
+
+    @property
+    def id(self) -> str:
+        return self.evidence.rule.id
+
+    @property
+    def severity(self) -> Severity:
+        caps = [self.evidence.rule.worst, *(_AT_MOST[each] for each in self.excuses)]
+        return max(caps, key=get_args(Severity).index)
+
+    @property
+    def is_pool_arithmetic(self) -> bool:
+        return self.id in _OF_THE_POOL
+
+
+def _excused(cause: Cause[Found], excuse: Excuse, applies: bool) -> Cause[Found]:
+    return replace(cause, excuses=cause.excuses | {excuse}) if applies else cause
+
+
+def alone(evidence: Kind) -> Cause[Kind]:
+    cause = _excused(Cause(evidence, frozenset()), "harmless", evidence.is_harmless)
+    return _excused(cause, "survived", evidence.was_survived)
+
+
+def together(causes: list[Cause[Notice]]) -> list[Cause[Notice]]:
+    """Drops the causes that another one explains better."""
+    ids = {each.id for each in causes}
+    return [each for each in causes if ids.isdisjoint(each.evidence.rule.unless)]
+
+
+def beside_a_cause(cause: Cause[Notice]) -> Cause[Notice]:
+    """Once the root cause is known, it matters less that the pool's figures are missing."""
+    return _excused(_excused(cause, "explained", True), "minor", cause.id == "oom-details-missing")
+
+
+def in_a_log(causes: list[Cause[Notice]]) -> list[Cause[Notice]]:
+    kept = together(causes)
+    problems = {each.id for each in kept if each.severity == "problem"} - {"package-conflict"}
+    is_crowded = "gpu-held-by-other-process" in problems
+    return [
+        beside_a_cause(each) if is_crowded and each.is_pool_arithmetic else each
+        for each in kept
+        if not (each.evidence.rule.is_last_resort and problems - {each.id})
+        and not (each.id == "gpu-preallocated" and problems - _OF_A_KILL)
+    ]
+
+
+def growth(found: "list[LeakEvidence]", case: "GrowthCase") -> "list[Cause[LeakEvidence]]":
+    """Returns the causes, the largest first. With no problem among them, only the harmless stay."""
+    causes = list(map(alone, found))
+    if found and found[-1].basis == "eliminated":
+        causes = _with_the_rest(causes[:-1], causes[-1], case)
+    least = MINOR_SHARE * case.growth.rate
+    causes = [_excused(each, "minor", each.evidence.bytes_per_s < least) for each in causes]
+    if not any(each.severity == "problem" for each in causes):
+        causes = [each for each in causes if each.severity == "normal"]
+    return sorted(causes, key=lambda each: -each.evidence.bytes_per_s)
+
+
+def _with_the_rest(
+    sized: "list[Cause[LeakEvidence]]", rest: "Cause[LeakEvidence]", case: "GrowthCase"
+) -> "list[Cause[LeakEvidence]]":
+    found, share = rest.evidence, rest.evidence.bytes_per_s / case.growth.rate
+    rest = _excused(rest, "warm-up", found.is_like_warm_up)
+    for same in (each for each in sized if found.holder and each.evidence.holder == found.holder):
+        # The rest is what that holder's items pin.
+        both = replace(found, bytes_per_s=found.bytes_per_s + same.evidence.bytes_per_s)
+        return [replace(rest, evidence=both), *(each for each in sized if each is not same)]
+    is_doubtful = share < _DOUBTFUL_REST and not found.lines and rest.severity != "normal"
+    if is_doubtful and (share < _WASTE_REST or all(each.severity == "normal" for each in sized)):
+        return sized
+    return [*sized, _excused(rest, "minor", is_doubtful)]
+
+
+def by_time_left(cause: "Cause[LeakEvidence]", seconds: float) -> "Cause[LeakEvidence]":
+    horizon_s = _HORIZON_FOR_NUMBERS_S if cause.evidence.only_numbers else _HORIZON_S
+    return _excused(cause, "too-slow", cause.severity != "normal" and seconds > horizon_s)
+
+
+def at_a_crash(cause: Cause[Notice], is_fatal: bool) -> Cause[Notice]:
+    return _excused(cause, "survived", not is_fatal)

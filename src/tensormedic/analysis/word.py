@@ -1,0 +1,20 @@
+"""The word stage: turns a classified cause into a finding."""
+
+from tensormedic.analysis.classify import Cause
+from tensormedic.analysis.evidence import Evidence, Wording
+from tensormedic.analysis.finding import Finding
+from tensormedic.analysis.rule_set import guarded
+
+
+def wording(cause: Cause[Evidence]) -> Wording:
+    evidence = cause.evidence
+    with guarded(evidence.rule):
+        return evidence.word_beside_a_cause() if "explained" in cause.excuses else evidence.word()
+    return Wording(f"it could not be described; see `tensormedic explain {cause.id}`")
+
+
+def finding(cause: Cause[Evidence], told: Wording | None = None) -> Finding:
+    """Makes the finding, in the words of its rule unless others are given."""
+    told, found = told or wording(cause), cause.evidence
+    where, facts = (found.location, found.holder), dict(told.facts)
+    return Finding(cause.id, cause.severity, told.title, *where, facts, told.notes, told.fix)
