@@ -117,6 +117,21 @@ def test_model_accumulation(tool):
     assert_healthy(tool.diagnose(fixed))
 
 
+@pytest.mark.matrix(since=(2, 15), until=(2, 15))
+def test_a_call_in_a_comment_is_not_taken_for_one_that_ran(tool):
+    source = """
+        import common, gc
+        x, y = common.batch()
+        for _ in range(150):
+            # common.load_keras().backend.clear_session()
+            model = common.small_model()
+            model.fit(x, y, verbose=0)
+            del model
+            gc.collect()
+    """
+    assert only_problem(tool.diagnose(source))["id"] == "model-accumulation"
+
+
 def test_dataset_buffer(tool):
     line = "dataset = dataset.repeat().cache()"
     source, finding, code = diagnose(

@@ -3,7 +3,7 @@
 import textwrap
 
 import pytest
-from generated import FORMAT_1, crowd
+from generated import FORMAT_1, copy_as_worker, crowd
 from harness import MIB, assert_healthy, only_problem
 
 PRELUDE = """
@@ -54,6 +54,65 @@ def test_a_bound_that_does_not_fit_is_a_leak(tool):
         )
     )
     assert "does not fit" in finding["title"]
+
+
+def test_a_bound_that_does_not_fit_the_cap_gets_a_lower_one_that_does(tool):
+    source = """
+        ring = collections.deque(maxlen=2000)
+        for progress in steps():
+            ring.append(b"x" * 200000 + os.urandom(1))
+    """
+    finding = only_problem(diagnose(tool, source, flags=["--max-ram", "300MiB"]))
+    assert finding["fix"].startswith("lower its bound to 1,000 or so")
+    assert_healthy(diagnose(tool, source.replace("=2000", "=1000"), flags=["--max-ram", "300MiB"]))
+
+
+def test_a_trim_that_removes_less_than_a_step_adds_is_no_bound(tool):
+    source = """
+        LIMITS, recent = [10], []
+        for progress in steps():
+            recent.append(np.ones(25000))
+            recent.append(np.ones(25000))
+            if len(recent) > LIMITS[0]:
+                recent.pop(0)
+    """
+    assert only_problem(diagnose(tool, source))["holder"] == "recent"
+
+
+def test_a_name_that_looks_like_a_key_does_not_hide_a_trim(tool):
+    source = """
+        hf_tokenized_train_dataset, recent = steps(), []
+        for progress in hf_tokenized_train_dataset:
+            recent.append(np.ones(25000))
+            if len(recent) > 1000:
+                recent.pop(0)
+    """
+    report = diagnose(tool, source)
+    assert_healthy(report)
+    assert report["findings"][0]["facts"]["bound_items"] == 1000
+
+
+def test_a_source_file_that_cannot_be_parsed_is_said_to_be_unread(tool):
+    def spoiled(record):
+        return {**record, "text": record["text"] + "$"} if record["kind"] == "source" else record
+
+    tool.recording = copy_as_worker(tool.folder / "copy", "", spoiled)
+    gap = "bounds and additions in train_gan.py (this Python cannot parse it)"
+    assert gap in tool.report()["not_measured"]
+
+
+@pytest.mark.parametrize("last_line", ["import plots", "time.sleep(1.5)"], ids=["import", "wait"])
+def test_what_follows_a_loop_with_no_counted_steps_does_not_hide_its_leak(tool, last_line):
+    tool.write("import time; time.sleep(0.8)", "site-packages/plots.py")
+    source = f"""
+        import sys
+        sys.path.append("site-packages")
+        kept = []
+        for progress in steps(10):
+            kept.append(np.ones(50000))
+        {last_line}
+    """
+    assert only_problem(diagnose(tool, source))["holder"] == "kept"
 
 
 def test_page_cache_address_space_floats_a_sawtooth_and_a_one_off_are_healthy(tool):

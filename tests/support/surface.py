@@ -71,7 +71,7 @@ def outputs():
 
 
 def findings():
-    for path in (PACKAGE / "analysis" / "rules").rglob("[a-z]*.py"):
+    for path in (PACKAGE / "analysis" / "rules").glob("*/[a-z]*.py"):
         page = json.loads(_printed("explain", path.stem.replace("_", "-"), "--json"))
         facts = re.findall(r"`(\w+)`", page["page"].partition("\nFacts: ")[2])
         yield from (f"finding {page['id']} {fact}".strip() for fact in ["", *facts])

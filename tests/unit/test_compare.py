@@ -4,17 +4,22 @@ import pytest
 from generated import FORMAT_1
 from harness import MIB
 
-from tensormedic.analysis.finding import Report
+from tensormedic.analysis.finding import Pace, Report, RunFigures
 from tensormedic.analysis.run.comparison import compare
 
 
-def leak(mib_a_minute, **facts):
-    return Report("leak", "", facts={"growth_bytes_per_minute": mib_a_minute * MIB, **facts})
+def leak(mib_a_minute, bytes_per_step=None, memories=("host",)):
+    pace = Pace(mib_a_minute * MIB, bytes_per_step)
+    return Report("leak", "", figures=RunFigures(pace=pace, leaks=dict.fromkeys(memories, pace)))
 
 
-def healthy(peak_mib=500, **facts):
-    seen = {"observed_seconds": 60, "smallest_visible_bytes_per_minute": 14 * MIB}
-    return Report("healthy", "", facts={"peak_bytes": peak_mib * MIB, **seen, **facts})
+def healthy(peak_mib=500, **figures):
+    seen = {"observed_s": 60, "smallest_visible_bytes_per_s": 14 * MIB / 60}
+    return Report("healthy", "", figures=RunFigures(peak_bytes=peak_mib * MIB, **seen, **figures))
+
+
+def ran_out(steps):
+    return Report("out-of-memory", "", figures=RunFigures(steps=steps))
 
 
 @pytest.mark.parametrize(
@@ -26,17 +31,27 @@ def healthy(peak_mib=500, **facts):
         (leak(100), leak(40), "better"),
         (leak(100), leak(120), "same"),
         (leak(100), leak(200), "worse"),
-        (leak(100, growth_bytes_per_step=9), leak(40, growth_bytes_per_step=9), "same"),
+        (leak(100, bytes_per_step=9), leak(40, bytes_per_step=9), "same"),
         (healthy(), leak(100), "worse"),
         (healthy(500), healthy(540), "same"),
         (healthy(500), healthy(300), "better"),
-        (Report("out-of-memory", "", facts={"steps": 90}), healthy(steps=200), "fixed"),
-        (Report("out-of-memory", "", facts={"steps": 90}), healthy(steps=20), "inconclusive"),
+        (ran_out(90), healthy(steps=200), "fixed"),
+        (ran_out(90), healthy(steps=20), "inconclusive"),
         (leak(100), Report("inconclusive", ""), "inconclusive"),
+        (leak(100, memories=["gpu"]), healthy(), "inconclusive"),
+        (leak(100, memories=["gpu"]), healthy(uses_gpu=True), "fixed"),
+        (leak(100, memories=["gpu", "host"]), leak(100), "better"),
+        (leak(100), leak(100, memories=["gpu", "host"]), "worse"),
     ],
 )
 def test_verdicts(before, after, verdict):
     assert compare(before, after).verdict == verdict
+
+
+def test_each_kind_of_memory_is_compared_with_itself():
+    result = compare(leak(100, memories=["gpu"]), leak(100, memories=["host"]))
+    assert result.verdict == "inconclusive"
+    assert result.summary == "on the GPU, the leak is gone; on the host, there is a new leak"
 
 
 def test_the_table_sets_the_two_side_by_side(tool):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tensormedic.analysis.fixes.trimming import fix_for
+from tensormedic.analysis.fixes.trimming import fix_for, lower_bound
 from tensormedic.recording.model import Holder
 
 
@@ -16,6 +16,14 @@ from tensormedic.recording.model import Holder
 )
 def test_a_holder_whose_line_is_unknown_is_spelled_by_its_path(path, name):
     assert f"    del {name}[:-" in fix_for(Holder(path, type="list"), None, 2**20)
+
+
+@pytest.mark.parametrize(
+    ("bound", "fitting", "lower"),
+    [(2000, 1400, 1000), (2000, 9e9, 1000), (10**9, 90, 50), (2, 0.1, 1)],
+)
+def test_a_lower_bound_is_lower_and_fits(bound, fitting, lower):
+    assert lower_bound(bound, fitting) == lower
 
 
 def test_no_code_is_printed_for_a_holder_that_has_no_name():

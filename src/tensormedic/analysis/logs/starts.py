@@ -9,6 +9,7 @@ from tensormedic.analysis.logs.log import Log
 
 PHRASES = (
     "opened dynamic", "opened CUDA", "Could not load", "Unable to register", "absl::InitializeLog",
+    "cpu_feature_guard.cc", "dso_loader.cc", "gpu_device.cc", "port.cc",
 )  # fmt: skip
 
 _ONCE_A_PROCESS = (
@@ -23,9 +24,10 @@ _BANNER = r"absl::InitializeLog\(\) is called are written to STDERR(?: [IWE]0000
 _ANY_START_UP = r"cpu_feature_guard\.cc|dso_loader\.cc|gpu_device\.cc|port\.cc"
 _RESTART = re.compile(
     r"[$#%>] ?(?:\w+=\S+ )*(?:python|srun|sbatch|bash|\./)|Traceback \(most|KeyboardInterrupt|\^C"
-    r"| Killed |Aborted|[Kk]ernel (?:started|restarted)|restarting kernel|Process finished with"
-    r"|Epoch (\d+)/\1 |(?i:\b(?:second|next|another) (?:run|attempt|try)\b|\b(?:run|attempt) "
-    r"#?[2-9]\b)"
+    r"|(?<![a-z]) Killed | Killed (?![a-z])"  # not in the middle of a sentence
+    r"|Aborted|[Kk]ernel (?:started|restarted)|restarting kernel|Process finished with"
+    r"|Epoch (\d+)/\1 "
+    r"|(?i:\b(?:second|next|another) (?:run|attempt|try)\b|\b(?:run|attempt) #?[2-9]\b)"
 )
 _TIME = re.compile(r"(20\d\d-\d\d-\d\d \d\d:\d\d:\d\d)|[IWE]0000 00:00:(\d{10})")
 # Workers of one job start within this time of each other, or while it trains.
@@ -51,9 +53,9 @@ def count(log: Log) -> Starts:
             groups.append([after])
     senders = {log.sender(each): each for each in log.find_all(_ANY_START_UP) + marks}
     senders.pop("", None)
-    crowd = max([*groups, list(senders.values())], key=len)
+    most = max([*groups, list(senders.values())], key=len)
     runs = list(pairwise([*cuts, len(log.text)]))
-    return Starts(runs, max(1, len(crowd)), crowd[1] if len(crowd) > 1 else None)
+    return Starts(runs, max(1, len(most)), most[1] if len(most) > 1 else None)
 
 
 def _banners(log: Log) -> list[re.Match[str]]:

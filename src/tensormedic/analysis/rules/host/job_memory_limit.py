@@ -12,7 +12,7 @@ from tensormedic.analysis.evidence import Notice
 from tensormedic.analysis.logs import kills
 from tensormedic.analysis.logs.log import Log
 
-PHRASES = kills.PHRASES
+PHRASES = ("slurm", "sacct", "srun", *kills.PHRASES)
 
 
 def check_log(log: Log) -> Notice | None:
