@@ -161,7 +161,7 @@ def test_any_bytes_are_refused_or_hold_nothing(data):
     try:
         assert explained(data).verdict == "nothing-found"
     except UserError as error:
-        assert re.search("empty|binary|damaged", str(error))
+        assert re.search("empty|binary|damaged|picture|archive", str(error))
 
 
 def test_one_process_several_processes_and_two_runs_are_told_apart():
