@@ -40,7 +40,7 @@ def setup(
 def keras_callback(
     save_to: "str | PathLike[str] | None" = None, limit: "str | int | None" = None
 ) -> "Any":
-    """A callback that logs `ram_mib` and `gpu_mib` each epoch, and stops before RAM runs out.
+    """Returns a callback that logs `ram_mib` and `gpu_mib`, and stops before RAM runs out.
 
     save_to: where to save the model as it stops. `{epoch}` becomes the number of finished epochs.
     limit: a limit for this process, beside those of the cgroup, the machine and `--max-ram`.
@@ -59,7 +59,7 @@ def should_stop(
     limit: "str | int | None" = None,
     logs: "dict[str, Any] | None" = None,
 ) -> bool:
-    """For a custom loop, once a step: True when RAM is nearly out, and the model has been saved.
+    """Returns True, once the model is saved, if RAM is nearly out. Call it once a step.
 
     `logs`, if given, gets `ram_mib` and `gpu_mib`. See `keras_callback` for `limit`.
     """

@@ -25,7 +25,7 @@ def _start_probe():
 
 def _run_hidden_sitecustomize():
     # type: () -> None
-    """Python loads one sitecustomize only, so run the one that this file displaced."""
+    """Runs the sitecustomize that this file displaced, since Python loads only one."""
     ours = sys.modules.pop("sitecustomize")
     try:
         __import__("sitecustomize")

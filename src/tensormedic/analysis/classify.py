@@ -70,7 +70,7 @@ def together(causes: list[Cause[Notice]]) -> list[Cause[Notice]]:
 
 
 def beside_a_cause(cause: Cause[Notice]) -> Cause[Notice]:
-    """Once the root cause is known, it matters less that the pool's figures are missing."""
+    """Marks a finding as explained by a root cause. Missing figures then matter less."""
     return _excused(_excused(cause, "explained", True), "minor", cause.id == "oom-details-missing")
 
 

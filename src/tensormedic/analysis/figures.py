@@ -13,7 +13,7 @@ _TYPE_NAMES = {"float": "float32", "double": "float64", "half": "float16", "int"
 
 
 def to_bytes(text: str, bare_unit: int = 1) -> int:
-    """Every tool that this reads counts in powers of 1024, TensorFlow's "MB" too."""
+    """Reads a size. Every tool in a log counts in powers of 1024, TensorFlow's "MB" too."""
     found = _SIZE_PARTS.match(text)
     if found is None:
         return 0
@@ -26,7 +26,7 @@ def to_bytes(text: str, bare_unit: int = 1) -> int:
 
 
 def size_at(text: str, *patterns: str) -> int | None:
-    """The first group of the first pattern that matches."""
+    """Returns the size in the first group of the first pattern that matches."""
     found = next(filter(None, (re.search(pattern, text) for pattern in patterns)), None)
     return to_bytes(found[1]) if found else None
 
@@ -45,5 +45,5 @@ def shape_bytes(shape: list[int], dtype: str) -> int | None:
 
 
 def flow(text: str) -> str:
-    """One line with single spaces, so that a phrase matches wherever its lines were broken."""
+    """Joins a text into one line with single spaces, so that line breaks hide no phrase."""
     return " ".join(text.split()) + (" " if text[-1:].isspace() else "")

@@ -25,7 +25,7 @@ class KnownLeak:
 
 
 def parse_version(text: str) -> Version:
-    """Major and minor."""
+    """Returns the major and minor numbers of a version."""
     return tuple(map(int, re.findall(r"\d{1,4}", text)[:2]))
 
 
@@ -35,7 +35,7 @@ def tensorflow_version(packages: dict[str, str]) -> Version:
 
 
 def of(version: Version, python: Version = ()) -> list[KnownLeak]:
-    """With no `python`, those of any Python."""
+    """Returns the known leaks of a TensorFlow version, on that Python or on any."""
     rows = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))
     return [
         leak

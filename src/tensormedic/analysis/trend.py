@@ -1,4 +1,4 @@
-"""Is memory still growing at the end of a stretch of time?
+"""Finds whether memory is still growing at the end of a stretch of time.
 
 Only memory that was never given back counts: the floor at a moment is the lowest reading from
 then on. Spikes and the teeth of a sawtooth vanish from it. Growth must then show in each third of
@@ -70,12 +70,12 @@ class _Floor:
 
 
 def find_growth(points: Points, sudden: bool = False) -> Growth | None:
-    """`sudden` also accepts growth that began in the last moments of a long run."""
+    """Returns the growth, if any. With `sudden`, it may have begun in a run's last moments."""
     return next(growing_windows(points, sudden), None)
 
 
 def growing_windows(points: Points, sudden: bool = False) -> Iterator[Growth]:
-    """Every window that shows growth, the one to prefer first."""
+    """Yields every window that shows growth, the one to prefer first."""
     if len(points) < 6:
         return
     floor = _Floor(points)
@@ -98,13 +98,13 @@ def smallest_visible(observed_s: float) -> float:
 
 
 def without_dips(points: Points) -> Points:
-    """A trough so brief that only some teeth show it would hide all growth before it."""
+    """Smooths out troughs of a single reading, which would hide all growth before them."""
     inner = zip(points, points[1:], points[2:], strict=False)
     return [(now[0], max(now[1], min(before[1], after[1]))) for before, now, after in inner]
 
 
 def _window_lengths(span: float, sudden: bool) -> Iterator[float]:
-    """The last half; then longer, for a staircase of few steps; then shorter, for a late start."""
+    """Yields the last half; then longer, for a slow staircase; then shorter, for a late start."""
     shortest = SHORTEST_WINDOW_S / 2 if sudden else max(SHORTEST_WINDOW_S, span / 10)
     yield from (span * part for part in _WINDOWS if span * part >= shortest)
     length = span / 3
@@ -142,13 +142,13 @@ def _steady_growth(floor: _Floor, start: float, end: float, judged_s: float) -> 
 
 
 def _is_two_bursts(rising: list[bool]) -> bool:
-    """Two one-off rises reach into all three thirds, if one lies across a boundary."""
+    """Returns whether the growth is two one-off rises, which can reach into all three thirds."""
     bursts = sum(now and not before for before, now in pairwise([False, *rising]))
     return bursts <= 2 and sum(rising) < len(rising) / 2
 
 
 def _has_stalled(floor: _Floor, growth: Growth, now: float) -> bool:
-    """Whether the floor has now been level for much longer than it ever paused while rising."""
+    """Returns whether the floor has been level for much longer than it paused while rising."""
     milestones = min(_MILESTONES, int(growth.bytes / _SMALLEST_MILESTONE))
     step = growth.bytes / milestones
     reached = [now]
@@ -161,7 +161,7 @@ def _has_stalled(floor: _Floor, growth: Growth, now: float) -> bool:
 
 
 def _last_finished_tooth(points: Points, floor: _Floor) -> float:
-    """Where to stop judging: a last rise that is like an earlier one, which fell, may fall too."""
+    """Returns where to stop judging: before a last rise that is like an earlier one that fell."""
     end = points[-1][0]
     began, height = points[0][0], 0.0
     for (time, value), level in zip(points, floor.values, strict=True):

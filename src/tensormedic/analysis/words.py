@@ -31,7 +31,7 @@ def counted(count: float, noun: str) -> str:
 
 
 def one(noun: str) -> str:
-    """A name with its article; `uint8` and `UserList` take "a"."""
+    """Puts the article before a name; `uint8` and `UserList` take "a"."""
     return f"{'an' if noun[:1].lower() in tuple('aeio') else 'a'} {noun}"
 
 

@@ -39,6 +39,6 @@ def main(folder: str, pid: str = "") -> int:
 
 
 def _let_go_when_told(process: Attached) -> None:
-    """The end of input, with no line, is the process's death, which the sampling must see."""
+    """Stops the sampling when a line comes. The end of input is a death, which it must see."""
     if os.read(sys.stdin.fileno(), 1):
         process.let_go()

@@ -38,7 +38,7 @@ class _Job:
         return max(each.last_seen for each in self.recordings)
 
     def is_over(self) -> bool:
-        """A job that was killed whole records no end. Its clock need not agree with ours."""
+        """Returns whether the job has ended, or fallen silent as one that is killed whole does."""
         if self._last_seen() != self._news[0]:
             self._news, self.has_grown = (self._last_seen(), time.monotonic()), True
         has_ended = all(each.ending or each.vanished for each in self.recordings)
@@ -60,7 +60,7 @@ def follow(folder: str, is_kept: bool = True) -> int:
 
 
 def _show_until_over(job: _Job, console: Console) -> None:
-    """A pipe or a file gets a frame when the diagnosis changes, and now and then."""
+    """Redraws the view. A pipe or a file gets a frame when the diagnosis changes, or is old."""
     is_live = console.is_terminal and not console.is_dumb_terminal
     logged: object = None
     with Live(console=console, auto_refresh=False, transient=True) as screen:

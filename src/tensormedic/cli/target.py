@@ -8,7 +8,7 @@ from tensormedic._errors import UserError
 
 
 def active_python() -> str:
-    """The one that typing `python` would start, which is rarely the one we are installed in."""
+    """Returns the Python that typing `python` would start, which is rarely our own."""
     python = shutil.which("python") or shutil.which("python3")
     if python is None:
         raise UserError(
@@ -58,7 +58,7 @@ def _is_python(program: str) -> bool:
 
 
 def short_name(command: list[str]) -> str:
-    """What to call the recording: the script's or module's name, else the program's."""
+    """Returns a name for the recording: the script's or module's, else the program's."""
     scripts = [word for word in command if word.endswith(".py")]
     modules = command[2:3] if command[1:2] == ["-m"] else []
     name = os.path.basename((modules or scripts or command)[0]).removesuffix(".py")

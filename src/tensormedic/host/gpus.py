@@ -7,7 +7,7 @@ import pynvml
 
 
 class NoCards(Exception):
-    """The message says why."""
+    """No GPU can be read. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Gpu:
         self.total_bytes = int(pynvml.nvmlDeviceGetMemoryInfo(self._handle).total)
 
     def usage(self) -> Usage | None:
-        """None if the card does not answer."""
+        """Reads the card's use. Returns None if it does not answer."""
         try:
             used = int(pynvml.nvmlDeviceGetMemoryInfo(self._handle).used)
         except pynvml.NVMLError:
@@ -59,7 +59,7 @@ def open_all() -> list[Gpu]:
 
 
 def driver() -> tuple[str, tuple[int, int]] | None:
-    """Its version, and the newest CUDA that it supports. Call `open_all` first."""
+    """Returns the driver's version, and the newest CUDA it supports. Call `open_all` first."""
     try:
         cuda = int(pynvml.nvmlSystemGetCudaDriverVersion())
         return str(pynvml.nvmlSystemGetDriverVersion()), (cuda // 1000, cuda % 1000 // 10)
@@ -68,7 +68,7 @@ def driver() -> tuple[str, tuple[int, int]] | None:
 
 
 def process_name(pid: int) -> str:
-    """Empty for a process outside this container."""
+    """Returns a process's name, or "" for one outside this container."""
     try:
         return psutil.Process(pid).name()
     except (OSError, psutil.Error, ValueError, OverflowError):

@@ -16,7 +16,7 @@ class Room:
 
 
 class Limits:
-    """Without a cgroup that has one, the machine is the limit."""
+    """The memory limits of a process: those of its cgroups, and the machine's RAM."""
 
     def __init__(self, pid: int, root: Path = Path("/")) -> None:
         self._cgroups = Cgroups(pid, str(root))
@@ -27,7 +27,7 @@ class Limits:
         return [Room(machine.total, "machine", machine.available), *groups]
 
     def room(self) -> Room:
-        """The one that is nearest."""
+        """Returns the limit that is nearest."""
         return min(self._rooms(), key=lambda room: room.headroom_bytes)
 
     def smallest_bytes(self) -> int:

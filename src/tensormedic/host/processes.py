@@ -19,7 +19,7 @@ class Memory:
 
 
 def _kib_table(path: str) -> dict[bytes, int]:
-    """It runs ten times a second beside the training, so it reads only what is needed."""
+    """Reads a few sizes from /proc. It runs ten times a second, so it reads no more."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         return {name: int(kib) * _KIB for name, kib in _FIELD.findall(os.read(descriptor, 65536))}
@@ -28,7 +28,7 @@ def _kib_table(path: str) -> dict[bytes, int]:
 
 
 def memory(process: psutil.Process) -> Memory | None:
-    """None once the process has ended, or if it may not be read."""
+    """Reads a process's memory. Returns None once it has ended, or if it may not be read."""
     try:
         if psutil.LINUX:
             status = _kib_table(f"/proc/{process.pid}/status")
@@ -46,7 +46,7 @@ def memory(process: psutil.Process) -> Memory | None:
 
 
 def proportional_bytes(process: psutil.Process, fallback: int) -> int:
-    """As `memory`, with each shared page divided among its sharers. Only Linux forks and tells."""
+    """Returns its memory, with each shared page divided among its sharers. Only Linux tells."""
     try:
         table = _kib_table(f"/proc/{process.pid}/smaps_rollup")
         if b"Pss_Anon:" in table:
@@ -71,7 +71,7 @@ def machine_shared_bytes() -> int:
 
 
 def family(known: list[psutil.Process]) -> list[psutil.Process]:
-    """The descendants of some processes. Listing them costs a read of every process's status."""
+    """Lists the descendants of some processes. That costs a read of every process's status."""
     found: dict[int, psutil.Process] = {}
     for process in known:
         if process.pid not in found:
@@ -83,7 +83,7 @@ def family(known: list[psutil.Process]) -> list[psutil.Process]:
 
 
 def identify(process: psutil.Process) -> tuple[str, int | None]:
-    """Its name and its parent's pid."""
+    """Returns a process's name and its parent's pid."""
     try:
         return process.name(), process.ppid()
     except (OSError, psutil.Error):

@@ -21,7 +21,7 @@ def outlast_signals(handler: Callable[[int], None]) -> None:
 
 
 def catch_ignored_signals(handler: Callable[[int], None]) -> None:
-    """A program started with `&` or nohup may still set a handler of its own for these."""
+    """Catches the signals that `&` or nohup ignored, since the program may still handle them."""
     for number, was_ignored in _ignored_at_start().items():
         if was_ignored:
             signal.signal(number, lambda got, _: handler(got))
@@ -53,7 +53,7 @@ def read_waiting(descriptor: int, timeout_s: float) -> bytes:
 
 
 def open_exit_notice(pid: int) -> int | None:
-    """A descriptor that becomes readable when a child ends, from Linux 5.3."""
+    """Returns a descriptor that becomes readable when a child ends, from Linux 5.3."""
     try:
         return int(vars(os)["pidfd_open"](pid))
     except (KeyError, OSError):
@@ -61,7 +61,7 @@ def open_exit_notice(pid: int) -> int | None:
 
 
 def exit_status(returncode: int) -> tuple[int, str | None]:
-    """The status as a shell gives it, and the name of the signal if one ended the program."""
+    """Returns the status as a shell gives it, and the name of any signal that ended it."""
     if returncode >= 0 or sys.platform == "win32":
         return returncode, None
     try:
@@ -72,7 +72,7 @@ def exit_status(returncode: int) -> tuple[int, str | None]:
 
 
 def bytes_written_by_children() -> int | None:
-    """To disk, by the children that have ended and their own. None where that is not counted."""
+    """Returns what the children that have ended wrote to disk, or None if it is not counted."""
     if sys.platform != "linux":
         return None
     import resource

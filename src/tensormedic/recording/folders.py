@@ -12,7 +12,7 @@ from tensormedic.runtime.store import RUN_FILE
 
 
 def find(folders: list[str]) -> list[str]:
-    """A job's folder stands for the recordings of its workers."""
+    """Returns the recordings in these folders. A job's folder stands for its workers'."""
     try:
         found = [each for folder in folders for each in _within(folder)]
     except OSError as error:
@@ -21,7 +21,7 @@ def find(folders: list[str]) -> list[str]:
 
 
 def refuse_successive_runs(recordings: list[Recording]) -> None:
-    """A pattern such as `train-*` also names the run from before the fix."""
+    """Refuses runs made one after another, as `train-*` names those before and after a fix."""
     runs = sorted(recordings, key=lambda each: each.started)
     if len(runs) < 2 or any(each.worker or not each.started for each in runs):
         return

@@ -36,7 +36,7 @@ class Series:
         return self.values[index - 1] if index else before_first
 
     def rise(self, start: float, end: float) -> float:
-        """For a counter, which is 0 until its first value."""
+        """Returns how far a counter rose. It is 0 until its first value."""
         return self.at(end) - self.at(start)
 
     def until(self, end: float) -> "Series":
@@ -172,7 +172,7 @@ class HeldTensors:
 
 @dataclass
 class Exhaustion:
-    """TensorFlow raised an error because an allocation failed."""
+    """An error that TensorFlow raised because an allocation failed."""
 
     time: float
     message: str = ""
@@ -236,11 +236,11 @@ class ProbeData:
     gaps: list[str] = field(default_factory=list)
 
     def version(self, package: str = "tensorflow") -> tuple[int, ...]:
-        """Major and minor; empty if the package was not imported."""
+        """Returns the major and minor version, or () if the package was not imported."""
         return tuple(map(int, re.findall(r"\d+", self.versions.get(package, ""))[:2]))
 
     def family(self, name: str) -> dict[str, Series]:
-        """The counters called `name:detail`, by their detail."""
+        """Returns the counters called `name:detail`, by their detail."""
         prefix = name + ":"
         return {k[len(prefix) :]: v for k, v in self.counters.items() if k.startswith(prefix)}
 
@@ -294,7 +294,7 @@ class Ending:
 
 @dataclass
 class Stop:
-    """The job was asked to stop under `--max-ram`, or stopped by itself near it."""
+    """A stop under `--max-ram`: one that was asked for, or the job's own near the cap."""
 
     time: float
     bytes: int

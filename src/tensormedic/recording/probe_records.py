@@ -112,7 +112,7 @@ def _counters(probe: ProbeData, record: Record) -> None:
 
 
 def _steadied_bytes(fields: Record) -> float:
-    """A longer container cannot weigh much less.
+    """Returns a holder's size, but not a much smaller one if it has only gained items.
 
     The walk divides a sampled buffer among its references, and np.stack briefly adds three.
     """
@@ -261,7 +261,7 @@ _HANDLERS: dict[str, Callable[[ProbeData, Record], None]] = {
 
 
 def apply(probe: ProbeData, record: Record) -> None:
-    """A kind that this release does not know is passed over."""
+    """Adds a record to the probe's data. A kind that this release does not know is passed over."""
     probe.last_seen = max(probe.last_seen, record["t"])
     handler = _HANDLERS.get(record["kind"])
     if handler is not None:

@@ -20,7 +20,7 @@ _parse = json.JSONDecoder().raw_decode
 
 
 class Reader:
-    """Each call of `refresh` reads only what was appended since the last.
+    """Reads a recording as it grows: each `refresh` takes only what was appended since the last.
 
     A `lean` reader stays small: it thins long series, and forgets processes that ended long ago.
     """
@@ -90,7 +90,7 @@ class Reader:
                 yield line
 
     def _forget_the_long_gone(self) -> None:
-        """A loader may start new workers for every epoch."""
+        """Drops processes that ended long ago, since a loader may start new ones every epoch."""
         processes = self._recording.processes
         ended = [each for each in processes[1:] if each.gone or (each.probe and not each.held)]
         forgotten = {id(thing) for each in ended[:-_MOST_ENDED] for thing in (each, each.probe)}
@@ -168,7 +168,7 @@ class Reader:
 
 
 def _join(sampled: list[Process], probes: list[ProbeData]) -> list[Process]:
-    """Pairs each probe with its process. After an exec, the later probe speaks for the pid."""
+    """Pairs each probe with its process. After an exec, the later probe is the one kept."""
     processes = list(sampled)
     by_pid: dict[int, list[Process]] = {}
     for process in sampled:

@@ -22,7 +22,7 @@ def thin(recording: Recording) -> None:
 
 
 def _all_series(recording: Recording) -> Iterator[tuple[Series, Pick]]:
-    """Each with the reading that stands for several: floors stay floors, and peaks stay peaks."""
+    """Yields each series with a way to merge readings, so floors stay floors and peaks peaks."""
     yield recording.headroom, min
     for card in recording.cards.values():
         yield from ((each, max) for each in (card.used, *card.by_pid.values()))

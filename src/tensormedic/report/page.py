@@ -24,7 +24,7 @@ _POOL_CELLS = {"*": "data", "x": "padding", "_": "free", ".": "unclaimed"}
 
 
 def of_report(report: Report, recordings: list[Recording]) -> str:
-    """`recordings` is empty for a log or an environment."""
+    """Renders a report's page. `recordings` is empty for a log or an environment."""
     sources = {file: source for each in recordings for file, source in each.sources.items()}
     return _render(
         "report.html",
@@ -78,7 +78,7 @@ def _render(template: str, **values: object) -> str:
 
 
 def _clean(value: object) -> object:
-    """Every string on the page passes here, and is then escaped."""
+    """Masks secrets and control characters in each string of the page, before it is escaped."""
     return text.shareable(value) if type(value) is str else value
 
 

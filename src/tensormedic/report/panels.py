@@ -16,7 +16,7 @@ _MOST_GPU_CURVES = 16
 
 @dataclass(frozen=True)
 class Projection:
-    """From a moment and a level, to the soonest and the latest meeting with the limit."""
+    """The way from a moment and a level to the limit, at the soonest and the latest."""
 
     time: float
     bytes: float
@@ -96,7 +96,7 @@ def _draw_answer(panel: Panel, report: Report) -> list[Panel]:
 
 
 def side_by_side(before: list[Recording], after: list[Recording]) -> list[Panel]:
-    """Both runs from their own start, on one scale."""
+    """Returns panels with both runs from their own start, on one scale."""
     grids = [curves.grid(each, _CELLS) for each in (before, after)]
     seconds = max(each.end - each.start for each in grids)
     host, device = (Panel(name, Grid(0, seconds, _CELLS), []) for name in ("RAM", "GPU in use"))

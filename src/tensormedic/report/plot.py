@@ -72,7 +72,7 @@ class Plot:
         return Line(curve.label, curve.is_reserved, self._points(curve, 0), highs)
 
     def _points(self, curve: Curve, side: int) -> Markup:
-        """A level stretch needs only its ends."""
+        """Returns a curve's points for SVG. A level stretch needs only its ends."""
         points: list[str] = []
         for level, cells in groupby(curve.cells, lambda cell: self.mib(curve.cells[cell][side])):
             first, *rest = cells

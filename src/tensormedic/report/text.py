@@ -16,12 +16,12 @@ def printable(text: str) -> str:
 
 
 def shareable(text: str) -> str:
-    """A recording was masked as it was written, but a pasted log was not."""
+    """Masks secrets and control characters. A pasted log, unlike a recording, still has them."""
     return "\n".join(map(printable, redact.output(text).split("\n")))
 
 
 def blocks(text: str) -> list[tuple[bool, str]]:
-    """A fix or an item of evidence as prose and code, each with whether it is code."""
+    """Splits a fix or an item of evidence into prose and code, each with whether it is code."""
     runs = groupby(text.split("\n"), lambda line: line.startswith(CODE_INDENT))
     found = []
     for is_code, lines in runs:

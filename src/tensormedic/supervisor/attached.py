@@ -29,7 +29,7 @@ class Attached:
         self.name = processes.identify(self._process)[0]
 
     def recording(self) -> str | None:
-        """Its folder, if this is `run` or a process under it."""
+        """Returns the process's recording, if it is `run` or a process under it."""
         try:
             children = self._process.children() if "run" in self._process.cmdline()[:5] else []
             named = [each.environ().get(RECORDING_VARIABLE) for each in [self._process, *children]]
@@ -52,7 +52,7 @@ class Attached:
         return 0 if self._let_go.wait(timeout_s) or not self._is_alive() else None
 
     def drain_stderr(self) -> None:
-        """Its stderr never passes through us."""
+        """Does nothing, since its stderr never passes through us."""
 
     def record(self, writer: RunWriter) -> None:
         watch = Watch(writer, review=lambda recording: None)

@@ -40,7 +40,7 @@ def examine(python: str, timeout_s: float) -> Environment:
 
 
 def trial(python: str, name: str, timeout_s: float) -> Trial:
-    """On the CPU, so that it takes nothing from a job that is running."""
+    """Runs one trial on the CPU, so that it takes nothing from a job that is running."""
     command = [python, _SCRIPTS / "trial.py"]
     answers, _ = _ask(command, [name], {"CUDA_VISIBLE_DEVICES": "-1"}, timeout_s)
     if "readings" in answers:
@@ -51,7 +51,7 @@ def trial(python: str, name: str, timeout_s: float) -> Trial:
 def _ask(
     command: list[Any], arguments: list[str], variables: dict[str, str], timeout_s: float
 ) -> tuple[dict[str, Any], str]:
-    """The answers that a script wrote before it ended, and its stderr."""
+    """Runs a script. Returns the answers that it wrote before it ended, and its stderr."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path, log = Path(folder, "answers"), Path(folder, "stderr")
         path.touch()
@@ -77,7 +77,7 @@ def _ask(
 
 
 def _wait(process: "subprocess.Popen[bytes]", timeout_s: float) -> str | None:
-    """How it ended, unless that was well."""
+    """Waits for the process, and says how it ended unless that was well."""
     try:
         status, signal = system.exit_status(process.wait(timeout_s))
     except subprocess.TimeoutExpired:

@@ -14,7 +14,7 @@ _LAST_SAMPLE_WAIT_S = 1.0
 
 
 class GpuSampler:
-    """On a thread of its own, since a call to a driver in trouble can hang."""
+    """Samples the cards on a thread of its own, since a driver in trouble can hang."""
 
     def __init__(self, writer: RunWriter) -> None:
         self._writer = writer

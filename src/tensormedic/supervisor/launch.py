@@ -61,7 +61,7 @@ class Program:
         self._exit_notice = system.open_exit_notice(self.pid)
 
     def wait(self, timeout_s: float) -> int | None:
-        """The return code, or None if the program is still running."""
+        """Waits, and gives the return code, or None if the program is still running."""
         assert self._process is not None
         self._replace_killed_relay()
         if self._exit_notice is not None:
@@ -97,8 +97,10 @@ class Program:
             self._process.send_signal(number)
 
     def _reached_everyone(self, number: int) -> bool:
-        """Ctrl-C, `timeout` and Slurm signal the whole job; a second copy would cut short the
-        program's own handler. The relay is in the job too, so it is the witness to that."""
+        """Returns whether the relay got the signal too, as from Ctrl-C, `timeout` or Slurm.
+
+        The program then has its own copy, and a second would cut its handler short.
+        """
         if self._relay is None or self._relay.stdout is None:
             return False
         deadline = time.monotonic() + _WITNESS_WAIT_S

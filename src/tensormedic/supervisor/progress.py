@@ -16,7 +16,7 @@ _NOTABLE_BYTES = 1024 * 1024
 
 
 class Attempt:
-    """Made as the attempt starts."""
+    """What the disk looked like as an attempt started."""
 
     def __init__(self, command: list[str], folder: str) -> None:
         self._started = time.time()
@@ -27,7 +27,7 @@ class Attempt:
         self._places = [*filter(os.path.exists, named), os.curdir]
 
     def left_something(self) -> bool:
-        """True also where that cannot be told."""
+        """Returns whether the attempt wrote a file to resume from, or that cannot be told."""
         written = system.bytes_written_by_children()
         if written is None or self._written is None:
             return True

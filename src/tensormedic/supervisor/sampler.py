@@ -16,7 +16,7 @@ _UNRECORDED_S = 1.0
 
 
 def _scaled(age_s: float, divisor: float, shortest_s: float, longest_s: float) -> float:
-    """Short runs need many samples; long ones need them cheap."""
+    """Returns an interval that grows with age: short runs need many samples, long ones few."""
     return min(max(shortest_s, age_s / divisor), longest_s)
 
 
@@ -30,7 +30,7 @@ class _Tracked:
         self.new_shared_bytes = 0
 
     def held_bytes(self, memory: processes.Memory, machine_shared_rise: int) -> int:
-        """Shared pages count if they are new. Mapping a file that lies on tmpfs uses nothing."""
+        """Returns private and new shared memory. To map a file that lies on tmpfs uses nothing."""
         rise = memory.shared_bytes - (
             memory.shared_bytes if self.shared_bytes is None else self.shared_bytes
         )
@@ -118,7 +118,7 @@ class Sampler:
             self._write_readings(tracked)
 
     def _write_rest(self, tracked: _Tracked) -> None:
-        """An old process is recorded seldom, and its last moments are the ones that matter."""
+        """Writes a process's last readings, since an old one is recorded only seldom."""
         if time.monotonic() - tracked.cadence.last_due > _UNRECORDED_S:
             self._write_readings(tracked)
 

@@ -10,7 +10,7 @@ _EXACT_TIME_SHARE = 0.03
 
 
 class TreeMeter:
-    """The plain sum is cheap and never too low. The exact figure walks page tables."""
+    """Measures a tree. The plain sum is cheap and never too low; the exact one is slow."""
 
     def __init__(self) -> None:
         self._overcount = 0
@@ -18,7 +18,7 @@ class TreeMeter:
         self._next_exact = 0.0
 
     def bytes(self, members: list[psutil.Process], doubt_from: float, decide_from: float) -> int:
-        """Exact now and then above `doubt_from`, and always above `decide_from`."""
+        """Returns the sum: exact now and then above `doubt_from`, always above `decide_from`."""
         sizes = {each: memory for each in members if (memory := processes.memory(each))}
         plain = {each: memory.private_bytes + memory.shared_bytes for each, memory in sizes.items()}
         total, pids = sum(plain.values()), {each.pid for each in plain}

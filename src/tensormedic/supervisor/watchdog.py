@@ -117,7 +117,7 @@ class Watchdog:
                     member.terminate()
 
     def finish(self, members: list[psutil.Process]) -> None:
-        """The program has ended. After a stop, its orphans would keep the memory."""
+        """Cleans up after the program. After a stop it kills orphans, which keep their memory."""
         saved = self._mailbox.read(stopping.STOPPED)
         if saved is not None:
             self._note_stop()
@@ -128,7 +128,7 @@ class Watchdog:
 
 
 def _kill(members: list[psutil.Process]) -> None:
-    """psutil refuses a pid that has since gone to another process."""
+    """Kills the processes and their children. psutil refuses a pid that has been reused."""
     for member in [*members, *processes.family(members)]:
         with contextlib.suppress(OSError, psutil.Error):
             member.kill()

@@ -23,7 +23,7 @@ class Trial:
 
     @property
     def bytes_per_call(self) -> float:
-        """In the part that gained least, by the meter that shows most. 0 unless each part rose."""
+        """The gain in the part that gained least, on any meter. 0 unless each part rose."""
         paces = [0.0]
         for meter in (1, 2):
             parts = [(now[meter] - then[meter], now[0]) for then, now in pairwise(self.readings)]
@@ -43,7 +43,7 @@ class Trial:
 
 @dataclass
 class Environment:
-    """A string is empty, and any other field None, where it could not be learned."""
+    """An interpreter and its machine. What could not be learned is "" or None."""
 
     executable: str
     python: str = ""
@@ -71,5 +71,5 @@ class Environment:
 
     @property
     def version(self) -> Version:
-        """From the packages, if the import failed."""
+        """TensorFlow's version, taken from the packages if the import failed."""
         return parse_version(self.tensorflow) or tensorflow_version(self.packages)

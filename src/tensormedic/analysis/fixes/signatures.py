@@ -31,7 +31,7 @@ def _by_name(traces: list[Trace]) -> dict[str, list[Argument]]:
 
 
 def changes(traces: list[Trace]) -> list[Change]:
-    """The most variable argument first, and one entry for each."""
+    """Returns how each argument changes between traces, the most variable first."""
     found = [
         max(within, key=lambda change: change.distinct)
         for name, seen in _by_name(traces).items()
@@ -80,7 +80,7 @@ def _changes(name: str, seen: list[Argument]) -> Iterator[Change]:
 
 
 def input_signature(traces: list[Trace]) -> str | None:
-    """None where no signature fits, or where one would turn a Python setting into a tensor."""
+    """Returns code for a signature that fits all traces, unless a flag would become a tensor."""
     arguments = _by_name(traces)
     counts = {len(seen) for seen in arguments.values()}
     keywords = sum(any(each.get("keyword") for each in seen) for seen in arguments.values())

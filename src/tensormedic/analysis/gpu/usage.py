@@ -41,7 +41,7 @@ class Use:
 
     @property
     def took_whole_pool(self) -> bool:
-        """At the start, as it does without growth. A pool takes nothing until its first tensor."""
+        """Whether the pool took all its memory with the first tensor, as without growth."""
         start = self.probe.gpu_start
         if (
             start is None
@@ -88,7 +88,7 @@ def of_job(recording: Recording) -> list[Use]:
 
 
 def uses(recording: Recording, process: Process) -> list[Use]:
-    """In the order of TensorFlow's devices."""
+    """Returns the process's use of each card, in the order of TensorFlow's devices."""
     probe = process.probe or ProbeData()
     indices = [pool.card for pool in probe.pools]
     indices += [card.index for card in recording.cards.values() if process.pid in card.by_pid]
@@ -106,7 +106,7 @@ def uses(recording: Recording, process: Process) -> list[Use]:
 
 
 def _baseline(recording: Recording, card: Card) -> int | None:
-    """What was in use before the job touched the card."""
+    """Returns the bytes that were in use before the job touched the card."""
     starts = [each.gpu_start.time for each in recording.probes if each.gpu_start]
     if not card.used or card.used.times[0] > min(
         starts, default=recording.started + _FIRST_SAMPLE_S
@@ -134,7 +134,7 @@ class Neighbours:
 
 
 def neighbours(recording: Recording, card: Card, time: float, own: set[int]) -> Neighbours:
-    """What processes other than `own` held of a card."""
+    """Returns what processes other than `own` held of a card."""
     job = {process.pid for process in recording.processes}
     # In a container NVML gives the host's pids, and ours cannot be told from a stranger's.
     pids_agree = any(job & each.by_pid.keys() for each in recording.cards.values())

@@ -63,7 +63,7 @@ def limit_name(limit: Limit) -> str:
 
 
 def forecast(recording: Recording, leaking: list[tuple[GrowthCase, float]]) -> Forecast:
-    """`leaking` has the case of each process that leaks, and how fast it does."""
+    """Sums the leaks. `leaking` has the case of each process that leaks, with its rate."""
     growths, rate = [case.growth for case, _ in leaking], sum(each for _, each in leaking)
     case, own_rate = max(leaking, key=lambda pair: pair[1])
     main, probes = case.growth, [each.probe for each in recording.processes]

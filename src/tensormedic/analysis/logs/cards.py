@@ -40,7 +40,7 @@ def _totals(log: Log) -> dict[int, int]:
 
 
 def holders(log: Log) -> list[Holder]:
-    """The largest share of a card first."""
+    """Returns the processes that nvidia-smi lists, the largest share of a card first."""
     totals = _totals(log) if "MiB / " in log.text else {}
     found = [
         Holder(
@@ -53,7 +53,7 @@ def holders(log: Log) -> list[Holder]:
 
 
 def total_bytes(log: Log) -> int | None:
-    """Of the first card that the log describes."""
+    """Returns the size of the first card that the log describes."""
     logged = figures.size_at(
         log.text,
         rf"(?:deviceMemorySize|totalMemory|Total memory): ({SIZE})",

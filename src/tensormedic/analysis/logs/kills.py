@@ -99,7 +99,7 @@ def _read_slurm(log: Log, kill: Kill) -> None:
 
 
 def _container_limit(log: Log, killed: re.Match[str]) -> int | None:
-    """`describe` lists a container's limits after its state, and YAML lists them before."""
+    """Returns a container's limit. `describe` puts it after the state, and YAML before."""
     docker = log.find(r'"Memory": ([1-9]\d{0,15}),')
     if docker is not None:
         return int(docker[1])

@@ -15,7 +15,7 @@ _QUOTED, _QUOTED_BEFORE = 220, 60
 
 
 class Log:
-    """`text` is one line with single spaces, so a phrase matches wherever its lines were broken."""
+    """A log whose `text` is one line with single spaces, so that line breaks hide no phrase."""
 
     def __init__(self, pasted: Pasted) -> None:
         rows = [
@@ -35,7 +35,7 @@ class Log:
         return list(re.finditer(pattern, self.text))
 
     def find_line(self, pattern: str) -> re.Match[str] | None:
-        """The first whole line that matches."""
+        """Returns the first whole line that matches."""
         compiled = re.compile(pattern)
         spans = zip(self._starts, self.lines, strict=False)
         found = (compiled.fullmatch(self.text, start, start + len(line)) for start, line in spans)
@@ -48,19 +48,19 @@ class Log:
         return self._senders[self._line_index(found)]
 
     def line_before(self, found: re.Match[str]) -> str:
-        """What precedes a match on its own line, if that is short."""
+        """Returns up to 80 characters that precede a match on its own line."""
         return self.text[
             max(self._starts[self._line_index(found)], found.start() - 80) : found.start()
         ]
 
     def line_after(self, found: re.Match[str]) -> str | None:
-        """The next line, if the match ends its own."""
+        """Returns the next line, if the match ends its own."""
         index = self._line_index(found) + 1
         is_last_on_line = self._starts[index] == found.end() + 1
         return self.lines[index] if is_last_on_line and index < len(self.lines) else None
 
     def quote(self, found: re.Match[str]) -> str:
-        """Evidence: the line that a match lies in, without TensorFlow's prefix."""
+        """Quotes the line that a match lies in, masked and without TensorFlow's prefix."""
         start = max(self._starts[self._line_index(found)], found.start() - 200)
         end = self._starts[min(bisect_right(self._starts, found.end() - 1), len(self.lines))] - 1
         before = _TENSORFLOW_PREFIX.sub("", self.text[start : found.start()])

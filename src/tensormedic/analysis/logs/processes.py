@@ -33,7 +33,7 @@ class Row:
 
 
 def python_rows(log: Log) -> dict[int, list[Row]]:
-    """Each process's samples, in the order of the paste."""
+    """Returns each process's samples, in the order of the paste."""
     found = [each for pattern in _ROWS for each in log.find_all(pattern)]
     rows = [
         _row(each["pid"], each["virtual"], each["resident"])
@@ -51,7 +51,7 @@ def _row(pid: str, virtual: str, resident: str) -> Row:
 
 
 def _under_a_header(log: Log) -> list[Row]:
-    """Columns of the user's own choice, as from `ps -o pid,rss,cmd`."""
+    """Reads columns of the user's own choice, as from `ps -o pid,rss,cmd`."""
     rows, header = [], list[str]()
     for line in log.lines:
         cells = line.split(" ", 32)

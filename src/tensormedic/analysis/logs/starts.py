@@ -1,4 +1,4 @@
-"""How often TensorFlow really started: in one process, in several at once, or run after run."""
+"""Counts how often TensorFlow really started: once, in several processes, or run after run."""
 
 import re
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ def count(log: Log) -> Starts:
 
 
 def _banners(log: Log) -> list[re.Match[str]]:
-    """Those that the same line follows, from different threads."""
+    """Returns one banner for each process: those that the same line follows, by thread."""
     banners = log.find_all(_BANNER)
     by_line: dict[str, dict[str, re.Match[str]]] = {}
     for banner in banners:
@@ -68,7 +68,7 @@ def _banners(log: Log) -> list[re.Match[str]]:
 
 
 def _restart(log: Log, before: re.Match[str], after: re.Match[str]) -> int | None:
-    """Where the later run begins, if two starts belong to different runs."""
+    """Returns where the later run begins, if two starts belong to different runs."""
     between = log.text[before.end() : after.start()]
     sign = _RESTART.search(between)
     if sign is not None:

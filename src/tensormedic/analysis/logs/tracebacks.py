@@ -19,7 +19,7 @@ _TRACEBACK_REACH = 12000
 
 
 def location(log: Log, error_at: int) -> Location | None:
-    """The innermost frame of the user's in the traceback that leads up to an error."""
+    """Returns the user's innermost frame in the traceback that leads up to an error."""
     begins = log.text.rfind("Traceback", max(0, error_at - _TRACEBACK_REACH), error_at)
     if begins < 0:
         begins = log.text.rfind("Detected at node", max(0, error_at - _TRACEBACK_REACH), error_at)

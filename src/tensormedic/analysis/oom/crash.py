@@ -45,7 +45,7 @@ class Crash:
 
     @property
     def pool(self) -> Pool | None:
-        """None for a pool on the host."""
+        """The GPU pool that failed. None if it was one on the host."""
         is_gpu = not self.failure.on_host and "cpu" not in (self.failure.allocator or "")
         pools = self.probe.pools if is_gpu else []
         return pools[self.failure.device] if self.failure.device < len(pools) else None
@@ -67,7 +67,7 @@ class Crash:
 
     @property
     def steps(self) -> int:
-        """How many had begun. 0 also where they are not counted."""
+        """How many steps had begun. 0 also where they are not counted."""
         end = self.event.time if self.event else 0.0
         counts = [each.at(end) for each in self.probe.family("step").values()]
         return round(timeline.steps_between(self.probe, 0, end) or max(counts, default=0))

@@ -23,7 +23,7 @@ def sentence(crash: Crash) -> str:
 
 
 def finding(crash: Crash, oom: OomCause, twins: list[Leak]) -> Finding:
-    """`twins` are the leaks that have the same cause, and that this finding stands for."""
+    """Makes the crash's finding. It stands for `twins` too: the leaks with the same cause."""
     told = describe.wording(oom.leak, crash.recording) if oom.leak else word.wording(oom.cause)
     if oom.is_leak:
         told = replace(told, facts={**failure_evidence.facts(crash.failure), **told.facts})

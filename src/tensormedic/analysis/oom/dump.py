@@ -23,7 +23,7 @@ _ROUNDING = 0.02
 
 @dataclass
 class Dump:
-    """None is "the text does not say"."""
+    """The figures of an allocator's pool. One that the text does not give is None."""
 
     limit: int | None = None
     in_use: int | None = None
@@ -36,7 +36,7 @@ class Dump:
 
 
 def parse(text: str) -> Dump:
-    """`text` is one dump, with each run of white space made a single space."""
+    """Reads one dump, in which each run of white space has been made a single space."""
     dump = Dump(
         limit=size_at(text, rf"\bLimit: {_FIGURE}", rf"(?:memory_limit_:|pool limit) {_FIGURE}"),
         in_use=size_at(text, rf"\bInUse: {_FIGURE}", rf"Sum Total of in-use chunks: ({SIZE})"),
@@ -84,7 +84,7 @@ def _read_chunks(text: str, dump: Dump) -> None:
 
 
 def _draw(chunks: list[tuple[bool, int]], limit: int) -> str:
-    """TensorFlow's own map marks a cell that holds any data, and so overstates the use."""
+    """Draws the pool. TensorFlow's own map overstates, as it marks a cell with any data in it."""
     whole = max(limit, sum(size for _, size in chunks), 1)
     filled, offset = [0.0] * _MAP_CELLS, 0.0
     for is_used, size in chunks:

@@ -56,7 +56,7 @@ class Failure:
 
 
 def parse(text: str, last: bool = False) -> Failure | None:
-    """The first failure in a text from `figures.flow`, or the last."""
+    """Reads the first failure in a text from `figures.flow`, or the last."""
     headers = list(_HEADER.finditer(text))
     header = headers[-1 if last else 0] if headers else None
     if header is None and not _shows_a_failure(text):

@@ -58,7 +58,7 @@ def grid(recordings: list[Recording], cells: int) -> Grid:
 
 
 def _sample(lows: Series, highs: Series, on: Grid, end: float) -> dict[int, tuple[float, float]]:
-    """A cell with no reading keeps the one before it."""
+    """Returns each cell's low and high. A cell with no reading keeps the one before it."""
     cells = {}
     for cell in range(on.cell(lows.times[0]), on.cell(end) + 1) if lows else ():
         after = max(1, bisect_left(lows.times, on.time(cell + 1)))
@@ -89,7 +89,7 @@ def of_process(process: Process, on: Grid) -> Curve:
 
 
 def ram(recording: Recording, on: Grid) -> list[Curve]:
-    """The whole job first, and then its largest processes if it has several."""
+    """Returns the whole job's curve, and then its largest processes' if it has several."""
     every = sorted((of_process(each, on) for each in recording.processes), key=lambda c: -c.highest)
     notable = [c for c in every if c.cells and c.highest >= _SMALLEST_SHARE * every[0].highest]
     if len(notable) <= 1:
@@ -100,7 +100,7 @@ def ram(recording: Recording, on: Grid) -> list[Curve]:
 
 
 def gpu(recording: Recording, on: Grid) -> list[Curve]:
-    """What the job reserved of each card, beside what its tensors use."""
+    """Returns curves of what the job reserved of each card, and of what its tensors use."""
     parts: dict[tuple[str, bool], list[Curve]] = {}
     for process in recording.processes:
         end = process.gone or recording.last_seen
@@ -121,7 +121,7 @@ def gpu(recording: Recording, on: Grid) -> list[Curve]:
 
 
 def ceiling(recording: Recording, whole: Curve, on: Grid, time: float) -> float | None:
-    """The level at which the job meets its limit, part of which other programs use."""
+    """Returns the level at which the job meets its limit, part of which other programs use."""
     if recording.limit is None or not recording.headroom or not whole.cells:
         return None
     known = list(whole.cells)

@@ -16,7 +16,7 @@ def is_notebook(head: bytes) -> bool:
 
 
 def notebook_outputs(data: bytes) -> str | None:
-    """None if it does not parse. The cells' source is left out: it may quote any error."""
+    """Returns the outputs, or None if it does not parse. The source could quote any error."""
     try:
         cells = json.loads(data.decode("utf-8", "replace"))["cells"]
         return "".join(_output(each) for cell in cells for each in cell.get("outputs", ()))

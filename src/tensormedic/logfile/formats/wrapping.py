@@ -38,7 +38,7 @@ def rejoin(lines: list[str]) -> list[str]:
 
 
 def _breaks(lines: list[str], width: int) -> set[int]:
-    """A full line is broken, unless the text was wrapped at spaces or is that wide by nature."""
+    """Finds the lines that were broken at this width, unless the text was wrapped at spaces."""
     full, at_spaces = {}, 0
     for index, (line, following) in enumerate(pairwise(lines)):
         next_word = following[:width].partition(" ")[0]
@@ -66,7 +66,7 @@ def _starts_anew(line: str, following: str) -> bool:
 
 
 def _is_mid_word(line: str, following: str, known: set[str]) -> bool | None:
-    """None where the words on the two sides do not tell."""
+    """Returns whether the break splits a word, or None if the words around it do not tell."""
     left, right = _WORD.match(line[::-1]), _WORD.match(following)
     if left is None or right is None:
         return None

@@ -43,7 +43,7 @@ def _tensorflow() -> "dict[str, Any]":
 
 
 def _gpus() -> "dict[str, Any]":
-    """Makes no context, so that it takes nothing from a job that is running."""
+    """Counts the GPUs. It makes no context, so it takes nothing from a running job."""
     tf: "Any" = sys.modules["tensorflow"]
     experimental = getattr(getattr(tf, "config", None), "experimental", None)
     if not hasattr(experimental, "list_physical_devices"):
@@ -52,7 +52,7 @@ def _gpus() -> "dict[str, Any]":
 
 
 def _libraries() -> "dict[str, Any]":
-    """The versions of the copies that TensorFlow has loaded."""
+    """Returns the versions of the CUDA and cuDNN that TensorFlow has loaded."""
     found: "dict[str, Any]" = {}
     if not os.path.exists("/proc/self/maps"):
         return found

@@ -61,7 +61,7 @@ def _repeat(call: "Callable[[], object]", calls: int, seconds: float) -> int:
 
 
 def _load_meters() -> "Any":
-    """By path, since tensormedic need not be installed here."""
+    """Loads the meters by path, since tensormedic need not be installed here."""
     package = type(sys)("_tensormedic_meters")
     package.__path__ = [os.path.join(os.path.dirname(sys.path.pop(0)), "shared")]
     sys.modules[package.__name__] = package

@@ -14,7 +14,7 @@ _MAX_KEYS = 20000
 
 
 class Counters:
-    """Keys read `family:detail`. A detail that starts with `@` is the number of a site."""
+    """Totals by keys that read `family:detail`. A detail such as `@3` names a site."""
 
     def __init__(self, journal: "Journal") -> None:
         self._journal = journal
@@ -37,7 +37,7 @@ class Counters:
         self.add(key)
 
     def site(self, frame: "FrameType") -> str:
-        """A short name for the user's lines that led to a frame."""
+        """Returns a short name for the user's lines that led to a frame."""
         stack = usercode.stack(frame)
         name = self._sites.get(stack)
         if name is None:

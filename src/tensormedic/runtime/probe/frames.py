@@ -39,7 +39,7 @@ def _undisturbed(*function_and_arguments: "Any") -> "Any":
 
 
 def running() -> "dict[int, FrameType]":
-    """Each thread's innermost frame. Use it in place of `sys._current_frames`."""
+    """Returns each thread's innermost frame. Use it in place of `sys._current_frames`."""
     if not _COLLECTS_WHILE_READING:
         return sys._current_frames()
     threads: "dict[int, FrameType]" = _undisturbed(sys._current_frames)
@@ -54,7 +54,7 @@ def running() -> "dict[int, FrameType]":
 
 
 def local_variables(frame: "FrameType") -> "dict[str, Any]":
-    """A function frame's variables; empty for other frames, and where reading could harm."""
+    """Returns a function's variables; none for other frames, or where reading could harm."""
     code = frame.f_code
     if not code.co_flags & _CO_OPTIMIZED:
         return {}
@@ -78,14 +78,14 @@ def local_variables(frame: "FrameType") -> "dict[str, Any]":
 
 
 def _python_tracer_is_set() -> bool:
-    """Tracers and profilers written in Python get the snapshot written back after each call."""
+    """Returns whether threads get a Python tracer, which would write the snapshot back."""
     threading = sys.modules.get("threading")
     hooks = [getattr(threading, name, None) for name in ("_trace_hook", "_profile_hook")]
     return any(type(hook).__name__ in ("function", "method") for hook in hooks)
 
 
 def is_being_debugged(stack: "list[FrameType]") -> bool:
-    """Whether a tracer or profiler written in Python is at work on a thread's frames."""
+    """Returns whether a tracer or profiler written in Python is at work on these frames."""
     return _LOCALS_ARE_SNAPSHOTS and any(
         frame.f_trace is not None or {"frame", "event"} <= set(frame.f_code.co_varnames[:4])
         for frame in stack
@@ -101,7 +101,7 @@ def outermost_first(frame: "FrameType | None") -> "list[FrameType]":
 
 
 def is_importing(frame: "FrameType | None") -> bool:
-    """Whether the innermost work is a library's import. A user's module may train as it loads."""
+    """Returns whether a library is being imported. A user's module may train as it loads."""
     while frame is not None and usercode.owner(frame.f_code.co_filename):
         if frame.f_code.co_filename.startswith("<frozen importlib"):
             return True

@@ -73,7 +73,7 @@ class Investigation:
         self.line_sample: "LineSample | None" = None
 
     def advance(self, held: int, malloc_in_use: int, gpu_in_use: int) -> None:
-        """Called with each sample."""
+        """Takes in a sample, and starts a census or a line sample if one is due."""
         now = self._clock()
         self._recent = [*self._recent[1 - _FLOOR_SAMPLES :], held + gpu_in_use]
         if self.line_sample is not None:
@@ -187,7 +187,7 @@ class Investigation:
         self._offer_running_variables()
 
     def _offer_running_variables(self) -> None:
-        """A loop that never returns drops its objects too."""
+        """Notes running functions' variables: a loop that never returns drops objects too."""
         frame = usercode.nearest(frames.running().get(self._main_thread))
         while frame is not None:
             variables = frames.local_variables(frame) or frame.f_globals
@@ -196,7 +196,7 @@ class Investigation:
             frame = usercode.nearest(frame.f_back)
 
     def tend_line_sample(self) -> None:
-        """Called often while a line sample is open."""
+        """Closes the line sample once it has seen enough. Call it often."""
         line_sample = self.line_sample
         if line_sample is None:
             return
@@ -215,7 +215,7 @@ class Investigation:
             self._close_line_sample()
 
     def abandon_line_sample(self) -> None:
-        """At exit, and in a forked child."""
+        """Closes the line sample early: at exit, and in a forked child."""
         if self.line_sample is not None:
             self._general = False
             self._close_line_sample()

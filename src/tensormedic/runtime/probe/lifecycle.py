@@ -43,7 +43,7 @@ class _Lifecycle:
 
 
 def _excuse_our_thread() -> None:
-    """From 3.12, forking beside another thread warns. Ours must not be the one to cause that."""
+    """Hides Python 3.12's warning about a fork beside threads, if only ours would cause it."""
     threading = sys.modules.get("threading")
     alone = threading is None or threading.active_count() == 1
     if sys.version_info >= (3, 12) and alone and "tensorflow" not in sys.modules:

@@ -23,13 +23,13 @@ _MOST_KEPT, _MOST_FRAMES = 40, 100
 
 
 def _is_shells(name: str) -> bool:
-    """`_`, `_7`, `_i`, `_iii` and `_i7` too."""
+    """Returns whether IPython made this name, as it does `Out`, `_`, `_7`, `_iii` and `_i7`."""
     rest = name[1:].lstrip("i")
     return name in _SHELLS_OWN or (name[:1] == "_" and (not rest or rest.isdigit()))
 
 
 def split(namespace: "dict[str, Any]") -> "tuple[Variables, Variables]":
-    """The user's variables, and the history. Walked last, that shows only what it alone holds."""
+    """Splits the user's variables from the history, which is to be walked after them."""
     named = [pair for pair in list(namespace.items()) if pair[0][:2] != "__"]
     outputs = namespace.get("_oh")
     if type(outputs) is not dict:
@@ -54,7 +54,7 @@ def _traceback_variables() -> "Variables":
 
 
 def kept(nodes: "list[Node]") -> "list[dict[str, object]]":
-    """What a walk found under the history, the largest first."""
+    """Returns what a walk found under the history, the largest first."""
     roots = [
         node
         for node in nodes
@@ -80,7 +80,7 @@ def last_error_place() -> "Place | None":
 
 
 def shell() -> "Any":
-    """IPython's, or None outside it."""
+    """Returns IPython's shell, or None outside it."""
     names = usercode.namespace(sys.modules.get("IPython.core.interactiveshell"))
     cls = names.get("InteractiveShell")
     return cls.instance() if cls and cls.initialized() else None

@@ -86,7 +86,7 @@ class Probe:
             self._stopped.acquire(timeout=1.0)
 
     def note_notebook(self, rebuilds: "list[dict[str, object]]") -> None:
-        """After `stop`, so that a cell of any length gets this look."""
+        """Records what the notebook keeps. Call it after `stop`, so that any cell gets a look."""
         self._note_environment()
         kept = notebook.kept(self.investigation.glance())
         self._journal.add(

@@ -43,7 +43,7 @@ class Tap:
         return getattr(self._method, name)
 
     def __reduce__(self) -> "tuple[Any, ...]":
-        """A class that is pickled by value takes the plain method with it."""
+        """Pickles as the plain method, for a class that is pickled by value."""
         return tuple.__getitem__, ((self._method,), 0)
 
 
@@ -59,7 +59,7 @@ def _tell(listener: "Listener", instance: object, hooked: str) -> None:
 
 
 def _is_tap(thing: object) -> bool:
-    """Under `run`, the package's own probe meets the taps of another copy of this class."""
+    """Tells a Tap by its name, since under `run` two copies of this class can meet."""
     return sizes.type_name(type(thing)) == "Tap"
 
 

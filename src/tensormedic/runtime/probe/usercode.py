@@ -36,7 +36,7 @@ _cell_names: "dict[str, str]" = {}
 
 
 def owner(filename: str) -> str:
-    """The library that a file belongs to, or "" for the user's own."""
+    """Returns the library that a file belongs to, or "" for the user's own."""
     name = _owners.get(filename)
     if name is None:
         if len(_owners) > 50000:  # AutoGraph makes up a file for each conversion
@@ -65,7 +65,7 @@ def _find_owner(filename: str) -> str:
 
 
 def _is_temporary(name: str) -> bool:
-    """Older AutoGraph leaves the naming of its files to `tempfile`."""
+    """Returns whether AutoGraph wrote the file. Older ones leave its name to `tempfile`."""
     temporary = name.startswith("tmp") and len(name) == len("tmp12345678.py")
     return temporary or name.startswith("__autograph_generated_file")
 
@@ -84,19 +84,19 @@ def _main_file() -> str:
 
 
 def _main_package() -> str:
-    """An installed package that is run as the program counts as the user's own."""
+    """Returns the installed package that is run as the program. It counts as the user's own."""
     package = _installed_package(_main_file())
     return "" if package in _LAUNCHERS else package
 
 
 def name_cell(filename: str, name: str) -> None:
-    """With no name, the cell is not the user's."""
+    """Gives a cell's file the name that the user sees. With no name, it is not the user's."""
     _cell_names[filename] = name
     _owners.pop(filename, None)
 
 
 def absolute(filename: str) -> str:
-    """Before Python 3.9 the script's path is relative to the folder that it started in."""
+    """Returns a file's full path. Before Python 3.9, the script's is relative to the start."""
     if _cell_names.get(filename):
         return _cell_names[filename]
     if filename.startswith("<"):
@@ -105,7 +105,7 @@ def absolute(filename: str) -> str:
 
 
 def namespace(module: object) -> "dict[str, Any]":
-    """A module's globals, read without waking a lazy module."""
+    """Returns a module's globals, without waking a lazy module."""
     found: "dict[str, Any]" = (
         _module_namespace(module) if issubclass(type(module), ModuleType) else {}
     )
@@ -142,7 +142,7 @@ def _place(code: "CodeType", line: int) -> "Place":
 
 
 def adopt_generated(source_map: "dict[Any, Any]") -> None:
-    """AutoGraph's rewrite of the user's function is the user's too: py_function runs it."""
+    """Counts AutoGraph's rewrite of a user's function as the user's, as py_function runs it."""
     filename = next(iter(source_map)).filename if source_map else None
     if filename is None or filename in _origins or len(_origins) >= _MAX_GENERATED:
         return
@@ -165,14 +165,14 @@ def is_generated(filename: str) -> bool:
 
 
 def nearest(frame: "FrameType | None") -> "FrameType | None":
-    """The innermost frame of the user's, from this one outwards."""
+    """Returns the user's innermost frame, from this one outwards."""
     while frame is not None and owner(frame.f_code.co_filename):
         frame = frame.f_back
     return frame
 
 
 def stack(frame: "FrameType | None") -> "tuple[Place, ...]":
-    """The user's lines that led to a frame, innermost first."""
+    """Returns the user's lines that led to a frame, innermost first."""
     places: "list[Place]" = []
     frame = nearest(frame)
     while frame is not None and len(places) < _STACK_DEPTH:

@@ -8,7 +8,7 @@ _EARLY = 0.9  # a reading that comes just before its time would otherwise wait a
 
 
 class Cadence:
-    """A new high is recorded sooner, since a kill may follow it."""
+    """Says when a reading is due. A new high is recorded sooner, since a kill may follow it."""
 
     def __init__(self, now: float) -> None:
         self._born = self.last_due = now

@@ -29,7 +29,7 @@ def _number(*path: str) -> "int | None":
 
 
 def table(*path: str) -> "dict[str, int]":
-    """A file of names and numbers."""
+    """Reads a file of names and numbers."""
     rows = [line.split() for line in _text(*path).splitlines()]
     return {row[0]: int(row[1]) for row in rows if len(row) >= 2 and row[1].isdigit()}
 
@@ -41,7 +41,7 @@ class Cgroups:
         self._limit, self._usage, self._events, self._cached = _V1 if is_v1 else _V2
 
     def rooms(self) -> "list[tuple[int, int]]":
-        """Each limit, with the bytes left until it."""
+        """Returns each limit, with the bytes left until it."""
         found = []
         for group in self._groups:
             limit, usage = _number(group, self._limit), _number(group, self._usage)
@@ -53,7 +53,7 @@ class Cgroups:
         return found
 
     def oom_kills(self) -> "int | None":
-        """Processes of this cgroup, else of the machine, that the kernel killed for memory."""
+        """Returns the count of out-of-memory kills in this cgroup, or else on the machine."""
         own = [(group, self._events) for group in self._groups[:1]]
         for path in [*own, (self._root, "proc/vmstat")]:
             count = table(*path).get("oom_kill")
@@ -63,7 +63,7 @@ class Cgroups:
 
 
 def _find_groups(root: str, pid: int) -> "tuple[bool, list[str]]":
-    """Whether it is v1; and the process's memory cgroup, then each ancestor that is mounted."""
+    """Returns whether it is v1, and the process's memory cgroup with its mounted ancestors."""
     memberships = [line.split(":", 2) for line in _text(root, "proc/%d/cgroup" % pid).splitlines()]
     v1 = [path for _, controllers, path in memberships if "memory" in controllers.split(",")]
     v2 = [path for _, controllers, path in memberships if not controllers]

@@ -20,7 +20,7 @@ _LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 
 
 def load(only_if_loaded: bool) -> "Any":
-    """The driver's library, or None."""
+    """Returns the driver's library, or None."""
     if ctypes is None:
         return None
     try:
@@ -40,7 +40,7 @@ class Device:
 
 
 def devices() -> "list[Device] | None":
-    """This process's devices by CUDA ordinal, or None until something has started the driver."""
+    """Lists this process's devices by CUDA ordinal, or None until the driver has been started."""
     driver = load(only_if_loaded=True)
     if driver is None:
         return None

@@ -70,14 +70,14 @@ def _windows_meter() -> "Callable[[], int | None]":
 
 
 def _peak_meter() -> "Callable[[], int | None]":
-    """macOS offers only the peak to the standard library. That is enough to notice growth."""
+    """Returns a meter of the peak, which is all that macOS offers the standard library."""
     resource = __import__("resource")
     unit = 1 if sys.platform == "darwin" else 1024
     return lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
 def held_meter() -> "Callable[[], int | None]":
-    """A function that gives the bytes this process holds, not counting mapped files."""
+    """Returns a function that gives the bytes this process holds, not counting mapped files."""
     if os.path.exists("/proc/self/status") and sys.platform != "win32":
         return _linux_held_bytes
     try:
@@ -108,7 +108,7 @@ class Malloc:
         self.available = len(addresses) == 1
 
     def read(self) -> "tuple[int, int]":
-        """Bytes in use, and bytes that malloc keeps although they are free."""
+        """Returns the bytes in use, and those that malloc keeps although they are free."""
         info = self._query()
         used, free = info.uordblks + info.hblkhd, info.fordblks
         if self._wraps:

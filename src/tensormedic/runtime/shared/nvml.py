@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Card:
-    """`entry` names it in CUDA_VISIBLE_DEVICES. `index` is its number in nvidia-smi."""
+    """A GPU. `entry` names it in CUDA_VISIBLE_DEVICES, and `index` in nvidia-smi."""
 
     def __init__(
         self, entry: str, index: int, uuid: str, name: str, total_bytes: int, free_bytes: int
@@ -38,7 +38,7 @@ def _load() -> "Any":
 
 
 class Nvml:
-    """`cards` is None if the library is missing, and empty if the driver has no card."""
+    """An open NVML. `cards` is None if the library is missing, and empty if there is no card."""
 
     def __init__(self) -> None:
         self._library = _load()
@@ -49,7 +49,7 @@ class Nvml:
             self.cards = [card for card in map(self._card, range(count.value)) if card]
 
     def _card(self, index: int) -> "Card | None":
-        """None for a card that has failed, or that this job may not use."""
+        """Reads a card. Returns None if it has failed, or if this job may not use it."""
         handle, memory = ctypes.c_void_p(), (ctypes.c_uint64 * 3)()
         uuid, name = ctypes.create_string_buffer(96), ctypes.create_string_buffer(96)
         if self._library.nvmlDeviceGetHandleByIndex_v2(index, ctypes.byref(handle)):

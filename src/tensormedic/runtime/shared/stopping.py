@@ -18,7 +18,7 @@ FILES = (NEAR, STOP, INTERRUPT, GUARDED, STOPPED)
 
 
 class Mailbox:
-    """With no folder, it is always empty."""
+    """Passes messages as files in a folder. With no folder, it is always empty."""
 
     def __init__(self, folder: "str | None") -> None:
         self.folder = folder
@@ -57,7 +57,7 @@ def own_mailbox() -> Mailbox:
 
 
 def interrupt(main_thread: int) -> None:
-    """Through the program's own handler of SIGTERM if it has one, and otherwise as Ctrl-C does."""
+    """Interrupts the program: through its own SIGTERM handler, or else as Ctrl-C does."""
     signals = sys.modules["_signal"]
     handled = [
         each for each in (signals.SIGTERM, signals.SIGINT) if callable(signals.getsignal(each))

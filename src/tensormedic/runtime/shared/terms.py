@@ -12,7 +12,7 @@ _DTYPE_BYTES = {
 
 
 def tensor_bytes(shape: "list[int | None] | None", dtype: str) -> "int | None":
-    """None where the shape is open, or the dtype (string, variant) has no fixed size."""
+    """Returns a tensor's size, or None if its shape is open or its dtype has no fixed size."""
     size = _DTYPE_BYTES.get(dtype)
     if shape is None or size is None:
         return None

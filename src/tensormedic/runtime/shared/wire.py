@@ -19,7 +19,7 @@ _ALLOWANCE_BYTES, _REFILL_BYTES_PER_S = 3 * 10**6, 35
 
 
 def encode(value: object) -> str:
-    """ASCII JSON. The `json` module would cost start-up time and hide a user's json.py."""
+    """Encodes as ASCII JSON. The `json` module would slow the start and hide a user's json.py."""
     if value is None:
         return "null"
     if isinstance(value, bool):
@@ -49,7 +49,7 @@ def _escape(character: str) -> str:
 
 
 class AppendOnlyFile:
-    """Opened for each write, since programs close and reuse descriptors that are not theirs."""
+    """A file that is opened for each write, since programs close descriptors of others."""
 
     def __init__(self, path: str) -> None:
         self._path = path

@@ -17,12 +17,12 @@ _PUNCTUATION = dict.fromkeys(map(ord, '{":,'), " ")
 
 
 def name(environment: "Mapping[str, str]") -> str:
-    """Such as "worker-1" or "rank-3"; empty for a job of one part. Safe as a folder's name."""
+    """Returns a name such as "worker-1" that is safe for a folder, or "" for a job of one part."""
     return task(environment) or _rank(environment)
 
 
 def task(environment: "Mapping[str, str]") -> str:
-    """From TF_CONFIG, read without `json`, which the probe may not import."""
+    """Reads the name from TF_CONFIG, without `json`, which the probe may not import."""
     text = environment.get("TF_CONFIG", "").partition('"task"')[2].partition("}")[0]
     words = text.translate(_PUNCTUATION).split()
     following = dict(zip(words, words[1:]))

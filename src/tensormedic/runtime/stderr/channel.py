@@ -14,7 +14,7 @@ _CHUNK_BYTES = 65536
 
 
 def open_channel() -> "tuple[int, int] | None":
-    """The ends to read and to write. None to leave stderr alone."""
+    """Returns the ends to read and to write, or None to leave stderr alone."""
     if sys.stderr is None:  # closed
         return None
     if not os.isatty(STDERR):

@@ -63,7 +63,7 @@ def _may_continue(unfinished: bytes) -> bool:
 
 
 class Filter:
-    """An unfinished line, such as a progress bar, passes at once unless it begins as noise does."""
+    """Drops start-up noise. An unfinished line passes at once, unless it begins as noise does."""
 
     def __init__(self, expects_gpu: bool) -> None:
         self._expects_gpu = expects_gpu
@@ -72,7 +72,7 @@ class Filter:
         self._begun = b""
 
     def keep(self, chunk: bytes) -> bytes:
-        """An empty chunk gives up what is held back."""
+        """Returns the part of a chunk to show. An empty chunk gives up what is held back."""
         *lines, unfinished = (self._begun + chunk).split(b"\n")
         kept = [line + b"\n" for line in lines if not self._is_noise(line)]
         may_be_noise = _BEGUN.fullmatch(unfinished) or (

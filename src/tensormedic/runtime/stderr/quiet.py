@@ -23,7 +23,7 @@ def _identity() -> str:
 
 
 def is_on() -> bool:
-    """Also true in a child that inherited the filtered stream."""
+    """Returns whether stderr is filtered, as it also is in a child that inherited it."""
     try:
         return os.environ.get(wire.FILTERED_STDERR_VARIABLE) == _identity()
     except OSError:
@@ -74,7 +74,7 @@ def turn_on(expects_gpu: bool) -> bool:
 
 
 def _keep_python_on_the_console() -> None:
-    """A Windows console stream cannot write to a pipe, and loggers hold on to that very object."""
+    """Keeps sys.stderr on a Windows console: it cannot write to a pipe, and loggers hold it."""
     stream = getattr(sys.__stderr__, "buffer", None)
     raw = getattr(stream, "raw", stream)
     if raw is not None and type(raw).__name__ == "_WindowsConsoleIO":

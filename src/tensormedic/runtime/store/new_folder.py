@@ -17,7 +17,7 @@ def claim(
     say: "Callable[[str], None]",
     parent: str = writer.DEFAULT_PARENT,
 ) -> "str | None":
-    """None if there is no room anywhere. A named folder that can never work is the user's error."""
+    """Takes a folder, or returns None if the disk has no room. A bad name is the user's error."""
     if output is None:
         return _claim_default(f"{name}-{worker}" if worker else name, parent, say)
     try:

@@ -50,7 +50,7 @@ def claim(folder: str) -> None:
 
 
 def claim_worker(job_folder: str, name: str) -> str:
-    """Every worker is given the same folder, and one that is restarted must not be refused."""
+    """Takes a folder within the job's. A worker that is restarted gets a numbered one."""
     _refuse_file(job_folder)
     return claim_numbered(job_folder, name)
 

@@ -25,7 +25,7 @@ _BUILDS = ("tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tf-nightly", "tf-n
 
 
 def _conflict(packages: dict[str, str]) -> Notice | None:
-    """`packages` gives the version for each name, in lower case and with hyphens."""
+    """Finds a conflict among versions, given by names in lower case and with hyphens."""
     builds = [name for name in _BUILDS if name in packages]
     if not builds:
         return None

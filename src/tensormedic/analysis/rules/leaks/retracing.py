@@ -54,7 +54,7 @@ _ALL_KEPT_SHARE = 0.9  # the newest graph may not have been counted yet
 
 @dataclass(frozen=True)
 class Retracing(LeakEvidence):
-    """Its `count` is that of the graphs that are alive."""
+    """A function that is traced again and again. `count` is its graphs that are alive."""
 
     case: GrowthCase
     traces: list[Trace]

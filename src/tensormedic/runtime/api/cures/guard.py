@@ -45,7 +45,7 @@ class Guard:
         return True
 
     def stop(self, model: "Any", path: "str | None", progress: str = "") -> bool:
-        """False if the model cannot be saved: to stop would then lose the training for certain."""
+        """Saves the model and announces the stop. Returns False, to go on, if it cannot save."""
         if self._cannot_save:
             return False
         if path is not None:
@@ -89,7 +89,7 @@ def should_stop(model: "Any", save_to: "Any", limit: object, logs: "dict[str, An
 
 
 class _Callback:
-    """Mixed into the Callback class of whichever Keras is in use."""
+    """The callback's logic, to be mixed into the Callback class of the Keras in use."""
 
     model: "Any"
 
@@ -150,7 +150,7 @@ class _Callback:
 
 
 def _prime_csv_loggers(callback_list: object, logs: "dict[str, Any]") -> None:
-    """That of Keras 2.0 fails if training stops before it has written its first row."""
+    """Gives Keras 2.0's CSVLogger its keys. It fails if training stops before its first row."""
     is_old = framework.versions().get("keras", "").startswith("2.0.")
     for each in getattr(callback_list, "callbacks", ()) if is_old else ():
         if type(each).__name__ == "CSVLogger" and each.keys is None:

@@ -27,7 +27,7 @@ _IMPORTABLE = (
 
 
 class ChildTraceback(Exception):
-    """Shown as the cause of an exception that the child raised."""
+    """The child's traceback, shown as the cause of the exception that it raised."""
 
 
 def isolated(
@@ -65,7 +65,7 @@ def _write(path: str, value: object) -> None:
 
 
 def _wait(child: "BaseProcess", outcome: str) -> None:
-    """A child that has answered can still be held up by a thread that it left running."""
+    """Waits for the child. Once it has answered, a thread that it left gets only a while."""
     deadline = float("inf")
     while child.is_alive() and time.monotonic() < deadline:
         time.sleep(_POLL_S)
@@ -74,7 +74,7 @@ def _wait(child: "BaseProcess", outcome: str) -> None:
 
 
 def _end(child: "BaseProcess") -> None:
-    """After Ctrl-C the child has had its own, and gets a moment to act on it."""
+    """Kills the child, after a moment in which it can act on a Ctrl-C of its own."""
     deadline = time.monotonic() + _EXIT_WAIT_S / 5
     while child.is_alive():
         if time.monotonic() > deadline and child.pid is not None:
@@ -124,7 +124,7 @@ def _serve(call: str, outcome: str) -> None:
 
 
 def _leave_with_parent() -> None:
-    """An orphan would keep the GPU."""
+    """Ends this process when its parent has gone, since an orphan would keep the GPU."""
     parent = getattr(multiprocessing, "parent_process", lambda: None)()  # from Python 3.8
     first = os.getppid()
     while parent.is_alive() if parent is not None else os.getppid() == first:

@@ -32,7 +32,7 @@ class Meters:
 
 
 def bytes_per_step(step: "Callable[[], object]", warmup: int, steps: int, tolerance: int) -> int:
-    """0 unless every part gained more than the tolerance, the longer ones too."""
+    """Returns what a step keeps, or 0 unless every part gained more than the tolerance."""
     for _ in range(warmup):
         step()
     meter = Meters()
@@ -50,7 +50,7 @@ def bytes_per_step(step: "Callable[[], object]", warmup: int, steps: int, tolera
 
 
 def record(step: "Callable[[], object]", leak_bytes: int, folder: str) -> "list[str]":
-    """Returns the user's files."""
+    """Runs the step under the probe, and returns the user's source files."""
     probe = Probe(folder, None)
     probe.start()
     try:

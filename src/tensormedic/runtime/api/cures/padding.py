@@ -38,7 +38,7 @@ def pad(
 
 
 def _is_being_taped() -> bool:
-    """Going through NumPy is quicker, and needs no kernel for each shape, but loses gradients."""
+    """Returns whether gradients are wanted. If not, NumPy is quicker and needs no kernels."""
     for name in ("record", "tape"):
         check = getattr(
             sys.modules.get("tensorflow.python.eager." + name), "could_possibly_record", None

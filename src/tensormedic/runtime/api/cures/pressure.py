@@ -47,7 +47,7 @@ class Pressure:
         return self._is_asked(stopping.STOP) or self._is_within(_URGENT_SHARE, 0)
 
     def is_near(self, expected_bytes: int = 0) -> bool:
-        """`expected_bytes` will be gained before the next convenient moment to stop."""
+        """Returns whether to stop now, given what will be gained before the next good moment."""
         if self._is_asked(stopping.NEAR) or self.is_urgent():
             return True
         return self._is_within(_NEAR_SHARE, 0) or self._is_within(_URGENT_SHARE, expected_bytes)
@@ -67,7 +67,7 @@ class Pressure:
 
 
 def _machine() -> "list[tuple[int, int]]":
-    """Its RAM and what is available of it, where the standard library can tell."""
+    """Returns the machine's RAM and what is available, where the standard library can tell."""
     if sys.platform == "win32":
         status = (meters.ctypes.c_uint64 * 8)(64)  # MEMORYSTATUSEX, which begins with its size
         told = meters.ctypes.WinDLL("kernel32").GlobalMemoryStatusEx(status)

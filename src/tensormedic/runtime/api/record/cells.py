@@ -13,7 +13,7 @@ _pending: "list[Callable[[], object]]" = []
 
 
 def prepare(shell: "Any", cell: str) -> "Callable[[], object]":
-    """A function that runs the cell, and returns the value that it shows."""
+    """Returns a function that runs the cell, and gives the value that the cell shows."""
     first, _, rest = cell.lstrip("\n").partition("\n")
     if not first.startswith("%%"):
         return _compile(shell, cell)

@@ -37,7 +37,7 @@ def _command() -> "list[str] | None":
 
 
 class Helper:
-    """With a pid, it also samples that process until `answer` is called."""
+    """A process that diagnoses a recording. With a pid, it samples that until `answer`."""
 
     def __init__(self, folder: str, pid: "int | None" = None) -> None:
         self._folder = folder
@@ -70,7 +70,7 @@ class Helper:
             self._process.wait()
 
     def answer(self) -> "dict[str, Any]":
-        """The report as `text`, and unless there is no helper, as `report` and `html`."""
+        """Returns the report as `text`, and if the helper ran, as `report` and `html` too."""
         if self._process is None:
             why = "the diagnosis needs the command, installed on Python 3.10 or later"
             return {"text": "%s: tensormedic report %s\n" % (why, self._folder)}

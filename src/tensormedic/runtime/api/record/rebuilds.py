@@ -17,7 +17,7 @@ _MOST_LINES, _MOST_RUNS = 100, 50
 
 
 class Rebuilds(hooks.Activity):
-    """A cell is known by how its building line starts, since arguments get edited."""
+    """Counts each cell's rebuilds, by how its building line starts: arguments get edited."""
 
     def __init__(self) -> None:
         super().__init__(wire.Journal(""))  # never flushed
@@ -42,7 +42,7 @@ class Rebuilds(hooks.Activity):
         self._building, self._before = {}, self._in_use()
 
     def cell_ended(self, *_: object) -> "list[dict[str, Any]]":
-        """The gains of every run so far, if this cell built a model."""
+        """Returns the gains of every run so far, if this cell built a model."""
         building, self._building = self._building, {}
         found = []
         for text, (filename, line) in building.items():

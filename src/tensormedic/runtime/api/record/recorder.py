@@ -23,7 +23,7 @@ _active: "list[_Session]" = []
 
 
 class Recording:
-    """Once the block has ended: its `folder`, `verdict`, and `report` as `--json` gives it."""
+    """A recorded block. After it come `folder`, `verdict`, and `report` as `--json` gives it."""
 
     def __init__(
         self,
@@ -112,7 +112,7 @@ class _Session:
         return self._helper.answer()
 
     def leave_to_parent(self) -> None:
-        """A forked child has no probe thread to close a line sample. It is seen from outside."""
+        """Takes the probe out of a forked child, which has no thread to close a line sample."""
         self._probe.investigation.abandon_line_sample()
         self._probe.hooks.remove()
 

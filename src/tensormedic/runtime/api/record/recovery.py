@@ -23,7 +23,7 @@ def _age_s(folder: str) -> float:
 
 
 def _has_died(folder: str) -> bool:
-    """One with no end may be another notebook's running cell, unless it has fallen silent."""
+    """Returns whether its process vanished, or it fell silent with no end recorded."""
     try:
         with open(os.path.join(folder, RUN_FILE), "rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - _END_BYTES))

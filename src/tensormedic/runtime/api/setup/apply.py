@@ -81,7 +81,7 @@ def apply(gpu: object, growth: bool, typed_limit: object, be_quiet: bool) -> App
 
 
 def _has_started(devices: "list[cuda.Device]") -> bool:
-    """A context made before TensorFlow was imported is another library's."""
+    """Returns whether TensorFlow is on the GPU. A context from before its import is not its own."""
     has_context = "tensorflow" in sys.modules and any(each.has_context for each in devices)
     return has_context or framework.is_running(framework.eager_context())
 
@@ -99,7 +99,7 @@ def _refuse_changes(asked: Applied) -> None:
 
 
 def _choose_among_listed(chosen: "list[Card]", listed: "list[Card]", rules: pool.Rules) -> None:
-    """Once CUDA has listed the cards it ignores CUDA_VISIBLE_DEVICES, so TensorFlow is told."""
+    """Tells TensorFlow the cards, as CUDA ignores CUDA_VISIBLE_DEVICES once it has listed them."""
     indices = [card.index for card in listed]
     if [card.index for card in chosen] == indices:
         return

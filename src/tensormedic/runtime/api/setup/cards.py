@@ -43,7 +43,7 @@ def _word(item: object) -> str:
 
 
 def visible(inherited: "str | None") -> "list[Card]":
-    """In nvidia-smi's order, or in that of an inherited CUDA_VISIBLE_DEVICES."""
+    """Returns the usable cards, in the order of CUDA_VISIBLE_DEVICES or else of nvidia-smi."""
     entries = [entry.strip() for entry in (inherited or "").split(",")]
     if inherited is not None and not _word(entries[0]):
         return []
@@ -61,7 +61,7 @@ def visible(inherited: "str | None") -> "list[Card]":
 
 
 def _named(entry: str, cards: "list[Card]") -> "Card | None":
-    """None where only the driver can tell: it numbers unlike cards from the fastest."""
+    """Returns an entry's card, or None if only the driver knows: it puts the fastest first."""
     is_bus_order = os.environ.get("CUDA_DEVICE_ORDER") == "PCI_BUS_ID"
     if entry.isdigit():
         alike = len({(card.name, card.total_bytes) for card in cards}) == 1
@@ -101,7 +101,7 @@ def _match(devices: "list[cuda.Device]", nvml: Nvml) -> "list[Card]":
 
 
 def of_started_driver(devices: "list[cuda.Device]") -> "list[Card]":
-    """The cards behind this process's CUDA ordinals."""
+    """Returns the cards behind this process's CUDA ordinals."""
     with Nvml() as nvml:
         return _match(devices, nvml)
 
@@ -147,5 +147,5 @@ def export(wish: "Wish", chosen: "list[Card]", environment: "MutableMapping[str,
 
 
 def was_granted(wish: "Wish") -> bool:
-    """A spawned worker repeats its parent's call, but sees only the cards that the call chose."""
+    """Returns whether this choice is in force, as when a spawned worker repeats the call."""
     return os.environ.get(_CHOSEN) == "%s=%s" % (",".join(wish), os.environ.get(VISIBLE))

@@ -11,7 +11,7 @@ _MIB = 1024 * 1024
 
 
 def rules(growth: bool, limit: "Quantity | None", cards: "list[Card]") -> Rules:
-    """TensorFlow takes one share for all cards, so a smaller card gets less than the limit."""
+    """Makes the pool's rules. All cards get one share, so a smaller one gets fewer bytes."""
     if limit is None or not cards:
         return Rules(growth)
     largest = max(card.total_bytes for card in cards)

@@ -28,12 +28,12 @@ def short_name(module: str) -> str:
 
 
 def names_in(short: str) -> "dict[str, Any]":
-    """The globals of one of TensorFlow's modules; empty unless it was imported."""
+    """Returns the globals of one of TensorFlow's modules, or none if it was not imported."""
     return usercode.namespace(sys.modules.get("tensorflow.python." + short))
 
 
 def eager_context() -> "Any":
-    """None if there is none yet. Asking TensorFlow for it would make one."""
+    """Returns the eager context if there is one. Asking TensorFlow for it would make one."""
     return names_in("eager.context").get("_context")
 
 
@@ -42,7 +42,7 @@ def is_running(context: "Any") -> bool:
 
 
 def virtual_devices(options: "Any") -> "Any":
-    """How GPUOptions splits each card. Early releases have no such field."""
+    """Returns how GPUOptions splits each card. Early releases have no such field."""
     return getattr(getattr(options, "experimental", None), "virtual_devices", ())
 
 

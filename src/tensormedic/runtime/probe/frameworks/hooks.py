@@ -203,7 +203,7 @@ class Hooks:
             taps.remove(cls, method, tap)
 
     def _tap(self, cls: object, method: str, event: str) -> None:
-        """A class may be offered by several modules."""
+        """Taps a method once, though several modules may offer its class."""
         if not isinstance(cls, type) or (cls, method) in self._tapped:
             return
         is_wanted = self._only in (None, event)
@@ -225,7 +225,7 @@ class Hooks:
             self._tap_early_datasets(names)
 
     def _tap_early_datasets(self, names: "dict[str, Any]") -> None:
-        """Before 1.13 a stage sets its fields last, so look when an iterator is made from it."""
+        """Taps the making of iterators, since before 1.13 a stage sets its fields last."""
         for cls in list(names.values()):
             self._tap(cls, "make_dataset_resource", "dataset_created")
             self._tap(cls, "_as_variant_tensor", "dataset_created")

@@ -16,7 +16,7 @@ _SHARED_FUNCTION_GRAPH = "keras_graph"
 
 
 class Lifetimes:
-    """Each counted object carries amounts, which leave the counters when it dies."""
+    """Keeps what each object added to the counters, and takes it off when the object dies."""
 
     def __init__(self, counters: "Counters") -> None:
         self._counters = counters
@@ -28,19 +28,19 @@ class Lifetimes:
 
     def count(self, thing: object, key: str) -> None:
         if not self.knows(thing):
-            self._bury(id(thing))
+            self._forget(id(thing))
             self._living[id(thing)] = ref(thing), {}
         amounts = self._living[id(thing)][1]
         amounts[key] = amounts.get(key, 0) + 1
         self._counters.add(key)
 
     def sweep(self) -> None:
-        """Polled, because a weak reference's callback could swallow the user's Ctrl-C."""
+        """Takes off the dead. A weak reference's callback could swallow the user's Ctrl-C."""
         for identity, (reference, _) in self._living.copy().items():
             if reference() is None and self._living.get(identity, [None])[0] is reference:
-                self._bury(identity)
+                self._forget(identity)
 
-    def _bury(self, identity: int) -> None:
+    def _forget(self, identity: int) -> None:
         _, amounts = self._living.pop(identity, (None, {}))
         for key, amount in amounts.items():
             self._counters.add(key, -amount)
@@ -58,7 +58,7 @@ class Lifetimes:
 
 
 def _is_inner(frame: "FrameType | None", user_frame: "FrameType") -> bool:
-    """A Sequential builds a second model inside itself."""
+    """Returns whether this is the second model that a Sequential builds inside itself."""
     while frame is not None and frame is not user_frame:
         if frame.f_code.co_name == "build":
             return True

@@ -123,7 +123,7 @@ class Anatomy:
         return storage if type(storage) is list else object.__getattribute__(proxy, "__wrapped__")
 
     def hidden_parts(self, thing: object) -> "Edges":
-        """What a C type holds: the saved items of itertools.cycle, the frames of a traceback."""
+        """Returns what a C type holds, such as the items of a cycle or a traceback's frames."""
         own = self.fields(thing)
         parts = gc.get_referents(thing)[:200]
         return [("", part) for part in parts if part is not own and not is_globals(part)]
@@ -146,7 +146,7 @@ def is_globals(thing: "Any") -> bool:
 
 
 def buffer_owner(array: "Any", ndarray: "Any") -> "Any":
-    """The object whose memory an array uses. A view of two numbers pins all of it."""
+    """Returns the object whose memory an array uses. A view of two numbers pins all of it."""
     for _ in range(16):
         base = ndarray.base.__get__(array)
         if sizes.type_name(type(base)) == "DummyArray":  # made by as_strided
@@ -159,7 +159,7 @@ def buffer_owner(array: "Any", ndarray: "Any") -> "Any":
 
 
 def sample(container: "Any", base: "Any", count: int) -> "list[Any]":
-    """Up to `count` items (key and value pairs of a dict), spread over the container."""
+    """Returns up to `count` items (key and value pairs of a dict), spread over the container."""
     length = base.__len__(container)
     if base is list or base is tuple:
         if length <= count:
@@ -173,7 +173,7 @@ def sample(container: "Any", base: "Any", count: int) -> "list[Any]":
 
 
 def cache_parts(cache: "Any") -> "tuple[int, int | None, list[Any]]":
-    """An lru_cache's length, bound, and keys and results."""
+    """Returns an lru_cache's length, its bound, and its keys and results."""
     info = type(cache).cache_info(cache)
     if info.maxsize is not None and info.currsize > _MAX_SCANNED:
         return info.currsize, info.maxsize, []
@@ -183,7 +183,7 @@ def cache_parts(cache: "Any") -> "tuple[int, int | None, list[Any]]":
 
 
 def scope_variables(thing: "Any") -> "tuple[str, bool, Edges]":
-    """For a class, function or generator: its name, whether it is the user's, and its variables."""
+    """Returns the name and variables of a class, function or generator, and if it is the user's."""
     cls = type(thing)
     if cls is GeneratorType:
         frame = thing.gi_frame

@@ -37,7 +37,7 @@ class HolderChange:
 
 
 class Census:
-    """Between walks it keeps only paths and numbers, so that it cannot be the leak."""
+    """Compares one walk with the last. It keeps only paths and numbers, so it cannot leak."""
 
     def __init__(self, journal: "Journal", modules: usercode.Modules, main_thread: int) -> None:
         self._journal = journal
@@ -89,13 +89,13 @@ class Census:
         return growths, walk.loader_classes
 
     def glance(self, activity: "Activity") -> "list[Node]":
-        """A walk from one of the user's threads, which leaves the comparisons as they were."""
+        """Walks from one of the user's threads, and leaves the comparisons as they were."""
         walk = self._walk(activity, rests=False)
         walk.release()
         return walk.nodes
 
     def _walk(self, activity: "Activity", rests: bool) -> Walk:
-        """The longest-lived roots go first, so that a path is the same from walk to walk."""
+        """Walks the longest-lived roots first, so that a path is the same from walk to walk."""
         walk = Walk(has_gpu=bool(activity.gpu.pools), rests=rests)
         history: "list[tuple[str, Any]]" = []
         for name, variables in self._modules.each():

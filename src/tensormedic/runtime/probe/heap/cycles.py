@@ -118,7 +118,7 @@ def _is_on_cycle(value: object, frame: "FrameType | None") -> bool:
 
 
 def _garbage(members: "list[Any]") -> "list[Any]":
-    """The unreachable objects around `members[0]`; empty if that one is reachable."""
+    """Returns the unreachable objects around `members[0]`, or none if that one is reachable."""
     links = _explore(members, _MAX_NEIGHBOURS)
     # Two references are the list's and the argument's.
     outside = [sys.getrefcount(members[index]) - 2 for index in range(len(members))]

@@ -11,7 +11,7 @@ _MAX_FRAMES = 16
 
 
 class Generators:
-    """A frame cannot be referred to weakly, so each is let go as soon as its generator has."""
+    """Holds their frames, which take no weak reference, until each generator has finished."""
 
     def __init__(self) -> None:
         self._frames: "dict[int, FrameType]" = {}

@@ -44,6 +44,6 @@ class Node:
         self.native = ""
         self.models = False
         self.views = False
-        self.crowded = False
+        self.is_one_of_many = False
         self.largest_array = 0
         self.watched: "list[tuple[Any, Any]]" = []

@@ -37,7 +37,7 @@ def type_module(cls: type) -> str:
 
 
 def type_owner(cls: type) -> str:
-    """The library that defines a class, or "" for the user's own."""
+    """Returns the library that defines a class, or "" for the user's own."""
     module = type_module(cls)
     package = module.partition(".")[0]
     if package in FRAMEWORKS:
@@ -53,7 +53,7 @@ def class_attribute(cls: type, name: str) -> "Any":
 
 
 def base_named(cls: type, package: str, *names: str) -> "Any":
-    """The class's ancestor from a library, found without importing that library."""
+    """Returns the class's ancestor from a library, without importing that library."""
     for base in mro(cls):
         if type_name(base) in names and type_module(base).startswith(package):
             return base
@@ -69,7 +69,7 @@ def is_model(cls: type) -> bool:
 
 
 def layout(value: "Any") -> "Layout | None":
-    """The shape and dtype of an array, a NumPy scalar or a tensor; None for anything else."""
+    """Returns the shape and dtype of an array, a NumPy scalar or a tensor, and else None."""
     cls = type(value)
     array = base_named(cls, "numpy", "ndarray", "generic")
     if array is not None:
@@ -91,7 +91,7 @@ def is_on_gpu(tensor: "Any") -> bool:
 
 
 def is_variable_on_gpu(fields: "dict[str, Any]") -> bool:
-    """Its handle always lives on the host, and names the device of the values."""
+    """Returns whether a variable's values are on the GPU. Its handle is always on the host."""
     handle: "Any" = fields.get("_handle")
     return is_eager_tensor(type(handle)) and ":GPU:" in handle.device
 
@@ -108,7 +108,7 @@ def variable_summary(fields: "dict[str, Any]") -> str:
 
 
 def shallow_sizer(cls: type) -> "Callable[[Any], int]":
-    """The nearest `__sizeof__` that is written in C."""
+    """Returns the nearest `__sizeof__` that is written in C."""
     for base in mro(cls):
         method = class_dict(base).get("__sizeof__")
         if type(method) is _MethodDescriptor:
@@ -124,7 +124,7 @@ def container_base(cls: type) -> "Any":
 
 
 def key_label(key: object) -> "str | None":
-    """A dict key, if it reads as a name. Other keys are data, and may be secrets."""
+    """Returns a dict key if it reads as a name. Other keys are data, and may be secrets."""
     if type(key) is not str or not 0 < len(key) <= _MAX_LABEL:
         return None
     plain = all(character.isalnum() or character in "_-/. " for character in key)
@@ -132,7 +132,7 @@ def key_label(key: object) -> "str | None":
 
 
 def summary(value: "Any", depth: int = 0) -> str:
-    """What an item is, such as "float32 array (16, 48, 3)". Never what it holds."""
+    """Says what an item is, such as "float32 array (16, 48, 3)", and never what it holds."""
     cls = type(value)
     found = layout(value)
     if found is not None:

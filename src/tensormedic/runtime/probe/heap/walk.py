@@ -88,7 +88,7 @@ class Walk:
                 parent.views = parent.views or node.views
 
     def release(self) -> None:
-        """The tree is cyclic: left whole, it would keep the user's objects until a collection."""
+        """Lets go of the user's objects. The tree is cyclic, and would keep them for long."""
         for node in self.nodes:
             node.children, node.watched, node.item = {}, [], None
 
@@ -101,7 +101,7 @@ class Walk:
                 self._offer(value, self._root(path), 1.0, 0)
 
     def _note_settings(self, named: "list[tuple[Any, Any]]") -> None:
-        """Whole numbers named like a bound, wherever the program keeps its configuration."""
+        """Notes whole numbers that are named like a bound, wherever the program keeps them."""
         for label, value in named:
             if type(value) is int and type(label) is str and _is_bound_name(label):
                 name = label.rpartition(".")[2]
@@ -237,15 +237,15 @@ class Walk:
             self._visit_object(thing, found, node, weight, hops)
 
     def _visit_sealed(self, thing: object, found: "Anatomy") -> None:
-        """A tf.function's Python function may be the only way to a closure of the user's."""
+        """Follows a tf.function's Python function, which may be the only way to a closure."""
         function = found.fields(thing).get("_python_function")
         if function is not None:
             self._offer(function, None, 1.0, 1)
 
     def _visit_scope(self, thing: "Any", node: "Node | None", weight: float, hops: int) -> None:
-        """The user's scopes are roots of their own, so that a path reads as the source does."""
+        """Makes each of the user's scopes a root, so that a path reads as the source does."""
         prefix, by_user, variables = anatomy.scope_variables(thing)
-        if node is not None and node.path.endswith("[*]") and node.crowded:
+        if node is not None and node.path.endswith("[*]") and node.is_one_of_many:
             # One of many closures or generators in a container, which is then the holder.
             edges = [("." + name.rpartition(".")[2], value) for name, value in variables]
             self._follow(edges, node, weight, hops + (not by_user))
@@ -312,7 +312,7 @@ class Walk:
         self, length: int, items: "list[Any]", node: Node, weight: float, hops: int, pairs: bool
     ) -> None:
         child = self._child(node, "[*]", False)
-        child.crowded = child.crowded or length > _MAX_NAMED_KEYS
+        child.is_one_of_many = child.is_one_of_many or length > _MAX_NAMED_KEYS
         weight *= length / max(1, len(items))
         for part in chain.from_iterable(items) if pairs else items:
             self._offer(part, child, weight, hops, sys.getrefcount(part) - 1)

@@ -32,7 +32,7 @@ class Unavailable(Exception):
 
 
 class Monitoring:
-    """Python 3.12 and later."""
+    """Delivers events through `sys.monitoring`, on Python 3.12 and later."""
 
     def __init__(self) -> None:
         self._api: "Any" = getattr(sys, "monitoring")  # noqa: B009 (absent before 3.12)
@@ -105,7 +105,7 @@ class Monitoring:
 
 
 class TraceSlot:
-    """Python 3.11 and earlier.
+    """Delivers events through the C-level trace slot, on Python 3.11 and earlier.
 
     CPython calls a C trace function as `f(object, frame, event)`, and `PyObject_RichCompareBool`
     has that signature. With it in the slot, the events call, exception, line and return (0 to 3)
@@ -153,7 +153,7 @@ class TraceSlot:
                 self._tapped.append((cls, name, tap))
 
     def stop(self) -> None:
-        """Each thread empties its own slot at its next event."""
+        """Ends the events. Each thread then empties its own slot at its next one."""
         self._sample = None
         if self._activity is not None:
             self._activity.on_framework_thread = None
@@ -210,7 +210,7 @@ class TraceSlot:
         return False
 
     def __call__(self, frame: "FrameType", event: str, argument: object) -> None:
-        """Reached if the program saved `sys.gettrace()` and put it back with `sys.settrace`."""
+        """Takes itself out, if the program put it back with `sys.settrace(sys.gettrace())`."""
         sys.settrace(None)
 
     __hash__ = object.__hash__

@@ -56,7 +56,7 @@ class _Line:
 
 
 class LineSample:
-    """Each event charges what changed since the last one to the line its thread was running."""
+    """Charges what changed since the last event to the line that its thread was running."""
 
     def __init__(
         self,
@@ -161,7 +161,7 @@ class LineSample:
         }
 
     def additions(self) -> "dict[str, int]":
-        """How often each watched holder was seen to grow."""
+        """Returns how often each watched holder was seen to grow."""
         lines = set(self._lines.values())
         return {path: sum(line.adds.get(path, 0) for line in lines) for path in self._lengths}
 

@@ -29,7 +29,7 @@ class Datasets:
         self._sites: "dict[int, str]" = {}
 
     def created(self, dataset: object, caller: "FrameType") -> None:
-        """Called as a constructor ends, when the stage's own fields are set."""
+        """Notes a new stage. Call it as the constructor ends, when the stage's fields are set."""
         stage = _stage(dataset)
         if stage in _BATCHES:
             self._batched(dataset)
@@ -73,7 +73,7 @@ class Datasets:
 
 
 def _called_by_user(frame: "FrameType") -> bool:
-    """False for the pipelines that Keras builds around arrays and generators."""
+    """Returns whether the user built the stage, and not Keras around an array or a generator."""
     for each in reversed(frames.outermost_first(frame)):
         owner = usercode.owner(each.f_code.co_filename)
         if not owner or "keras" in each.f_code.co_filename:
@@ -100,7 +100,7 @@ def _chain(dataset: object) -> "list[object]":
 
 
 def _constant(dataset: object, field: str) -> "Any":
-    """The value of a scalar setting, read without adding or running an op."""
+    """Returns the value of a scalar setting, without adding or running an op."""
     value: "Any" = vars(dataset).get(field)
     if value is not None and type(value) is not int:
         value = sys.modules["tensorflow.python.framework.tensor_util"].constant_value(value)
@@ -108,7 +108,7 @@ def _constant(dataset: object, field: str) -> "Any":
 
 
 def _count(dataset: object) -> "int | None":
-    """How many elements a dataset gives at most: a number, ENDLESS, or None if unknown."""
+    """Returns how many elements a dataset gives at most: a number, ENDLESS, or None if unknown."""
     count = None
     for each in reversed(_chain(dataset)):
         count = _count_after(each, count)

@@ -59,7 +59,7 @@ class Exhaustion:
 
 
 def _where_built(op: "Any") -> "list[usercode.Place]":
-    """The user's lines that added a graph's op, innermost first."""
+    """Returns the user's lines that added a graph's op, innermost first."""
     try:
         rows = [tuple(frame)[:3] for frame in op.traceback]
     except Exception:  # an eager op has none
@@ -68,7 +68,7 @@ def _where_built(op: "Any") -> "list[usercode.Place]":
 
 
 def _largest(nodes: "list[Node]") -> "list[dict[str, object]]":
-    """The items of a long container count as one, under the container's path."""
+    """Returns the paths with the largest tensors. A long container's items count as one."""
     groups: "dict[str, dict[str, Any]]" = {}
     for node in nodes:
         if not node.tensors.count:
@@ -92,7 +92,7 @@ def _largest(nodes: "list[Node]") -> "list[dict[str, object]]":
 
 
 def _longest_container(node: "Node") -> "Node | None":
-    """The outermost of the long ones, since an inner one's length is summed over all its like."""
+    """Returns the outermost long container: an inner one's length is summed over all its like."""
     containers = []
     while node.parent is not None:
         if node.path.endswith("[*]") and node.parent.length:

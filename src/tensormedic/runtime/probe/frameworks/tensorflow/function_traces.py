@@ -67,7 +67,7 @@ class Traces:
 
 
 def _traced_call(frame: "FrameType | None") -> "FrameType | None":
-    """The tf.function call that a new graph is the trace of, if it is that.
+    """Returns the frame of the tf.function call that a new graph is the trace of, if any.
 
     Graphs are also made for branches, loop bodies, gradients, nested functions and datasets.
     """
@@ -89,7 +89,7 @@ def _traced_call(frame: "FrameType | None") -> "FrameType | None":
 
 
 def _python_function(function: object) -> "tuple[FunctionType | None, bool]":
-    """The plain function under decorators, and whether its first parameter is already bound."""
+    """Returns the function under decorators, and whether its first parameter is already bound."""
     is_method = False
     for _ in range(8):
         if type(function) is MethodType:
@@ -120,7 +120,7 @@ def _arguments(
 
 
 def _describe(value: "Any", depth: int) -> "dict[str, object]":
-    """What TensorFlow tells traces apart by. Strings are recorded as hashes only."""
+    """Describes what TensorFlow tells traces apart by. Strings are recorded as hashes only."""
     cls = type(value)
     type_name = sizes.type_name(cls)
     layout = sizes.layout(value)

@@ -31,8 +31,10 @@ _FIRST_STDERR_PIPE = _stderr_pipe()
 
 
 def _is_safe_to_read() -> bool:
-    """An allocator writes its dump under its lock, and a reading waits for that lock with the GIL
-    held. If a thread of this process drains stderr, as in a notebook, the two would deadlock."""
+    """Returns False if a thread of this process may be draining stderr, as in a notebook.
+
+    A dump is written under the allocator's lock, and a reading waits for it with the GIL held.
+    """
     return _stderr_pipe() in (
         None,
         _FIRST_STDERR_PIPE,
@@ -41,7 +43,7 @@ def _is_safe_to_read() -> bool:
 
 
 class GpuMeter:
-    """A forked child gets a new one, which stays idle: CUDA does not survive a fork."""
+    """Reads the pools. A forked child gets an idle one, since CUDA does not survive a fork."""
 
     def __init__(self, journal: "Journal") -> None:
         self._journal = journal
@@ -54,7 +56,7 @@ class GpuMeter:
 
     @property
     def is_blind(self) -> bool:
-        """On the GPU with no figure for it, as in every TensorFlow before 2.4."""
+        """Whether the job is on the GPU with no figure for it, as before TensorFlow 2.4."""
         return bool(self.pools) and self._read_device is None
 
     def context_started(self, context: "Any") -> None:
@@ -85,7 +87,7 @@ class GpuMeter:
         self.pools = [(size, ordinals[i] if known else None) for i, size in enumerate(limits)]
 
     def now(self) -> "list[list[int]] | None":
-        """Each device's bytes in use and their peak."""
+        """Returns each device's bytes in use and their peak."""
         read = self._read_device
         if read is None or not _is_safe_to_read():
             return None
@@ -96,7 +98,7 @@ class GpuMeter:
             return None
 
     def read_at_step(self) -> None:
-        """Between steps the activations are gone, so these readings are the trend's floor."""
+        """Takes a reading between steps. The activations are gone then, so it is the floor."""
         self.readings_wanted -= 1
         reading, lowest = self.now(), self._lowest
         if reading is not None:
@@ -106,7 +108,7 @@ class GpuMeter:
         return sum(each[0] for each in self.now() or ())
 
     def sample(self) -> "list[list[int]] | None":
-        """As `now`, with the lowest use that was seen since the last sample."""
+        """Returns the same as `now`, with the lowest use since the last sample."""
         if self.pools and not self._described:
             self._described = True
             self._describe()
@@ -128,7 +130,7 @@ class GpuMeter:
 
 
 def _reader(context: "Any") -> "Callable[[int], list[int]] | None":
-    """The peak is never reset, which would spoil the user's own readings."""
+    """Returns a function that reads a device. It never resets the peak, which the user may read."""
     if hasattr(context, "get_memory_info"):
 
         def read(index: int) -> "list[int]":
@@ -142,7 +144,7 @@ def _reader(context: "Any") -> "Callable[[int], list[int]] | None":
 
 
 def in_use_by_eager_context() -> "int | None":
-    """For code that runs on the user's thread. None unless that context is up and tells."""
+    """Returns the bytes in use, or None if no context tells. Call it on the user's thread."""
     context = _running_context()
     read = _reader(context) if context is not None and context.num_gpus() else None
     try:
@@ -157,7 +159,7 @@ def _running_context() -> "Any":
 
 
 def _context_limits(context: "Any") -> "list[int]":
-    """The eager API gives names only, so this asks the C API that it calls."""
+    """Returns each pool's limit. The eager API gives names only, so this asks its C API."""
     names = framework.names_in("eager.context")
     eager = names.get("pywrap_tfe") or names["pywrap_tensorflow"]
     sizer = framework.names_in("client.pywrap_tf_session").get("TF_DeviceListMemoryBytes")
@@ -176,7 +178,7 @@ def _context_limits(context: "Any") -> "list[int]":
 
 
 def _ordinals(options: "Any") -> "list[int]":
-    """The CUDA ordinal behind each of TensorFlow's GPUs."""
+    """Returns the CUDA ordinal behind each of TensorFlow's GPUs."""
     ordinals = [index for index, each in enumerate(cuda.devices() or ()) if each.has_context]
     if options is None:
         return ordinals

@@ -22,7 +22,7 @@ _MIB = 1024 * 1024
 
 
 class Rules:
-    """`share` is of each card's memory. `ordinals` chooses cards once CUDA has listed them."""
+    """Growth and a `share` of each card. `ordinals` chooses cards once CUDA has listed them."""
 
     def __init__(self, growth: bool = False, share: float = 0.0, limit_bytes: int = 0) -> None:
         self.allow_growth = growth
@@ -31,14 +31,14 @@ class Rules:
         self.ordinals: "list[int] | None" = None
 
     def as_environment(self) -> "dict[str, str]":
-        """For the probe, in each Python of a job."""
+        """Returns the variables that pass these rules to the probe in each Python of a job."""
         variables = {
             _RULES_VARIABLE: "%d %r %d" % (self.allow_growth, self.share, self.limit_bytes)
         }
         return dict(variables, **{GROWTH_VARIABLE: "true"}) if self.allow_growth else variables
 
     def govern(self, config: "Any") -> "Any":
-        """A copy of a ConfigProto, or a new one for None."""
+        """Returns a copy of a ConfigProto with the rules applied, or a new one for None."""
         governed = sys.modules["tensorflow.core.protobuf.config_pb2"].ConfigProto()
         if config is not None:
             if not hasattr(config, "gpu_options"):
@@ -122,7 +122,7 @@ class Governor:
         _replace(cls, "_initialize_handle_and_devices", governed_start)
 
     def _before_listing(self, listing: object, caller: "FrameType") -> None:
-        """A listing starts the allocator with no options, unless a session has done so first."""
+        """Starts the allocator through a session, since a listing starts it with no options."""
         config = caller.f_locals.get("session_config")
         graph = framework.names_in("framework.ops")["Graph"]()
         framework.names_in("client.session")["Session"](graph=graph, config=config).close()
