@@ -61,3 +61,11 @@ class Notice(Evidence, Wording):
 
     def word(self) -> Wording:
         return self
+
+
+def fix(*parts: str | list[str]) -> str:
+    """Joins advice and code. A list is lines of code, which are indented by four spaces."""
+    return "\n".join(
+        part if isinstance(part, str) else "\n".join("    " + line for line in part)
+        for part in parts
+    )

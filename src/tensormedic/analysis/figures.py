@@ -18,11 +18,8 @@ def to_bytes(text: str, bare_unit: int = 1) -> int:
     if found is None:
         return 0
     unit = 1024 ** ("kmgtp".index(found[2].lower()) + 1) if found[2] else bare_unit
-    return (
-        int(text) * unit
-        if text.isdecimal() and len(text) <= 20
-        else round(float(found[1].replace(",", ".")) * unit)
-    )
+    is_whole = text.isdecimal() and len(text) <= 20
+    return int(text) * unit if is_whole else round(float(found[1].replace(",", ".")) * unit)
 
 
 def size_at(text: str, *patterns: str) -> int | None:

@@ -88,11 +88,3 @@ def in_order(findings: list[Finding]) -> list[Finding]:
     return sorted(
         findings, key=lambda f: (rank(f.severity), -f.explains_crash, -f.bytes_per_minute)
     )
-
-
-def fix(*parts: str | list[str]) -> str:
-    """Joins advice and code. A list is lines of code, which are indented by four spaces."""
-    return "\n".join(
-        part if isinstance(part, str) else "\n".join("    " + line for line in part)
-        for part in parts
-    )

@@ -110,9 +110,8 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
         ends = []
     after_s = end - max(ends, default=start)
     was_cut_off = probe.exited is None  # or is still running
-    if (died and not ends) or after_s >= (
-        _NEW_PHASE_S / 2 if was_cut_off else max(_NEW_PHASE_S, _SHORT_EPILOGUE * (end - start))
-    ):
+    least_s = max(_NEW_PHASE_S, _SHORT_EPILOGUE * (end - start))
+    if (died and not ends) or after_s >= (_NEW_PHASE_S / 2 if was_cut_off else least_s):
         ends.append(_before_release(probe, points, Stretch(start, end)))
     found = [Stretch(start, each) for each in dict.fromkeys(ends)]
     shortest_s = SHORTEST_JUDGED_S / 2 if died else SHORTEST_JUDGED_S
@@ -134,12 +133,8 @@ def _before_release(probe: ProbeData, points: list[tuple[float, float]], whole: 
     if probe.exited is None or len(in_use) < 4:
         return peak
     # The least of three readings in a row, so that one step's temporaries are no release.
-    lasting = [
-        (time, min(earlier, last, value))
-        for (_, earlier), (_, last), (time, value) in zip(
-            in_use, in_use[1:], in_use[2:], strict=False
-        )
-    ]
+    triples = zip(in_use, in_use[1:], in_use[2:], strict=False)
+    lasting = [(three[-1][0], min(value for _, value in three)) for three in triples]
     most, final = max(value for _, value in lasting), in_use[-1][1]
     if most - final < SMALLEST_GROWTH:
         return peak

@@ -13,11 +13,8 @@ def size(count: float) -> str:
         if abs(count) < 1000 or unit == _SIZE_UNITS[-1]:
             break
         count /= 1024
-    return (
-        f"{count:.1f} {unit}"
-        if abs(count) < _ROUNDS_TO_TEN and unit != "B"
-        else f"{count:.0f} {unit}"
-    )
+    decimals = int(abs(count) < _ROUNDS_TO_TEN and unit != "B")
+    return f"{count:.{decimals}f} {unit}"
 
 
 def rate(bytes_per_s: float) -> str:

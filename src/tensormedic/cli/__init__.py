@@ -1,4 +1,7 @@
-"""The command line: one module per command. Private; the commands and flags are the interface."""
+"""The command line: one module per command. Private; the commands and flags are the interface.
+
+Heavy imports lie inside the functions, so that `run` starts its program without waiting for them.
+"""
 
 import argparse
 import os
@@ -18,7 +21,11 @@ def dispatch(arguments: list[str]) -> int:
     parser.add_argument("--version", action="version", version=f"tensormedic {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in _COMMANDS:
-        command.register(commands.add_parser)
+        name = command.__name__.rpartition(".")[2]
+        words = {"help": command.HELP, "description": command.DESCRIPTION}
+        command_parser = commands.add_parser(name, allow_abbrev=False, **words)
+        command_parser.set_defaults(execute=command.execute)
+        command.add_options(command_parser)
     try:
         if arguments[:1] == ["_attend"]:
             from tensormedic.cli import attend

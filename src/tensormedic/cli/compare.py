@@ -2,26 +2,20 @@
 
 import argparse
 import sys
-from collections.abc import Callable
 
 from tensormedic.cli import output
 
+HELP = "say whether a fix worked, from the recordings before and after it"
+DESCRIPTION = "Puts two runs side by side: fixed, better, the same or worse."
 
-def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add_parser(
-        "compare",
-        allow_abbrev=False,
-        help="say whether a fix worked, from the recordings before and after it",
-        description="Puts two runs side by side: fixed, better, the same or worse.",
-    )
+
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("before", metavar="BEFORE", help="a folder that `run` wrote")
     parser.add_argument("after", metavar="AFTER", help="another")
     output.add_options(parser, "json")
-    parser.set_defaults(execute=_execute)
 
 
-def _execute(options: argparse.Namespace) -> int:
-    # Imported here so that `run` does not pay for them before it starts the program.
+def execute(options: argparse.Namespace) -> int:
     from tensormedic.analysis.run.comparison import compare
     from tensormedic.analysis.run.diagnose import diagnose
     from tensormedic.recording import folders

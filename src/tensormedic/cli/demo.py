@@ -4,7 +4,6 @@ import argparse
 import os
 import subprocess
 import sys
-from collections.abc import Callable
 
 from tensormedic._errors import UserError
 from tensormedic.cli import run, target
@@ -17,22 +16,17 @@ _DEMOS = {
     "pipeline": "a generator pipeline whose shuffle stage keeps every batch",
 }
 _HAS_TENSORFLOW = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('tensorflow'))"
+HELP = "diagnose a bundled leaking script"
+DESCRIPTION = "Trains for a few seconds on real TensorFlow, with a leak, and diagnoses it."
 
 
-def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add_parser(
-        "demo",
-        allow_abbrev=False,
-        help="diagnose a bundled leaking script",
-        description="Trains for a few seconds on real TensorFlow, with a leak, and diagnoses it.",
-    )
+def add_options(parser: argparse.ArgumentParser) -> None:
     choices = "; ".join(f"{name}: {about}" for name, about in _DEMOS.items())
     parser.add_argument("name", nargs="?", choices=list(_DEMOS), default="detector", help=choices)
     run.add_output_option(parser)
-    parser.set_defaults(execute=_execute)
 
 
-def _execute(options: argparse.Namespace) -> int:
+def execute(options: argparse.Namespace) -> int:
     python = _python_with_tensorflow()
     script = os.path.join(_FOLDER, f"{options.name}.py")
     print(f"tensormedic: running {script}\n  ({_DEMOS[options.name]})", file=sys.stderr)
@@ -45,12 +39,8 @@ def _python_with_tensorflow() -> str:
     except UserError:
         candidates = [sys.executable]
     for python in candidates:
-        if (
-            subprocess.run(
-                [python, "-c", _HAS_TENSORFLOW], capture_output=True, check=False
-            ).returncode
-            == 0
-        ):
+        asked = subprocess.run([python, "-c", _HAS_TENSORFLOW], capture_output=True, check=False)
+        if asked.returncode == 0:
             return python
     raise UserError(
         "the demo needs TensorFlow; activate an environment that has it, "

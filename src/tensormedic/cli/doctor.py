@@ -5,19 +5,16 @@ import math
 import os
 import shutil
 import sys
-from collections.abc import Callable
 
 from tensormedic._errors import UserError
 from tensormedic.cli import output, target
 
+_IN_AN_ENVIRONMENT = (["bin", "python"], ["Scripts", "python.exe"], ["python.exe"])
+HELP = "check an environment: versions, GPUs, limits and known leaks"
+DESCRIPTION = "Checks a Python environment from a subprocess. It takes no GPU memory."
 
-def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add_parser(
-        "doctor",
-        allow_abbrev=False,
-        help="check an environment: versions, GPUs, limits and known leaks",
-        description="Checks a Python environment from a subprocess. It takes no GPU memory.",
-    )
+
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--python",
         metavar="PATH",
@@ -36,11 +33,9 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         help="how long to wait for each subprocess (default: %(default)s)",
     )
     output.add_options(parser, "json", "markdown")
-    parser.set_defaults(execute=_execute)
 
 
-def _execute(options: argparse.Namespace) -> int:
-    # Imported here so that `run` does not pay for them before it starts the program.
+def execute(options: argparse.Namespace) -> int:
     from tensormedic.analysis.doctor.checkup import check
     from tensormedic.supervisor import examine
 
@@ -58,10 +53,7 @@ def _execute(options: argparse.Namespace) -> int:
 
 
 def _interpreter(given: str) -> str:
-    inside = [
-        os.path.join(given, *parts)
-        for parts in (["bin", "python"], ["Scripts", "python.exe"], ["python.exe"])
-    ]
+    inside = [os.path.join(given, *each) for each in _IN_AN_ENVIRONMENT]
     found = next(filter(None, map(shutil.which, inside if os.path.isdir(given) else [given])), None)
     if found is None:
         raise UserError(f"--python {given} is neither an interpreter nor an environment's folder")

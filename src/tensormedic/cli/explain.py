@@ -4,32 +4,28 @@ import argparse
 import gc
 import os
 import sys
-from collections.abc import Callable
 
 from tensormedic._errors import UserError
 from tensormedic.cli import output
 
+HELP = "diagnose a pasted log, or print the page of a finding"
+DESCRIPTION = (
+    "Says what a log means: an allocator dump, a traceback, a kill, or the output "
+    "of top, ps, nvidia-smi or pip freeze. It needs no TensorFlow."
+)
 
-def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add_parser(
-        "explain",
-        allow_abbrev=False,
-        help="diagnose a pasted log, or print the page of a finding",
-        description="Says what a log means: an allocator dump, a traceback, a kill, or the output "
-        "of top, ps, nvidia-smi or pip freeze. It needs no TensorFlow.",
-    )
+
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "subject",
         metavar="FILE|-|ID",
         help="a log or a notebook, - for standard input, or a finding id such as retracing",
     )
     output.add_options(parser, "json", "markdown")
-    parser.set_defaults(execute=_execute)
 
 
-def _execute(options: argparse.Namespace) -> int:
+def execute(options: argparse.Namespace) -> int:
     gc.disable()  # it would run often during the imports, and nothing here makes cycles
-    # Imported here so that `run` does not pay for them before it starts the program.
     from tensormedic import logfile
     from tensormedic.analysis.logs.explain import explain, phrases
 

@@ -32,7 +32,6 @@ def settings(options: argparse.Namespace) -> Settings:
     names = ("gpu", "gpu_growth", "gpu_limit", "quiet_tf")
     if all(getattr(options, name) in (None, False) for name in names):
         return Settings()
-    # Imported here so that a plain `run` does not pay for them before it starts the program.
     from tensormedic.runtime.api.setup import cards, limit
     from tensormedic.runtime.shared.quantity import Quantity
 

@@ -23,9 +23,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--max-ram",
         metavar="SIZE",
-        help=(
-            "stop the job when all its processes use this much, such as 12GiB or 80%% of the limit"
-        ),
+        help="stop the job when its processes use this much, such as 12GiB or 80%% of the limit",
     )
     group.add_argument(
         "--grace",
@@ -56,7 +54,6 @@ def policy(options: argparse.Namespace) -> Policy:
 
 
 def _cap_bytes(typed: str) -> int:
-    # Imported here so that a plain `run` does not pay for them before it starts the program.
     from tensormedic.analysis import words
     from tensormedic.host.limits import Limits
     from tensormedic.runtime.shared.quantity import Quantity

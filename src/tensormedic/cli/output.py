@@ -62,10 +62,7 @@ def save_page(html: str, path: str) -> None:
     from tensormedic.report import page
 
     # A forgotten FILE would otherwise make the next argument, such as the log, the one replaced.
-    if (
-        os.path.isfile(path)
-        and os.path.getsize(path)
-        and not path.lower().endswith((".html", ".htm"))
-    ):
+    is_page = path.lower().endswith((".html", ".htm"))
+    if os.path.isfile(path) and os.path.getsize(path) and not is_page:
         raise UserError(f"{path} exists and is no .html file; name another for --html")
     page.save(html, path)

@@ -3,7 +3,6 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable
 
 from tensormedic._errors import UserError
 from tensormedic.cli import gpu_flags, limit_flags, target
@@ -28,17 +27,15 @@ _FAILURES = {
     "inconclusive": "the run was too short to judge, so a leak is not ruled out",
     None: "the run could not be watched, so a leak is not ruled out",
 }
+HELP = "run a program and diagnose its memory"
+DESCRIPTION = (
+    "Runs a program unchanged and says whether its memory grows, why, and where. "
+    "A script or module is started with the `python` on your PATH."
+)
 
 
-def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add_parser(
-        "run",
-        usage=_USAGE,
-        allow_abbrev=False,
-        help="run a program and diagnose its memory",
-        description="Runs a program unchanged and says whether its memory grows, why, and where. "
-        "A script or module is started with the `python` on your PATH.",
-    )
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.usage = _USAGE
     add_output_option(parser)
     limit_flags.add_options(parser)
     gpu_flags.add_options(parser)
@@ -46,7 +43,6 @@ def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         "-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as python -m does"
     )
     parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
-    parser.set_defaults(execute=_execute)
 
 
 def add_output_option(parser: argparse.ArgumentParser) -> None:
@@ -57,11 +53,10 @@ def add_output_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _execute(options: argparse.Namespace) -> int:
+def execute(options: argparse.Namespace) -> int:
     command = target.resolve(options.words, options.module)
-    return supervise(
-        command, options.output, gpu_flags.settings(options), limit_flags.policy(options)
-    )
+    settings, policy = gpu_flags.settings(options), limit_flags.policy(options)
+    return supervise(command, options.output, settings, policy)
 
 
 def supervise(command: list[str], output: str | None, settings: Settings, policy: Policy) -> int:
@@ -70,9 +65,8 @@ def supervise(command: list[str], output: str | None, settings: Settings, policy
     folder = new_folder.claim(output, target.short_name(command), name, _say)
     run_writer = writer.RunWriter(folder) if folder else None
     if run_writer:
-        run_writer.begin(
-            command=redact.command(command), worker=name, host=system.host_name() if name else ""
-        )
+        host = system.host_name() if name else ""
+        run_writer.begin(command=redact.command(command), worker=name, host=host)
     if folder and policy.cap_bytes:
         settings.environment[stopping.FOLDER_VARIABLE] = os.path.abspath(folder)
     try:
@@ -88,11 +82,8 @@ def supervise(command: list[str], output: str | None, settings: Settings, policy
         verdict = _watch_and_report(launcher, run_writer, policy) if run_writer else None
     except Exception as error:
         _say(f"stopped watching after {type(error).__name__}: {error}; the program is unaffected")
-    if (
-        verdict is None
-        and policy.cap_bytes
-        and (not run_writer or launcher.program.wait(0) is None)
-    ):
+    is_unwatched = verdict is None and (not run_writer or launcher.program.wait(0) is None)
+    if policy.cap_bytes and is_unwatched:
         _say("--max-ram is not in force, since the program is not being watched")
     status = system.as_own_status(system.exit_status(launcher.wait())[0])
     if policy.fail_on_leak and status == 0 and verdict != "healthy":
@@ -121,9 +112,8 @@ def _watch_and_report(launcher: Launcher, run_writer: writer.RunWriter, policy: 
     recording = job.supervise(launcher, run_writer, cap, policy.restarts, job.Voice(_say, review))
     report = diagnose([recording])
     if run_writer.lost_records:
-        report.not_measured.append(
-            "part of the run (the recording could not be written; is the disk full?)"
-        )
+        why = "the recording could not be written; is the disk full?"
+        report.not_measured.append(f"part of the run ({why})")
     terminal.show(report, sys.stderr, after_output=True)
     _save_page(report, recording)
     return report.verdict

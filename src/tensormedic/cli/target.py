@@ -29,19 +29,16 @@ def resolve(words: list[str], module: list[str] | None) -> list[str]:
         raise UserError("name a script or a command, as in: tensormedic run train.py")
     first = words[0]
     if first.endswith(".ipynb"):
-        raise UserError(
-            f"{first} is a notebook; export it first: jupyter nbconvert --to script {first}"
-        )
+        export = f"jupyter nbconvert --to script {first}"
+        raise UserError(f"{first} is a notebook; export it first: {export}")
     is_script = first.endswith((".py", ".pyw", ".pyz")) or os.path.isdir(first)
     if is_script and not (verbatim and shutil.which(first)):
         _require_script(first)
         return [active_python(), *words]
     if shutil.which(first) is None:
         if os.path.isfile(first):
-            raise UserError(
-                f"{first} is not executable; put its interpreter first: tensormedic run "
-                f"-- python {first}"
-            )
+            command = f"tensormedic run -- python {first}"
+            raise UserError(f"{first} is not executable; put its interpreter first: {command}")
         raise UserError(f"no such script, interpreter or command: {first}")
     if _is_python(first) and len(words) > 1 and words[1].endswith(".py"):
         _require_script(words[1])

@@ -2,25 +2,21 @@
 
 import argparse
 import os
-from collections.abc import Callable
+
+HELP = "show a running job live, from another shell"
+DESCRIPTION = (
+    "Shows a job's memory, time left and findings as they come. A process that was "
+    "not started under `run` is seen from outside only. Ctrl-C ends the view, never the job."
+)
 
 
-def register(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add_parser(
-        "watch",
-        allow_abbrev=False,
-        help="show a running job live, from another shell",
-        description="Shows a job's memory, time left and findings as they come. A process that was "
-        "not started under `run` is seen from outside only. Ctrl-C ends the view, never the job.",
-    )
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "subject", metavar="DIR|PID", help="a recording, a job's folder, or the id of a process"
     )
-    parser.set_defaults(execute=_execute)
 
 
-def _execute(options: argparse.Namespace) -> int:
-    # Imported here so that `run` does not pay for them before it starts the program.
+def execute(options: argparse.Namespace) -> int:
     import tempfile
     import threading
 

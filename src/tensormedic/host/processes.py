@@ -54,9 +54,8 @@ def proportional_bytes(process: psutil.Process, fallback: int) -> int:
     except OSError:  # before Linux 4.14
         pass
     try:
-        return (
-            int(getattr(process.memory_full_info(), "pss", fallback)) if psutil.LINUX else fallback
-        )
+        full = process.memory_full_info() if psutil.LINUX else None
+        return int(getattr(full, "pss", fallback))
     except psutil.NoSuchProcess:
         return 0
     except (OSError, psutil.Error):

@@ -66,9 +66,8 @@ class _Sieve:
                 self._last[sign].append(_around(window, offset, text.rfind(sign, at, stop), _AFTER))
 
     def pieces(self) -> list[Piece]:
-        return [
-            each for kept in (self._first, self._last) for some in kept.values() for each in some
-        ]
+        kept = [*self._first.values(), *self._last.values()]
+        return [piece for pieces in kept for piece in pieces]
 
 
 def _around(window: bytes, offset: int, at: int, after: int) -> Piece:

@@ -60,9 +60,8 @@ class Source:
                 with open(self._name, "rb") as file:
                     yield from self._readable(self._unpacked(file))
         except ImportError as error:
-            raise UserError(
-                f"this Python has no {error.name}; unpack {self._label} first"
-            ) from None
+            advice = f"unpack {self._label} first"
+            raise UserError(f"this Python has no {error.name}; {advice}") from None
         except OSError as error:
             raise UserError(f"cannot read {self._label}: {error.strerror or error}") from None
 

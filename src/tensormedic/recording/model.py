@@ -163,11 +163,11 @@ class HeldTensors:
     bytes: int
     gpu_bytes: int
     count: int
-    largest: str
-    type: str
-    length: int
-    bound: int | None
-    in_library: bool
+    largest: str = ""
+    type: str = ""
+    length: int = 0
+    bound: int | None = None
+    in_library: bool = False
 
 
 @dataclass
@@ -270,6 +270,10 @@ class Card:
     total_bytes: int
     used: Series = field(default_factory=Series)
     by_pid: dict[int, Series] = field(default_factory=dict)
+
+    @property
+    def used_bytes(self) -> int:
+        return round(self.used.values[-1])
 
     def note(self, time: float, used_bytes: int, sizes: dict[int, int]) -> None:
         self.used.append(time, used_bytes)

@@ -1,7 +1,8 @@
 """Turns the records of one probe's file into the model."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import fields
+from typing import Any, TypeVar
 
 from tensormedic.recording.model import (
     Buffer,
@@ -22,10 +23,17 @@ from tensormedic.recording.model import (
 )
 
 Record = dict[str, Any]
+Model = TypeVar("Model")
 
 
-def _place(fields: list[Any]) -> Place:
-    return Place(str(fields[0]), int(fields[1]), str(fields[2]))
+def _build(model: type[Model], record: Record, **others: object) -> Model:
+    """Makes a dataclass from the record's fields of the same names, and from `others`."""
+    names = {each.name for each in fields(model)}  # type: ignore[arg-type]
+    return model(**{**{k: v for k, v in record.items() if k in names}, **others})
+
+
+def _place(parts: list[Any]) -> Place:
+    return Place(str(parts[0]), int(parts[1]), str(parts[2]))
 
 
 def _stack(places: list[Any]) -> tuple[Place, ...]:
@@ -71,31 +79,11 @@ def _exhaustion(probe: ProbeData, record: Record) -> None:
         first.message += "\n" + record["message"]
         first.op_stack = first.op_stack or _stack(record["op_stack"])
         return
-    tensors = [
-        HeldTensors(
-            path=each["path"],
-            bytes=each["bytes"],
-            gpu_bytes=each["gpu_bytes"],
-            count=each["count"],
-            largest=each.get("largest", ""),
-            type=each.get("type", ""),
-            length=each.get("length", 0),
-            bound=each.get("bound"),
-            in_library=each.get("in_library", False),
-        )
-        for each in record["tensors"]
-    ]
-    probe.exhaustions.append(
-        Exhaustion(
-            time=record["t"],
-            message=str(record["message"]),
-            stack=_stack(record["stack"]),
-            op_stack=_stack(record["op_stack"]),
-            in_use=[each[0] for each in record["gpu"] or ()],
-            peaks=[each[1] for each in record["gpu"] or ()],
-            tensors=tensors,
-        )
-    )
+    event = Exhaustion(record["t"], str(record["message"]), _stack(record["stack"]))
+    event.op_stack = _stack(record["op_stack"])
+    event.in_use, event.peaks = ([pool[part] for pool in record["gpu"] or ()] for part in (0, 1))
+    event.tensors = [_build(HeldTensors, each) for each in record["tensors"]]
+    probe.exhaustions.append(event)
 
 
 def _environment(probe: ProbeData, record: Record) -> None:
@@ -111,36 +99,35 @@ def _counters(probe: ProbeData, record: Record) -> None:
         probe.counters[key].append(record["t"], value)
 
 
-def _steadied_bytes(fields: Record) -> float:
+def _steadied_bytes(entry: Record) -> float:
     """Returns a holder's size, but not a much smaller one if it has only gained items.
 
     The walk divides a sampled buffer among its references, and np.stack briefly adds three.
     """
-    size, length = float(fields["bytes"]), fields["length"]
-    size_before, length_before, gpu_before = fields["before"] or (0, None, 0)
+    size, length = float(entry["bytes"]), entry["length"]
+    size_before, length_before, gpu_before = entry["before"] or (0, None, 0)
     is_longer = length and length_before and length > length_before
     return float(size_before) if is_longer and not gpu_before and size < 0.8 * size_before else size
 
 
 def _census(probe: ProbeData, record: Record) -> None:
-    for fields in record["holders"]:
-        holder = probe.holders.setdefault(fields["path"], Holder(fields["path"]))
-        points = [
-            (record["t"], _steadied_bytes(fields), fields["length"], fields.get("gpu_bytes", 0))
-        ]
-        if not holder.size and fields["before"] and probe.census_times:
-            size, length, gpu_size = fields["before"]
+    for entry in record["holders"]:
+        holder = probe.holders.setdefault(entry["path"], Holder(entry["path"]))
+        gpu_size = entry.get("gpu_bytes", 0)
+        points = [(record["t"], _steadied_bytes(entry), entry["length"], gpu_size)]
+        if not holder.size and entry["before"] and probe.census_times:
+            size, length, gpu_size = entry["before"]
             points.insert(0, (probe.census_times[-1], size, length, gpu_size))
         for time, size, length, gpu_size in points:
             holder.size.append(time, size - gpu_size)
             holder.gpu_size.append(time, gpu_size)
             if length is not None:
                 holder.length.append(time, length)
-        holder.payload_bytes = fields.get("payload_bytes", 0)
+        holder.payload_bytes = entry.get("payload_bytes", 0)
         for name in ("parent", "type", "item", "bound", "limits"):
-            setattr(holder, name, fields.get(name, getattr(holder, name)))
+            setattr(holder, name, entry.get(name, getattr(holder, name)))
         for name in ("native", "models", "views", "in_library"):
-            setattr(holder, name, fields.get(name, getattr(Holder, name)))
+            setattr(holder, name, entry.get(name, getattr(Holder, name)))
     for holder in probe.holders.values() if record.get("settings") else ():
         holder.settings = {k: v for k, v in record["settings"].items() if v is not None}
     probe.census_times.append(record["t"])
@@ -148,47 +135,28 @@ def _census(probe: ProbeData, record: Record) -> None:
     probe.arrays = dict(record["arrays"])
 
 
+def _line_totals(line: Record) -> LineTotals:
+    shapes = dict(zip(("distinct_shapes", "shape_samples"), line["shapes"], strict=True))
+    place = _place(line["place"]) if line["place"] else None
+    return _build(LineTotals, line, place=place, calls=tuple(line["calls"]), **shapes)
+
+
 def _line_sample(probe: ProbeData, record: Record) -> None:
-    lines = tuple(
-        LineTotals(
-            place=_place(line["place"]) if line["place"] else None,
-            hits=line["hits"],
-            net_bytes=line["net_bytes"],
-            most_gained=line["most_gained"],
-            most_lost=line["most_lost"],
-            adds=line["adds"],
-            calls=tuple(line["calls"]),
-            distinct_shapes=line["shapes"][0],
-            shape_samples=line["shapes"][1],
-        )
-        for line in record["lines"]
-    )
+    lines = tuple(map(_line_totals, record["lines"]))
     returns = {_place(each): each[3] for each in record["returns"]}
-    stack = _stack(record["main_stack"])
-    probe.line_samples.append(
-        LineSample(record["t"], record["seconds"], record["meter"], stack, lines, returns)
-    )
+    parts = {"main_stack": _stack(record["main_stack"]), "lines": lines, "returns": returns}
+    probe.line_samples.append(_build(LineSample, record, time=record["t"], **parts))
     if record["obstacle"]:
         _note_gap(probe, f"line events ({record['obstacle']})")
 
 
 def _trace(probe: ProbeData, record: Record) -> None:
-    probe.traces.append(
-        Trace(
-            time=record["t"],
-            key=record["key"],
-            name=record["name"],
-            counted_as=record["counted_as"] or "",
-            place=_place(record["place"]) if record["place"] else None,
-            site=record["site"],
-            arguments=record["arguments"],
-        )
-    )
+    place, name = _place(record["place"]) if record["place"] else None, record["counted_as"] or ""
+    probe.traces.append(_build(Trace, record, time=record["t"], place=place, counted_as=name))
 
 
 def _buffer(probe: ProbeData, record: Record) -> None:
-    names = ("stage", "site", "by_user", "size", "input_count", "element_bytes", "upstream")
-    probe.buffers.append(Buffer(time=record["t"], **{name: record[name] for name in names}))
+    probe.buffers.append(_build(Buffer, record, time=record["t"]))
 
 
 def _batched(probe: ProbeData, record: Record) -> None:
@@ -198,19 +166,10 @@ def _batched(probe: ProbeData, record: Record) -> None:
 
 
 def _garbage(probe: ProbeData, record: Record) -> None:
-    probe.garbage += [
-        Garbage(
-            time=record["t"],
-            function=_place(found["function"]),
-            type=found["type"],
-            objects=found["objects"],
-            bytes=found["bytes"],
-            held_by_probe=found["held"],
-            aged=found["aged"],
-            links=[(cls, name, direct) for cls, name, direct in found["links"]],
-        )
-        for found in record["found"]
-    ]
+    for found in record["found"]:
+        links = [(cls, name, direct) for cls, name, direct in found["links"]]
+        parts = {"function": _place(found["function"]), "held_by_probe": found["held"]}
+        probe.garbage.append(_build(Garbage, found, time=record["t"], links=links, **parts))
 
 
 def _notebook(probe: ProbeData, record: Record) -> None:

@@ -27,9 +27,8 @@ def frame(report: Report, recordings: list[Recording], width: int, encoding: str
     lines += [Text(_standing(report, recordings, grid), style="dim"), Text()]
     for finding in report.findings:
         where = f" ({finding.location})" if finding.location else ""
-        lines += terminal.paragraph(
-            f"{finding.severity}[{finding.id}]", finding.title + where, width
-        )
+        label = f"{finding.severity}[{finding.id}]"
+        lines += terminal.paragraph(label, finding.title + where, width)
     for gap in report.not_measured:
         lines += terminal.paragraph("not measured", gap, width)
     return terminal.encodable(lines, encoding)
@@ -52,12 +51,9 @@ def _row(curve: Curve, grid: Grid, bars: str) -> Text:
     # The climb of start-up would take the whole height.
     low, high = min(ordered[len(ordered) // 4 :]), max(ordered)
     span = max(high - low, _SMALLEST_SPAN * high, 1.0)
-    spark = "".join(
-        bars[round(max(0.0, levels[cell] - low) / span * (len(bars) - 1))]
-        if cell in levels
-        else " "
-        for cell in range(grid.cells)
-    )
+    heights = {cell: max(0.0, level - low) / span for cell, level in levels.items()}
+    drawn = {cell: bars[round(height * (len(bars) - 1))] for cell, height in heights.items()}
+    spark = "".join(drawn.get(cell, " ") for cell in range(grid.cells))
     label = printable(curve.label)[: _LABEL_WIDTH - 1].ljust(_LABEL_WIDTH)
     figures = f" {words.size(ordered[-1])}, at most {words.size(curve.highest)}"
     return Text.assemble(label, (spark, "cyan"), figures)

@@ -17,9 +17,8 @@ def _fact(name: str, spell: Callable[[float], str]) -> Callable[[Report], str]:
     def cell(report: Report) -> str:
         value = report.facts.get(name)
         is_on_gpu = name.startswith("growth") and report.facts.get("growth_memory") == "gpu"
-        return (
-            spell(value) + " (GPU)" * is_on_gpu if value and isinstance(value, int | float) else "-"
-        )
+        unit = " (GPU)" * is_on_gpu
+        return spell(value) + unit if value and isinstance(value, int | float) else "-"
 
     return cell
 
@@ -53,9 +52,8 @@ _ROWS: dict[str, Callable[[Report], str]] = {
 
 
 def rows(comparison: Comparison) -> list[tuple[str, str, str]]:
-    every = [
-        (name, cell(comparison.before), cell(comparison.after)) for name, cell in _ROWS.items()
-    ]
+    before, after = comparison.before, comparison.after
+    every = [(name, cell(before), cell(after)) for name, cell in _ROWS.items()]
     return [row for row in every if row[1:] != ("-", "-")]
 
 

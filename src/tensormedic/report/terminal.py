@@ -14,25 +14,15 @@ from tensormedic.report.text import CODE_INDENT, printable
 _WIDTH = 100
 _MOST_FOLDERS = 8
 _STYLES = {
-    "leak": "bold red",
-    "out-of-memory": "bold red",
-    "problem": "bold red",
-    "inconclusive": "bold yellow",
-    "warning": "bold yellow",
-    "healthy": "bold green",
+    **dict.fromkeys(["leak", "out-of-memory", "problem", "worse"], "bold red"),
+    **dict.fromkeys(["inconclusive", "warning", "better", "same"], "bold yellow"),
+    **dict.fromkeys(["healthy", "fixed", "harmless", "nothing found"], "bold green"),
     "normal": "green",
-    "fixed": "bold green",
-    "better": "bold yellow",
-    "same": "bold yellow",
-    "worse": "bold red",
-    "harmless": "bold green",
-    "nothing found": "bold green",
 }
 
 
 def show(report: Report, stream: TextIO, after_output: bool = False) -> None:
-    console = _console(stream)
-    width = min(_WIDTH, console.width) if console.is_terminal else _WIDTH
+    console, width = _console(stream)
     lines = [Text()] if after_output else []
     lines += paragraph(report.verdict.replace("nothing-", "nothing "), report.summary, width)
     if report.ending:
@@ -52,35 +42,29 @@ def show(report: Report, stream: TextIO, after_output: bool = False) -> None:
 
 
 def show_early_warning(report: Report, stream: TextIO) -> None:
-    console = _console(stream)
-    width = min(_WIDTH, console.width) if console.is_terminal else _WIDTH
+    console, width = _console(stream)
     lines = [Text(), *paragraph("tensormedic early warning", report.summary, width, "bold red")]
     for finding in report.findings:
         if finding.severity == "problem":
             lines += _finding(finding, width)
-    lines.append(
-        Text(
-            "training goes on; for the latest: tensormedic report "
-            f"{printable(report.recordings[0])}"
-        )
-    )
-    _print(console, [*lines, Text()])
+    latest = f"tensormedic report {printable(report.recordings[0])}"
+    _print(console, [*lines, Text(f"training goes on; for the latest: {latest}"), Text()])
 
 
 def show_page_path(path: str, stream: TextIO) -> None:
-    _print(_console(stream), [Text(f"with charts: {printable(path)}")])
+    _print(_console(stream)[0], [Text(f"with charts: {printable(path)}")])
 
 
 def show_table(verdict: str, summary: str, table: RenderableType, stream: TextIO) -> None:
-    console = _console(stream)
-    width = min(_WIDTH, console.width) if console.is_terminal else _WIDTH
+    console, width = _console(stream)
     rows = console.render_lines(table, console.options.update(width=width), pad=False)
     cells = [Text("".join(part.text for part in row).rstrip()) for row in rows]
     _print(console, [*paragraph(verdict, summary, width), Text(), *cells])
 
 
-def _console(stream: TextIO) -> Console:
-    return Console(file=stream, soft_wrap=True, markup=False, emoji=False, highlight=False)
+def _console(stream: TextIO) -> tuple[Console, int]:
+    console = Console(file=stream, soft_wrap=True, markup=False, emoji=False, highlight=False)
+    return console, min(_WIDTH, console.width) if console.is_terminal else _WIDTH
 
 
 def encodable(lines: list[Text], encoding: str) -> list[Text]:
@@ -131,8 +115,7 @@ def _location(location: Location) -> Iterator[Text]:
     here = os.path.join(os.getcwd(), "")
     function = "" if location.function == "<module>" else f", in {location.function}"
     doubt = " (inferred, not seen)" if location.certainty == "inferred" else ""
-    yield Text(
-        printable(f"  --> {location.file.removeprefix(here)}:{location.line}{function}{doubt}")
-    )
+    place = f"{location.file.removeprefix(here)}:{location.line}"
+    yield Text(printable(f"  --> {place}{function}{doubt}"))
     if location.source:
         yield Text(f"  {location.line:>3} | {printable(location.source[:200])}", style="bold")

@@ -26,12 +26,8 @@ def supervise(
     for number in range(1, restarts + 2):
         dog = Watchdog(cap, writer, voice.say, TreeMeter()) if cap else None
         watch.follow(launcher.program, dog)
-        if (
-            dog is None
-            or not dog.has_stopped
-            or launcher.program.was_signalled
-            or number > restarts
-        ):
+        is_last = launcher.program.was_signalled or number > restarts
+        if dog is None or not dog.has_stopped or is_last:
             break
         if attempt is not None:
             is_stuck = (

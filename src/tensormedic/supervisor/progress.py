@@ -35,9 +35,8 @@ class Attempt:
         if written - self._written > ours + _NOTABLE_BYTES:
             return True
         outputs = {_identity(descriptor) for descriptor in (1, 2)}
-        paths = list(
-            islice((p for place in self._places for p in self._files(place)), _MOST_ENTRIES)
-        )
+        every = (path for place in self._places for path in self._files(place))
+        paths = list(islice(every, _MOST_ENTRIES))
         return len(paths) == _MOST_ENTRIES or any(self._is_new(path, outputs) for path in paths)
 
     def _files(self, place: str) -> Iterator[str]:

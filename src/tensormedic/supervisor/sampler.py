@@ -31,13 +31,10 @@ class _Tracked:
 
     def held_bytes(self, memory: processes.Memory, machine_shared_rise: int) -> int:
         """Returns private and new shared memory. To map a file that lies on tmpfs uses nothing."""
-        rise = memory.shared_bytes - (
-            memory.shared_bytes if self.shared_bytes is None else self.shared_bytes
-        )
+        rise = 0 if self.shared_bytes is None else memory.shared_bytes - self.shared_bytes
         self.shared_bytes = memory.shared_bytes
-        self.new_shared_bytes = max(
-            0, self.new_shared_bytes + min(rise, max(0, machine_shared_rise))
-        )
+        new = min(rise, max(0, machine_shared_rise))
+        self.new_shared_bytes = max(0, self.new_shared_bytes + new)
         return memory.private_bytes + self.new_shared_bytes
 
 

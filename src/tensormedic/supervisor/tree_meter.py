@@ -28,9 +28,7 @@ class TreeMeter:
         began = time.monotonic()
         is_stale = pids != self._counted or began >= self._next_exact
         if is_stale or total - self._overcount >= decide_from:
-            exact = sum(
-                min(size, processes.proportional_bytes(each, size)) for each, size in plain.items()
-            )
+            exact = sum(min(n, processes.proportional_bytes(each, n)) for each, n in plain.items())
             self._overcount, self._counted = total - exact, pids
             self._next_exact = began + (time.monotonic() - began) / _EXACT_TIME_SHARE
         return total - self._overcount

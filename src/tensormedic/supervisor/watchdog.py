@@ -67,9 +67,8 @@ class Watchdog:
         self._recent = [each for each in self._recent if now - each[0] <= _LEAD_S] + [(now, used)]
         lead = min(max(0, used - self._recent[0][1]), _LARGEST_LEAD * cap)
         if used >= _WARN * cap and self._is_first(_WARN):
-            self._say(
-                f"the job uses {words.size(used)} of the {words.size(cap)} that --max-ram allows"
-            )
+            size, allowed = words.size(used), words.size(cap)
+            self._say(f"the job uses {size} of the {allowed} that --max-ram allows")
         if used >= _NEAR * cap and self._is_first(_NEAR):
             self._mailbox.post(stopping.NEAR, str(now))
         elif used < _WARN * cap and _NEAR in self._passed:  # it was only a spike

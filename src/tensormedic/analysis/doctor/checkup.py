@@ -4,20 +4,13 @@ from tensormedic.analysis import classify, rules, word, words
 from tensormedic.analysis.doctor import tested_builds
 from tensormedic.analysis.doctor.environment import Environment, Trial
 from tensormedic.analysis.finding import Report, in_order
-from tensormedic.analysis.leaks import forecast
+from tensormedic.analysis.leaks.forecast import limit_name
 from tensormedic.analysis.rule_set import noting_faults
 
 _FACTS = (
-    "executable",
-    "python",
-    "platform",
-    "tensorflow",
-    "has_cuda",
-    "cuda",
-    "cudnn",
-    "driver",
+    "executable", "python", "platform", "tensorflow", "has_cuda", "cuda", "cudnn", "driver",
     "gpus_seen",
-)
+)  # fmt: skip
 
 
 def check(found: Environment) -> Report:
@@ -29,14 +22,11 @@ def check(found: Environment) -> Report:
         if first.severity != "normal":
             report.verdict, report.summary = first.severity, first.title
     report.details, report.facts = _details(found), _facts(found)
-    report.not_measured = [
-        f"the trial of {each.name} ({each.error})" for each in found.trials if each.error
-    ]
-    report.not_measured += faults.values()
+    failed = [f"the trial of {each.name} ({each.error})" for each in found.trials if each.error]
+    report.not_measured = [*failed, *faults.values()]
     if found.has_cuda and found.cards and found.gpus_seen is None:
-        report.not_measured.append(
-            "whether TensorFlow sees the GPU (before 1.14, asking would take its memory)"
-        )
+        why = "before 1.14, asking would take its memory"
+        report.not_measured.append(f"whether TensorFlow sees the GPU ({why})")
     return report
 
 
@@ -52,17 +42,12 @@ def _facts(found: Environment) -> dict[str, object]:
                 "gpu": c.index,
                 "name": c.name,
                 "total_bytes": c.total_bytes,
-                "used_bytes": round(c.used.values[-1]),
+                "used_bytes": c.used_bytes,
             }
             for c in found.cards
         ],
         "trials": [
-            {
-                "name": t.name,
-                "leaks": t.leaks,
-                "bytes_per_call": round(t.bytes_per_call),
-                "calls": t.calls,
-            }
+            {"name": t.name, "leaks": t.leaks, "bytes_per_call": t.bytes_per_call, "calls": t.calls}
             for t in found.trials
             if not t.error
         ],
@@ -81,30 +66,23 @@ def _details(found: Environment) -> dict[str, str]:
         details["CUDA"] = f"{found.cuda or 'none seen loaded'}; tested with {build.cuda}"
         details["cuDNN"] = f"{found.cudnn or 'none seen loaded'}; tested with {build.cudnn}"
     if found.driver:
-        details["driver"] = (
-            f"{found.driver}, for CUDA up to {'.'.join(map(str, found.driver_cuda))}"
-        )
+        newest = ".".join(map(str, found.driver_cuda))
+        details["driver"] = f"{found.driver}, for CUDA up to {newest}"
     for card in found.cards:
-        details[f"GPU {card.index}"] = (
-            f"{card.name}, {words.size(card.used.values[-1])} of "
-            f"{words.size(card.total_bytes)} in use"
-        )
+        used, total = words.size(card.used_bytes), words.size(card.total_bytes)
+        details[f"GPU {card.index}"] = f"{card.name}, {used} of {total} in use"
     if found.no_cards:
         details["GPU"] = f"none ({found.no_cards})"
     elif found.gpus_seen is not None:
         details["seen by TensorFlow"] = words.counted(found.gpus_seen, "GPU")
     if found.limit is not None:
-        details["RAM"] = (
-            f"{words.size(found.free_bytes)} left of {forecast.limit_name(found.limit)}"
-        )
-    return details | {
-        f"{each.name} in a loop": _outcome(each) for each in found.trials if not each.error
-    }
+        details["RAM"] = f"{words.size(found.free_bytes)} left of {limit_name(found.limit)}"
+    trials = [each for each in found.trials if not each.error]
+    return details | {f"{each.name} in a loop": _outcome(each) for each in trials}
 
 
 def _outcome(trial: Trial) -> str:
     if trial.leaks:
         return f"leaks {words.size(trial.bytes_per_call)} a call"
-    return (
-        f"no leak above {words.size(trial.smallest_visible_bytes)} a call, in {trial.calls:,} calls"
-    )
+    smallest = words.size(trial.smallest_visible_bytes)
+    return f"no leak above {smallest} a call, in {trial.calls:,} calls"

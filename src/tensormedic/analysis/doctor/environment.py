@@ -22,14 +22,14 @@ class Trial:
         return sum(each[0] for each in self.readings[1:])
 
     @property
-    def bytes_per_call(self) -> float:
+    def bytes_per_call(self) -> int:
         """The gain in the part that gained least, on any meter. 0 unless each part rose."""
         paces = [0.0]
         for meter in (1, 2):
             parts = [(now[meter] - then[meter], now[0]) for then, now in pairwise(self.readings)]
             if parts and min(rise for rise, _ in parts) >= _SMALLEST_RISE_BYTES:
                 paces.append(min(rise / calls for rise, calls in parts))
-        return max(paces)
+        return round(max(paces))
 
     @property
     def leaks(self) -> bool:
@@ -53,7 +53,6 @@ class Environment:
     tensorflow: str = ""
     has_cuda: bool | None = None
     built_cuda: str = ""
-    built_cudnn: str = ""
     gpus_seen: int | None = None
     cuda: str = ""
     cudnn: str = ""

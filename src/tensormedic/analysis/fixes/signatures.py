@@ -53,20 +53,14 @@ def _changes(name: str, seen: list[Argument]) -> Iterator[Change]:
         yield from varying("type", "changes type between calls", kinds)
     elif seen[0]["is"] == "tensor":
         yield from varying("type", "changes dtype between calls", kinds)
-        yield from varying(
-            "shape", "changes shape between calls", [tuple(e["shape"] or ()) for e in seen]
-        )
+        shapes = [tuple(each["shape"] or ()) for each in seen]
+        yield from varying("shape", "changes shape between calls", shapes)
     elif seen[0]["is"] == "value":
         values = [each.get("identity", each.get("value")) for each in seen]
         shown = [*{f"{v:.4g}" if isinstance(v, float) else v: None for v in values}]
         phrase = f"is a Python {kinds[-1]}, and each new value gets its own graph"
-        for change in varying("python-value", phrase, values, show=False):
-            examples = (
-                ""
-                if "identity" in seen[-1]
-                else ": " + ", ".join(map(str, shown[:_EXAMPLES])) + ", ..."
-            )
-            yield Change(name, change.how, change.distinct, change.sentence + examples)
+        examples = f": {', '.join(map(str, shown[:_EXAMPLES]))}, ..." * ("identity" not in seen[-1])
+        yield from varying("python-value", phrase + examples, values, show=False)
     elif seen[0]["is"] == "object":
         phrase = f"is a new {kinds[-1]} object each time, and objects are told apart by identity"
         yield from varying("object", phrase, [each["identity"] for each in seen], show=False)
@@ -97,12 +91,8 @@ def _spec(seen: list[Argument]) -> str | None:
     if kinds == {"value"}:
         dtypes = {_PYTHON_DTYPES.get(each["type"]) for each in seen}
         varies = len({each.get("identity", each.get("value")) for each in seen}) > 1
-        dtype = (
-            "float32"
-            if dtypes == {"float32", "int32"}
-            else (dtypes.pop() if len(dtypes) == 1 else None)
-        )
-        return f"tf.TensorSpec([], tf.{dtype})" if dtype and varies else None
+        dtype, *others = {"float32"} if dtypes == {"float32", "int32"} else dtypes
+        return f"tf.TensorSpec([], tf.{dtype})" if dtype and varies and not others else None
     lengths = {(each.get("length"), len(each.get("items", ()))) for each in seen}
     length, described = lengths.pop()
     if len(kinds) > 1 or lengths or length != described:

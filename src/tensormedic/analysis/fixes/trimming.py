@@ -5,7 +5,7 @@ import re
 from math import inf
 
 from tensormedic.analysis import words
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import fix
 from tensormedic.analysis.source.additions import Addition
 from tensormedic.recording.model import Holder
 
@@ -17,9 +17,8 @@ _CONTAINER_WORDS = ("list", "dict", "set", "deque", "tuple", "counter")
 def noun(holder: Holder) -> str:
     if holder.type == "lru_cache":
         return "result"
-    return next(
-        (each for each in ("tensor", "array") if re.match(rf"\w+ {each}", holder.item)), "item"
-    )
+    kind = re.match(r"\w+ (tensor|array)", holder.item)
+    return kind[1] if kind else "item"
 
 
 def _round_down(count: float) -> int:
@@ -57,27 +56,18 @@ def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None)
             "remove it when its work is done"
         )
     if holder.type == "cycle":
-        return fix(
-            "itertools.cycle saves every item to replay it; start the source again instead:",
-            ["while True:", "    yield from make_batches()"],
-        )
+        advice = "itertools.cycle saves every item to replay it; start the source again instead:"
+        return fix(advice, ["while True:", "    yield from make_batches()"])
     if holder.path == "pyplot.figures":
-        return fix(
-            "pyplot keeps a figure until it is closed, so add after saving it:", ["plt.close()"]
-        )
+        advice = "pyplot keeps a figure until it is closed, so add after saving it:"
+        return fix(advice, ["plt.close()"])
     if holder.type == "deque" and holder.path.endswith(".queue"):
-        return fix(
-            "bound the queue, so that the producer waits:", [f"queue.Queue(maxsize={length})"]
-        )
-    if (
-        holder.views
-        and addition is not None
-        and isinstance(addition.node, ast.Call)
-        and len(addition.node.args) == 1
-        and isinstance(addition.node.args[0], ast.Subscript)
-    ):
-        call = f"{ast.unparse(addition.node.func)}({ast.unparse(addition.node.args[0])}.copy())"
-        return fix("keep a copy of the part that you need, which lets the rest go:", [call])
+        advice = "bound the queue, so that the producer waits:"
+        return fix(advice, [f"queue.Queue(maxsize={length})"])
+    match addition and addition.node:
+        case ast.Call(func=add, args=[ast.Subscript() as part]) if holder.views:
+            call = f"{ast.unparse(add)}({ast.unparse(part)}.copy())"
+            return fix("keep a copy of the part that you need, which lets the rest go:", [call])
     if holder.length and not any(kind in holder.type.lower() for kind in _CONTAINER_WORDS):
         return (
             f"each {holder.type} refers to another, so one keeps them all; cut the link when it "
@@ -97,9 +87,6 @@ def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None)
     where = "that line" if addition else "each line that adds to it"
     for kind, code in trims.items():
         if name and kind in holder.type.lower():
-            return fix(
-                f"{advice}keep only the newest, by adding after {where}:",
-                code,
-                "If all of it is needed later, write it to disk as you go.",
-            )
+            later = "If all of it is needed later, write it to disk as you go."
+            return fix(f"{advice}keep only the newest, by adding after {where}:", code, later)
     return f"{advice}keep a running summary or only the newest part, or write the rest to disk"

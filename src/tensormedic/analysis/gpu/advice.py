@@ -2,6 +2,8 @@
 
 from tensormedic.recording.model import ProbeData
 
+GROWTH_BY_VARIABLE = ['os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"']
+
 
 def allow_growth_code(probe: ProbeData) -> list[str]:
     version = probe.version()
@@ -13,5 +15,5 @@ def allow_growth_code(probe: ProbeData) -> list[str]:
             "    tf.config.experimental.set_memory_growth(gpu, True)",
         ]
     if version >= (1, 12):
-        return ['os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"']
+        return GROWTH_BY_VARIABLE
     return ["tf.Session(config=tf.ConfigProto(gpu_options={'allow_growth': True})).close()"]

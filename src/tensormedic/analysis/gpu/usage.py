@@ -43,11 +43,8 @@ class Use:
     def took_whole_pool(self) -> bool:
         """Whether the pool took all its memory with the first tensor, as without growth."""
         start = self.probe.gpu_start
-        if (
-            start is None
-            or start.allow_growth
-            or (start.forced and self.probe.version() >= (1, 12))
-        ):
+        is_forced = start and start.forced and self.probe.version() >= (1, 12)
+        if start is None or start.allow_growth or is_forced:
             return False
         if self.reserved_bytes is None:
             return bool(self.peak_bytes)
@@ -108,11 +105,8 @@ def uses(recording: Recording, process: Process) -> list[Use]:
 def _baseline(recording: Recording, card: Card) -> int | None:
     """Returns the bytes that were in use before the job touched the card."""
     starts = [each.gpu_start.time for each in recording.probes if each.gpu_start]
-    if not card.used or card.used.times[0] > min(
-        starts, default=recording.started + _FIRST_SAMPLE_S
-    ):
-        return None
-    return round(card.used.values[0])
+    start = min(starts, default=recording.started + _FIRST_SAMPLE_S)
+    return round(card.used.values[0]) if card.used and card.used.times[0] <= start else None
 
 
 class Neighbour(NamedTuple):
@@ -141,9 +135,8 @@ def neighbours(recording: Recording, card: Card, time: float, own: set[int]) -> 
     baseline = _baseline(recording, card)
     if pids_agree:
         pids = card.by_pid.keys() - own
-        held = card.used.at(time) - sum(
-            card.by_pid[pid].at(time) for pid in own & card.by_pid.keys()
-        )
+        own_bytes = sum(each.at(time) for pid, each in card.by_pid.items() if pid in own)
+        held = card.used.at(time) - own_bytes
     elif baseline is not None:
         pids = {pid for pid, each in card.by_pid.items() if each.times[0] <= card.used.times[0]}
         held = min(baseline, card.used.at(time))

@@ -176,6 +176,5 @@ def _has_stopped(lengths: list[tuple[float, float]]) -> bool:
     """Returns whether it gained many items at each census, and then none."""
     gains = [after[1] - before[1] for before, after in pairwise(lengths)]
     filling = list(takewhile(bool, gains))
-    return (
-        2 <= len(filling) < len(gains) and median(filling) >= 8 and not any(gains[len(filling) :])
-    )
+    is_level_since = len(filling) < len(gains) and not any(gains[len(filling) :])
+    return len(filling) >= 2 and median(filling) >= 8 and is_level_since

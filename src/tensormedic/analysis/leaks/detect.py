@@ -9,7 +9,7 @@ from tensormedic.analysis.sawtooth import Points
 from tensormedic.analysis.spaces import Gpu
 from tensormedic.analysis.timeline import Stretch
 from tensormedic.analysis.trend import Growth, find_growth
-from tensormedic.recording.model import ProbeData, Process, Recording
+from tensormedic.recording.model import ProbeData, Process, Recording, Series
 
 # A failing allocation is retried for this long, and nothing moves meanwhile.
 RETRY_S = 10.0
@@ -26,13 +26,10 @@ def stretches(
     loops = [loop for each in recording.processes if (loop := timeline.stepping(each.probe))]
     last_step = max((loop.end for loop in loops), default=None)
     last_seen = max((each.held.times[-1] for each in recording.processes if each.held), default=0.0)
+    job_end = last_step or last_seen
     for process in recording.processes:
-        is_retired = (
-            process.gone is not None
-            and timeline.stepping(process.probe) is None
-            and (last_step or last_seen) - process.gone
-            > _RETIRED_SHARE * (process.gone - process.started)
-        )
+        gone = process.gone if timeline.stepping(process.probe) is None else None
+        is_retired = gone and job_end - gone > _RETIRED_SHARE * (gone - process.started)
         if process is victim or not is_retired:
             yield process, timeline.stretches(process, last_step, process is victim)
 
@@ -50,10 +47,8 @@ def in_garbage(probe: ProbeData, stretch: Stretch) -> Growth | None:
     The process's size shows it only once that memory is used up. If full collections come often,
     it is a sawtooth instead.
     """
-    counter = probe.counters.get("full-collections")
-    collections = (
-        [time for time, _ in counter.between(stretch.start, stretch.end)] if counter else []
-    )
+    counter = probe.counters.get("full-collections", Series())
+    collections = [time for time, _ in counter.between(stretch.start, stretch.end)]
     if not probe.garbage or len(collections) > 1:
         return None
     edges = [stretch.start, *collections, stretch.end]

@@ -22,13 +22,9 @@ _LOADER_NAMES = ("__getitem__", "__next__", "__iter__")
 
 def culprit(case: GrowthCase) -> LineGain | None:
     """Returns the one line that stands out, if there is one."""
-    if not case.line_gains:
-        return None
-    top = case.line_gains[0]
-    leads = top.rate >= _CLEAR_LEAD * sum(each.rate for each in case.line_gains)
-    if top.place is None or not leads or top.rate < _ENOUGH_GROWTH * case.growth.rate:
-        return None
-    return top
+    total = sum(each.rate for each in case.line_gains)
+    least = max(_CLEAR_LEAD * total, _ENOUGH_GROWTH * case.growth.rate)
+    return next((top for top in case.line_gains[:1] if top.place and top.rate >= least), None)
 
 
 def fit_line(case: GrowthCase) -> Place | None:
@@ -75,8 +71,7 @@ def notes(case: GrowthCase, gain: LineGain) -> list[str]:
     total = sum(each.rate for each in case.line_gains)
     watched_s = sum(sample.seconds for sample in case.line_samples)
     found = [
-        f"in {watched_s:.1f} s of watching lines, this one gained "
-        f"{words.size(gain.bytes_per_hit)} "
+        f"in {watched_s:.1f} s of watching lines, this one gained {words.size(gain.bytes_per_hit)} "
         f"each time it ran that nothing freed, {gain.rate / total:.0%} of what all lines gained"
     ]
     where = side(case, gain)
@@ -85,12 +80,8 @@ def notes(case: GrowthCase, gain: LineGain) -> list[str]:
         found.append(f"it is the {where}, not the {other}")
     elif not gain.calls_framework and not FRAMEWORKS.isdisjoint(case.probe.versions):
         found.append("it is not the train step: this line does not call TensorFlow")
-    for tie in sorted(gain.ties):
-        found.append(
-            f"{case.sources.location(tie)} allocates as much and one of the two is freed, "
-            "so check that line too"
-        )
-    return found
+    as_much = "allocates as much and one of the two is freed, so check that line too"
+    return found + [f"{case.sources.location(tie)} {as_much}" for tie in sorted(gain.ties)]
 
 
 def wording(case: GrowthCase, gain: LineGain, title: str, fix: str) -> Wording:

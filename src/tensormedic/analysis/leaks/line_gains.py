@@ -65,17 +65,14 @@ def surviving(
         found.rate = median(seen) * len(seen) / len(samples)
         found.steady = min(seen) >= _STEADY_SHARE * median(seen) > 0 and hits[place] >= 3
         found.bytes_per_hit /= max(1, hits[place])
-    return sorted(
-        (each for each in by_place.values() if each.rate > 0), key=lambda each: -each.rate
-    )
+    gaining = [each for each in by_place.values() if each.rate > 0]
+    return sorted(gaining, key=lambda each: -each.rate)
 
 
 def _with_one_name_a_line(samples: list[LineSample]) -> list[LineSample]:
     """Gives each line one function name. A sample keeps the first, which may be a lambda's."""
     places = [line.place for sample in samples for line in sample.lines if line.place]
-    named = {
-        place[:2]: place for place in sorted(places, key=lambda each: each.function[:1] != "<")
-    }
+    named = {e[:2]: e for e in sorted(places, key=lambda each: each.function[:1] != "<")}
 
     def renamed(line: LineTotals) -> LineTotals:
         return replace(line, place=named[line.place[:2]]) if line.place else line

@@ -43,11 +43,9 @@ def holders(log: Log) -> list[Holder]:
     """Returns the processes that nvidia-smi lists, the largest share of a card first."""
     totals = _totals(log) if "MiB / " in log.text else {}
     found = [
-        Holder(
-            int(row[2]), bool(_PYTHON.search(row[3])), int(row[4]) * MIB, int(row[1]), total, row
-        )
-        for row in (log.find_all(_HOLDER) if totals else ())
-        if (total := totals.get(int(row[1])))
+        Holder(int(e[2]), bool(_PYTHON.search(e[3])), int(e[4]) * MIB, int(e[1]), total, e)
+        for e in (log.find_all(_HOLDER) if totals else ())
+        if (total := totals.get(int(e[1])))
     ]
     return sorted(found, key=lambda each: -each.share)
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from tensormedic.analysis import classify, rules, word
 from tensormedic.analysis.classify import Cause
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import Report, fix, in_order
+from tensormedic.analysis.evidence import Notice, fix
+from tensormedic.analysis.finding import Report, in_order
 from tensormedic.analysis.logs import starts, tracebacks
 from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.oom import failure, failure_causes
@@ -41,10 +41,9 @@ def explain(pasted: Pasted) -> Report:
         causes = _causes(log)
         findings = in_order(list(map(word.finding, causes)))
     runs = len(starts.count(log).runs)
-    summary, missed = "no sign in this log that TensorFlow lacked memory", faults.values()
-    report = Report(
-        "nothing-found", summary, None, {"runs": runs}, findings, [*pasted.gaps, *missed]
-    )
+    summary = "no sign in this log that TensorFlow lacked memory"
+    report = Report("nothing-found", summary, facts={"runs": runs}, findings=findings)
+    report.not_measured = [*pasted.gaps, *faults.values()]
     if first := next((each for each in findings if each.id not in _ASIDES), None):
         ran_out = any(e.evidence.rule.out_of_memory and e.severity == "problem" for e in causes)
         mildest = "harmless" if first.severity == "normal" else first.severity

@@ -73,11 +73,8 @@ def _read_slurm(log: Log, kill: Kill) -> None:
     if over is not None:
         kill.resident_bytes, kill.limit_bytes = int(over[1]) * _KIB, int(over[2]) * _KIB
         return
-    kill.limit_bytes = figures.size_at(
-        log.text,
-        rf"--mem[= ]({_SLURM_SIZE})",
-        rf"Memory Efficiency: \S+ of ({figures.SIZE})",
-    )
+    asked = rf"--mem[= ]({_SLURM_SIZE})", rf"Memory Efficiency: \S+ of ({figures.SIZE})"
+    kill.limit_bytes = figures.size_at(log.text, *asked)
     kill.resident_bytes = figures.size_at(log.text, rf"Memory Utilized: ({figures.SIZE})")
     if "ReqMem" not in log.text and "MaxRSS" not in log.text:
         return
@@ -87,15 +84,11 @@ def _read_slurm(log: Log, kill: Kill) -> None:
     rows = rows or log.text[log.text.rfind("MaxRSS") :][:2000]
     sizes = re.findall(rf"(?<![^ |])({_SLURM_SIZE})([nc]?)(?=[ |])", rows + " ")
     used = [figures.to_bytes(size) for size, per in sizes if not per and re.search(r"K|[.,]", size)]
-    asked = [
-        figures.to_bytes(size)
-        for size, per in sizes
-        if per != "c" and not re.search(r"K|[.,]", size)
-    ]
+    whole = [size for size, per in sizes if per != "c" and not re.search(r"K|[.,]", size)]
     if "MaxRSS" in log.text:
         kill.resident_bytes = max(used, default=kill.resident_bytes)
-    if "ReqMem" in log.text and asked:
-        kill.limit_bytes = asked[0]
+    if "ReqMem" in log.text and whole:
+        kill.limit_bytes = figures.to_bytes(whole[0])
 
 
 def _container_limit(log: Log, killed: re.Match[str]) -> int | None:
@@ -109,9 +102,7 @@ def _container_limit(log: Log, killed: re.Match[str]) -> int | None:
     )
     following = [each for each in limits if each.start() > killed.start()]
     if killed[0].startswith("Reason"):
-        limits = [
-            each for each in following[:1] if "Image:" not in log.text[killed.end() : each.start()]
-        ]
+        limits = [e for e in following[:1] if "Image:" not in log.text[killed.end() : e.start()]]
     sizes = [
         round(float(each[1]) * (1024 if each[3] else 1000) ** " KMGT".index(each[2].upper() or " "))
         for each in limits

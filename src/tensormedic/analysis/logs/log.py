@@ -18,10 +18,8 @@ class Log:
     """A log whose `text` is one line with single spaces, so that line breaks hide no phrase."""
 
     def __init__(self, pasted: Pasted) -> None:
-        rows = [
-            (" ".join(line.split()), sender)
-            for line, sender in zip(pasted.lines, pasted.senders, strict=True)
-        ]
+        spaced = (" ".join(line.split()) for line in pasted.lines)
+        rows = list(zip(spaced, pasted.senders, strict=True))
         self.lines = [line for line, _ in rows if line]
         self._senders = [sender for line, sender in rows if line]
         self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
@@ -49,9 +47,8 @@ class Log:
 
     def line_before(self, found: re.Match[str]) -> str:
         """Returns up to 80 characters that precede a match on its own line."""
-        return self.text[
-            max(self._starts[self._line_index(found)], found.start() - 80) : found.start()
-        ]
+        start = max(self._starts[self._line_index(found)], found.start() - 80)
+        return self.text[start : found.start()]
 
     def line_after(self, found: re.Match[str]) -> str | None:
         """Returns the next line, if the match ends its own."""
@@ -64,11 +61,8 @@ class Log:
         start = max(self._starts[self._line_index(found)], found.start() - 200)
         end = self._starts[min(bisect_right(self._starts, found.end() - 1), len(self.lines))] - 1
         before = _TENSORFLOW_PREFIX.sub("", self.text[start : found.start()])
-        line = (
-            before[-_QUOTED_BEFORE:]
-            + self.text[found.start() : min(end, found.start() + 2 * _QUOTED)]
-        )
-        line = redact.output(line)
+        after = self.text[found.start() : min(end, found.start() + 2 * _QUOTED)]
+        line = redact.output(before[-_QUOTED_BEFORE:] + after)
         opening = "..." if len(before) > _QUOTED_BEFORE else ""
         return f"the log says: {opening}{line[:_QUOTED]}{'...' if len(line) > _QUOTED else ''}"
 

@@ -59,10 +59,8 @@ def _under_a_header(log: Log) -> list[Row]:
             header = cells
         elif header and len(cells) >= len(header) and _PYTHON.search(line):
             named = dict(zip(header, cells, strict=False))
-            virtual, resident = (
-                next((named[n] for n in named if n in names), "0")
-                for names in (_VIRTUAL, _RESIDENT)
-            )
+            virtual = next((named[name] for name in named if name in _VIRTUAL), "0")
+            resident = next((named[name] for name in named if name in _RESIDENT), "0")
             if re.fullmatch(rf"\d{{1,8}} {_SIZE} {_SIZE}", f"{named['PID']} {virtual} {resident}"):
                 rows.append(_row(named["PID"], virtual, resident))
     return rows

@@ -74,13 +74,10 @@ def _restart(log: Log, before: re.Match[str], after: re.Match[str]) -> int | Non
     if sign is not None:
         return before.end() + sign.end()
     first, second = (_time_near(log, each) for each in (before, after))
-    is_training = (
-        "Epoch " in between and "Epoch 1/" not in log.text[after.end() : after.end() + 8000]
-    )
+    ahead = log.text[after.end() : after.end() + 8000]
+    is_training = "Epoch " in between and "Epoch 1/" not in ahead
     if first and second and abs(second - first) > _APART_S and not is_training:
-        stamps = [
-            each for each in _TIME.finditer(between) if abs(second - _seconds(each)) <= _APART_S
-        ]
+        stamps = [e for e in _TIME.finditer(between) if abs(second - _seconds(e)) <= _APART_S]
         return before.end() + stamps[0].start() if stamps else after.start()
     return None
 
@@ -92,8 +89,6 @@ def _time_near(log: Log, mark: re.Match[str]) -> float:
 
 def _seconds(stamp: re.Match[str]) -> float:
     try:
-        return float(
-            stamp[2] or (datetime.fromisoformat(stamp[1]) - datetime(1970, 1, 1)).total_seconds()
-        )
+        return float(stamp[2] or datetime.fromisoformat(stamp[1] + "+00:00").timestamp())
     except ValueError:
         return 0.0

@@ -15,6 +15,7 @@ _LIBRARY = re.compile(
     r"|__autograph_generated|[/\\]tmp\w{8}\.py"
 )
 _SCRIPT = re.compile(r"python[\d.]*(?:\.exe)? (?:-u )?([\w./\\-]{1,200}\.py)\b")
+_NOT_CODE = re.compile(r"File |Node: |OOM |\^|Traceback|[\w.]*Error\b|\d+ root error")
 _TRACEBACK_REACH = 12000
 
 
@@ -34,13 +35,7 @@ def location(log: Log, error_at: int) -> Location | None:
 
 def _source(log: Log, frame: re.Match[str]) -> str | None:
     following = log.line_after(frame) if frame["file"] else None
-    if following is None or following.startswith(("File ", "Node: ", "OOM ", "^", "Traceback")):
-        return None
-    return (
-        None
-        if re.match(r"[\w.]*Error\b|\d+ root error", following)
-        else redact.source(following[:300])
-    )
+    return redact.source(following[:300]) if following and not _NOT_CODE.match(following) else None
 
 
 def run_command(log: Log) -> str:
@@ -52,7 +47,5 @@ def run_command(log: Log) -> str:
     typed = _SCRIPT.search(log.text)
     script = file_name(next(outermost, typed[1] if typed else ""))
     # It is printed as a command to paste, so nothing but a plain name is taken from the log.
-    return (
-        "tensormedic run "
-        f"{script if re.fullmatch(r'[A-Za-z0-9_][A-Za-z0-9_.-]*[.]py', script) else 'train.py'}"
-    )
+    is_plain = re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]*[.]py", script)
+    return f"tensormedic run {script if is_plain else 'train.py'}"

@@ -103,14 +103,12 @@ def find(recording: Recording) -> Crash | None:
     crash = Crash(recording, found, is_last, process, event)
     if event is not None:
         probe = crash.probe
-        went_on = any(
-            each.rise(event.time, probe.last_seen) for each in probe.family("step").values()
-        )
+        steps = probe.family("step").values()
+        went_on = any(each.rise(event.time, probe.last_seen) for each in steps)
         ended_soon = probe.last_seen - event.time < _PROMPT_EXIT_S
         crash.is_fatal = failed and not went_on and (is_last or ended_soon)
-        crash.location = _locate(
-            event, last_words(recording) * is_last, Sources(recording.sources), probe.files
-        )
+        told = last_words(recording) * is_last
+        crash.location = _locate(event, told, Sources(recording.sources), probe.files)
         _fill_in(crash, event)
     return crash
 
@@ -143,10 +141,8 @@ def _fill_in(crash: Crash, event: Exhaustion) -> None:
     elif event.peaks[device] > before:
         dump.in_use = event.peaks[device]
     start = crash.probe.gpu_start
-    fits = (
-        dump.in_use is not None and dump.in_use + (crash.failure.requested or 0) <= pool.limit_bytes
-    )
-    if fits and start is not None and (start.allow_growth or start.forced):
+    needed = (dump.in_use or 0) + (crash.failure.requested or 0)
+    if needed <= pool.limit_bytes and start and (start.allow_growth or start.forced):
         dump.in_use = None  # a growing pool may have been refused by the card, not by its holes
 
 

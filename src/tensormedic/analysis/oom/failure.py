@@ -28,6 +28,7 @@ _XLA = re.compile(rf"Out of memory while trying to allocate (\d{{1,20}} bytes|{S
 _COPY = re.compile(r"(?:in order to run (\w+): )?Dst tensor is not initialized")
 _UNSIZED = re.compile(r"failed to allocate memory(?= \[| \{| 0 successful| Hint| \(\d\))")
 _DUMP_BODY = re.compile(r"Sum Total of in-use chunks|\bMaxInUse: |Chunks in use: \d|Bin for \d")
+_BIN_FOR = rf"Bin for ({SIZE}) was"
 _NODES = (
     r"\[\[(?:\{\{)?[Nn]ode:? ([^\s}\]]+)[\s}\]]",
     r"Detected at node '?([^\s']+)'? defined",
@@ -109,9 +110,7 @@ def _read_other_errors(failure: Failure, text: str) -> None:
     xla, copy = _XLA.search(text), _COPY.search(text)
     failure.is_xla, failure.is_copy = bool(xla), bool(copy)
     asked = figures.to_bytes(xla[1].removesuffix(" bytes")) if xla else None
-    failure.requested = (
-        failure.requested or asked or figures.size_at(text, rf"Bin for ({SIZE}) was")
-    )
+    failure.requested = failure.requested or asked or figures.size_at(text, _BIN_FOR)
     nodes = (re.search(pattern, text) for pattern in _NODES)
     failure.op = failure.op or (copy and copy[1]) or next((each[1] for each in nodes if each), None)
 

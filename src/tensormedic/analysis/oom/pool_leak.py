@@ -15,6 +15,7 @@ from tensormedic.recording.model import Holder, Place
 
 # What holds less of the pool than this, or fewer items, may be an ordinary part of a model.
 FILLING_SHARE, FEWEST_ITEMS = 0.3, 6
+_COUNTED = ("traces", "models-built", "ops")
 
 
 def find(crash: Crash) -> LeakEvidence | None:
@@ -31,13 +32,11 @@ def was_growing(crash: Crash, holder: Holder, addition: Addition | None) -> bool
     if crash.is_early and any(_is_under_a_tape(place, sources) for place in stack):
         return False  # the activations of the first step
     counted = crash.probe.holders.get(holder.path)
-    return (
-        (counted is not None and _rose_to_the_end([*counted.length.values, length]))
-        or bool(
-            addition and _shares_a_loop(addition, stack) and not bounds.emptied_at(holder, addition)
-        )
-        or (not crash.is_early and abs(length - crash.steps) <= 2)
-    )
+    if counted is not None and _rose_to_the_end([*counted.length.values, length]):
+        return True
+    if addition and _shares_a_loop(addition, stack) and not bounds.emptied_at(holder, addition):
+        return True
+    return not crash.is_early and abs(length - crash.steps) <= 2
 
 
 def _rose_to_the_end(lengths: list[float]) -> bool:
@@ -64,9 +63,7 @@ def _shares_a_loop(addition: Addition, stack: tuple[Place, ...]) -> bool:
 def _counted(crash: Crash, time: float, enough: float) -> LeakEvidence | None:
     """Finds traces, models or ops that kept rising until the failure."""
     probe, space = crash.probe, Gpu(crash.probe)
-    counters = [
-        c for name in ("traces", "models-built", "ops") for c in probe.family(name).values()
-    ]
+    counters = [each for name in _COUNTED for each in probe.family(name).values()]
     moments = sorted({moment for each in counters for moment in each.times if moment <= time})
     # By the third moment the model has been built, and its weights are no growth.
     if len(moments) < 3 or (

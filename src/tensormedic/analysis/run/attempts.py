@@ -33,9 +33,8 @@ def sentence(recording: Recording, stop: Stop) -> str:
     if stop.time < recording.restarts[-1]:
         return f"{again}; " + ("it then finished" if recording.ending else "no end was recorded")
     if recording.gave_up:
-        return (
-            f"{again}; the last restart saved nothing new to resume from, so it was not tried again"
-        )
+        useless = "the last restart saved nothing new to resume from"
+        return f"{again}; {useless}, so it was not tried again"
     return f"{again}; it was stopped again, and has not finished"
 
 

@@ -32,9 +32,8 @@ def _outcome(before: Report, after: Report) -> tuple[Outcome, str]:
     if after.verdict == "healthy":
         if after.figures.exit_status and before.verdict != "healthy":
             return "inconclusive", f"the second run shows no leak, but {after.ending}"
-        return (
-            _by_peak(before, after) if before.verdict == "healthy" else _is_it_gone(before, after)
-        )
+        outcome = _by_peak if before.verdict == "healthy" else _is_it_gone
+        return outcome(before, after)
     if before.verdict == "healthy":
         return "worse", f"the first run was healthy, and the second {_trouble(after)}"
     if before.verdict != after.verdict:
@@ -61,10 +60,8 @@ def _is_it_gone(before: Report, after: Report) -> tuple[Outcome, str]:
     if by_time and would_leak < visible * new.observed_s:
         too_short = "was too short to show one as slow as the first's"
         return "inconclusive", f"the second run shows no leak, but {too_short}"
-    return (
-        "fixed",
-        f"the leak is gone; one slower than {words.rate(visible)} could have been missed",
-    )
+    missed = f"one slower than {words.rate(visible)} could have been missed"
+    return "fixed", f"the leak is gone; {missed}"
 
 
 def _by_growth(before: Report, after: Report) -> tuple[Outcome, str]:

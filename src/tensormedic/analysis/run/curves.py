@@ -138,9 +138,7 @@ def marks(recording: Recording, ran_out: bool) -> Iterator[Mark]:
         for key, series in probe.family("traces").items():
             for time, count in series.between(0, probe.last_seen):
                 yield Mark(time, "trace", f"trace {count:,.0f} of {names.get(key, 'a function')}")
-        yield from (
-            Mark(each.time, "crash", "allocation failed") for each in probe.exhaustions[-1:]
-        )
+        yield from (Mark(e.time, "crash", "allocation failed") for e in probe.exhaustions[-1:])
     yield from (Mark(each.time, "crash", "stopped at the cap") for each in recording.stops)
     yield from (Mark(each, "restart", "restarted") for each in recording.restarts)
     ending = recording.ending

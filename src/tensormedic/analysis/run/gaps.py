@@ -63,9 +63,8 @@ def _gpu_gaps(recording: Recording) -> list[str]:
             "taken from the rise of the card's total"
         )
     elif all(each.reserved_bytes is None for each in uses):
-        gaps.append(
-            f"GPU memory reserved ({recording.no_cards or 'the driver does not tell it here'})"
-        )
+        why = recording.no_cards or "the driver does not tell it here"
+        gaps.append(f"GPU memory reserved ({why})")
     return gaps
 
 
@@ -73,9 +72,8 @@ def _probe_gaps(probe: ProbeData, is_growing: bool) -> list[str]:
     gaps = list(probe.gaps)
     for package, hook in _ESSENTIAL_HOOKS.items():
         if package in probe.versions and hook not in probe.hooks:
-            gaps.append(
-                f"the activity of {package} {probe.versions[package]} (its internals are not known)"
-            )
+            version = probe.versions[package]
+            gaps.append(f"the activity of {package} {version} (its internals are not known)")
     if is_growing and not probe.malloc_in_use:
         gaps.append("malloc's totals, and so fragmentation (the allocator is not glibc's)")
     if is_growing and not probe.census_complete:

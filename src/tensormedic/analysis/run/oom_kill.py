@@ -11,6 +11,7 @@ def victim(recording: Recording) -> Process | None:
     """Returns the process that vanished as the count of kills rose. SIGKILL alone is no proof."""
     kills, ending = recording.oom_kills, recording.ending
     killed_last = ending.time if ending and ending.status == _SIGKILL_STATUS else recording.vanished
+    largest = max((each.peak.values[-1] for each in recording.processes if each.peak), default=0)
     for time in reversed(kills.times[1:]):
         vanished = [
             process
@@ -21,9 +22,6 @@ def victim(recording: Recording) -> Process | None:
             and not (process.probe and process.probe.exited)
             and process.peak
         ]
-        largest = max(
-            (each.peak.values[-1] for each in recording.processes if each.peak), default=0
-        )
         # The kernel picks a large process; a small one that ends just then is a coincidence.
         suspects = [each for each in vanished if killed_last or each.peak.values[-1] >= largest / 2]
         if suspects:

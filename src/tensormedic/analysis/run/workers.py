@@ -26,6 +26,11 @@ class Worker:
         return self.report.verdict == "out-of-memory" or self.report.figures.killed_for_memory
 
     @property
+    def was_killed(self) -> bool:
+        ending = self.recording.ending
+        return self.ran_out or ending is None or ending.signal == "SIGKILL"
+
+    @property
     def ended(self) -> float:
         ending = self.recording.ending
         return ending.time if ending else self.recording.last_seen
@@ -36,9 +41,8 @@ def names(recordings: list[Recording]) -> list[str]:
     found = [_given_name(each) or _folder_name(each) for each in recordings]
     for fallback in (_folder_name, lambda each: each.folder):
         counts = Counter(found)
-        found = [
-            n if counts[n] == 1 else fallback(r) for n, r in zip(found, recordings, strict=True)
-        ]
+        pairs = zip(found, recordings, strict=True)
+        found = [name if counts[name] == 1 else fallback(each) for name, each in pairs]
     return found
 
 
@@ -123,19 +127,12 @@ def _first_death(workers: list[Worker]) -> tuple[Worker | None, str | None]:
     dead.sort(key=lambda each: each.ended)
     rivals = [each for each in dead if each.ended - dead[0].ended <= _SAME_MOMENT_S]
     # A lost peer ends a worker by an error or an abort; it does not get it killed.
-    killed = [
-        each
-        for each in rivals
-        if each.ran_out
-        or each.recording.ending is None
-        or each.recording.ending.signal == "SIGKILL"
-    ]
+    killed = [each for each in rivals if each.was_killed]
     suspects = killed or rivals
     if len(suspects) > 1:
         named = _listed([each.name for each in suspects])
-        return None, f"{named} ended too close together to say which was first: " + str(
-            suspects[0].report.ending
-        )
+        unsure = f"{named} ended too close together to say which was first"
+        return None, f"{unsure}: {suspects[0].report.ending}"
     first = suspects[0]
     told = (
         f"{first.name} died first: {first.report.ending}"

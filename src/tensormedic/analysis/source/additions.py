@@ -47,9 +47,8 @@ def locate(
         for line in sample.lines:
             if line.place is not None and holder.path in line.adds:
                 votes[sources.statement_start(line.place)] += line.adds[holder.path]
-    seen = [
-        place for place, count in votes.most_common() if count >= _NOTABLE_VOTES * votes.total()
-    ]
+    least = _NOTABLE_VOTES * votes.total()
+    seen = [place for place, count in votes.most_common() if count >= least]
     written = _written(holder, sources)
     for place in seen:
         for addition in written:
@@ -74,10 +73,8 @@ def candidates(holder: Holder, sources: Sources) -> list[Location]:
 
 def _names_holder(place: Place, holder: Holder, sources: Sources) -> bool:
     """Returns whether the line calls a cached function, or steps an itertools.cycle, that grows."""
-    hidden = holder.type in ("lru_cache", "cycle")
-    return hidden and any(
-        last_name(node) == names(holder)[-1] for node in sources.expressions(place)
-    )
+    named = map(last_name, sources.expressions(place))
+    return holder.type in ("lru_cache", "cycle") and names(holder)[-1] in named
 
 
 def _definition(holder: Holder, sources: Sources) -> Place | None:
@@ -101,20 +98,15 @@ def _addition_at(place: Place, sources: Sources) -> Addition | None:
 def grown_by(node: ast.AST) -> list[tuple[ast.expr, bool]]:
     """Returns the containers that a node can add to, and whether it adds under a key."""
     match node:
-        case ast.Call(func=ast.Attribute(attr=method, value=container)) if (
-            method in _ADD_ONE + ADD_MANY
-        ):
+        case ast.Call(ast.Attribute(container, method)) if method in _ADD_ONE + ADD_MANY:
             return [(container, method == "setdefault")]
-        case ast.Call(func=function, args=[container, *_]) if (
-            last_name(function) in _FUNCTION_ADDERS
-        ):
+        case ast.Call(function, [container, *_]) if last_name(function) in _FUNCTION_ADDERS:
             return [(container, False)]
         case ast.AugAssign(target=container):
             return [(container, False)]
         case ast.Assign(targets=targets, value=value):
-            used = {
-                ast.unparse(n) for n in ast.walk(value) if isinstance(n, ast.Name | ast.Attribute)
-            }
+            named = (each for each in ast.walk(value) if isinstance(each, ast.Name | ast.Attribute))
+            used = set(map(ast.unparse, named))
             keyed = [(t.value, True) for t in targets if isinstance(t, ast.Subscript)]
             shrinks = isinstance(value, ast.Subscript)
             return keyed + [(t, False) for t in targets if ast.unparse(t) in used and not shrinks]
@@ -159,8 +151,5 @@ def runs_in_every_pass(addition: Addition) -> bool:
 
 def is_cache(holder: Holder, addition: Addition | None) -> bool:
     """Returns whether it would stop growing if its keys ran out."""
-    return (
-        holder.type == "lru_cache"
-        or holder.type.lower().endswith(("dict", "set"))
-        or bool(addition and addition.keyed)
-    )
+    is_keyed = holder.type.lower().endswith(("dict", "set")) or bool(addition and addition.keyed)
+    return is_keyed or holder.type == "lru_cache"

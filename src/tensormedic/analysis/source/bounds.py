@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable
+from math import inf
 
 from tensormedic.analysis.source.additions import ADD_MANY, Addition, grown_by
 from tensormedic.analysis.source.files import File, last_name
@@ -27,11 +28,7 @@ def bound(holder: Holder, addition: Addition | None) -> int | None:
     for limit in _enforced_limits(addition):
         value = _value(limit, holder, addition.file)
         # A bound that was passed long ago is not one.
-        if (
-            value is not None
-            and holder.length
-            and max(holder.length.values) <= _OVERSHOOT * value + 1
-        ):
+        if value is not None and max(holder.length.values, default=inf) <= _OVERSHOOT * value + 1:
             return value
     return None
 
@@ -76,10 +73,8 @@ def _kept_by_slice(node: ast.AST, name: str) -> list[ast.expr]:
 
 def _length_test(node: ast.If | ast.While, name: str) -> ast.expr | None:
     match node.test:
-        case ast.Compare(ast.Call(ast.Name("len"), [held]), [_], [limit]) if (
-            last_name(held) == name
-        ):
-            return limit
+        case ast.Compare(ast.Call(ast.Name("len"), [held]), [_], [limit]):
+            return limit if last_name(held) == name else None
     return None
 
 
@@ -90,10 +85,9 @@ def _gain_when_full(node: ast.AST, addition: Addition) -> int:
     def total(nodes: Iterable[ast.AST]) -> int:
         return sum(_gain_when_full(each, addition) for each in nodes)
 
+    is_trim = isinstance(node, ast.If | ast.While) and _length_test(node, name)
     match node:
-        case ast.If(ast.Compare(ops=[op])) | ast.While(ast.Compare(ops=[op])) if _length_test(
-            node, name
-        ):
+        case ast.If(ast.Compare(ops=[op])) | ast.While(ast.Compare(ops=[op])) if is_trim:
             gain = total(node.orelse if isinstance(op, ast.Lt | ast.LtE | ast.NotEq) else node.body)
             return gain * (_MANY if isinstance(node, ast.While) else 1)
         case ast.If():
@@ -183,9 +177,8 @@ def emptied_at(holder: Holder, addition: Addition | None) -> Place | None:
     file, name = addition.file, _name(addition)
     function = file.function_of(addition.node)
     is_local = function is not None and f"{function.name}.<locals>.{name}" == holder.path
-    resets = [
-        n for n in ast.walk(function if function and is_local else file.tree) if _removes(n, name)
-    ]
+    scope = function if function and is_local else file.tree
+    resets = [node for node in ast.walk(scope) if _removes(node, name)]
     for node in resets:
         assert isinstance(node, ast.stmt | ast.expr)
         around = file.function_of(node)
@@ -195,12 +188,9 @@ def emptied_at(holder: Holder, addition: Addition | None) -> Place | None:
         if node is not addition.node and (not is_setup or file.loops_around(node)):
             return file.place(node)
     if function is not None and is_local:  # the variable ends with each call of its function
-        calls = [
-            n
-            for n in ast.walk(file.tree)
-            if isinstance(n, ast.Call) and last_name(n.func) == function.name
-        ]
-        return next((file.place(call) for call in calls if file.loops_around(call)), None)
+        calls = (node for node in ast.walk(file.tree) if isinstance(node, ast.Call))
+        repeated = (e for e in calls if last_name(e.func) == function.name and file.loops_around(e))
+        return next(map(file.place, repeated), None)
     return None
 
 

@@ -129,9 +129,8 @@ class Sources:
         """Returns the nodes of the statement at a place; of an `if` or a loop, only its header."""
         statement = self.file(place.file).statement(place.line)
         parts = ast.iter_child_nodes(statement) if statement else ()
-        return [
-            n for p in parts if not isinstance(p, ast.stmt | ast.ExceptHandler) for n in ast.walk(p)
-        ]
+        header = (each for each in parts if not isinstance(each, ast.stmt | ast.ExceptHandler))
+        return [node for part in header for node in ast.walk(part)]
 
     def start_location(self, place: Place, certainty: Certainty = "measured") -> Location:
         return self.location(self.statement_start(place), certainty)

@@ -38,7 +38,6 @@ def _tensorflow() -> "dict[str, Any]":
         "tensorflow": tf.__version__,
         "has_cuda": bool(tf.test.is_built_with_cuda()),
         "built_cuda": str(built.get("cuda_version", "")),
-        "built_cudnn": str(built.get("cudnn_version", "")),
     }
 
 

@@ -75,9 +75,8 @@ def main(path: str, name: str) -> None:
     try:
         call = _call(name)
         for part in range(1 + _PARTS):
-            count = _repeat(
-                call, *((_PART_CALLS, _PART_S) if part else (_WARM_UP_CALLS, _WARM_UP_S))
-            )
+            least = (_PART_CALLS, _PART_S) if part else (_WARM_UP_CALLS, _WARM_UP_S)
+            count = _repeat(call, *least)
             readings.append([count, held() or 0, malloc.in_use() if malloc.available else 0])
         answer: "dict[str, object]" = {"readings": readings}
     except Exception as error:

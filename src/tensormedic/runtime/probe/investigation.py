@@ -139,10 +139,8 @@ class Investigation:
         explained = sum(each.added_bytes for each in growths) >= 0.7 * gained
         general = self._wants_general_line_sample(0 if explained else gained)
         if unlocated or general:
-            watched = (unlocated + [each for each in growths if each not in unlocated])[
-                :_MAX_WATCHED
-            ]
-            self._open_line_sample(watched, classes, general)
+            watched = unlocated + [each for each in growths if each not in unlocated]
+            self._open_line_sample(watched[:_MAX_WATCHED], classes, general)
 
     def _wants_general_line_sample(self, unexplained: int) -> bool:
         if unexplained <= 0:
@@ -205,9 +203,8 @@ class Investigation:
         located = all(count >= _ENOUGH_ADDITIONS for count in line_sample.additions().values())
         if self._general:
             steps = self._activity.counters.steps - self._steps_at_open
-            enough = elapsed >= _MIN_LINE_SAMPLE_S and (
-                steps >= _ENOUGH_STEPS or not self._steps_at_open
-            )
+            has_stepped = steps >= _ENOUGH_STEPS or not self._steps_at_open
+            enough = elapsed >= _MIN_LINE_SAMPLE_S and has_stepped
         else:
             enough = located and elapsed >= _MIN_LINE_SAMPLE_S / 3
         longest = min(_MAX_LINE_SAMPLE_S, max(1.5 * _MIN_LINE_SAMPLE_S, self._age() / 25))
@@ -229,9 +226,8 @@ class Investigation:
             if count >= _ENOUGH_ADDITIONS:
                 self._attempts[path] = _MAX_ATTEMPTS
         waiting = usercode.stack(frames.running().get(self._main_thread))
-        self._journal.add(
-            "window", meter=self._meter_name, main_stack=waiting, **line_sample.close()
-        )
+        totals = line_sample.close()
+        self._journal.add("window", meter=self._meter_name, main_stack=waiting, **totals)
         if self._general:
             self._journal.add("garbage", found=self._suspects.examine(aged=False))
         now = self._clock()

@@ -24,11 +24,8 @@ _MAX_FAULTS = 10
 _MALLOC_TIME_SHARE = 0.004
 
 # Taken now, before gevent or a test replaces them.
-_start_thread, _new_lock, _get_ident = (
-    _thread.start_new_thread,
-    _thread.allocate_lock,
-    _thread.get_ident,
-)
+_start_thread, _new_lock = _thread.start_new_thread, _thread.allocate_lock
+_get_ident = _thread.get_ident
 
 
 class Probe:
@@ -48,11 +45,7 @@ class Probe:
         )
         self._held_bytes, self._malloc = self.meters
         self.investigation = Investigation(
-            self._journal,
-            self._activity,
-            self.modules,
-            self._main_thread,
-            self.meters,
+            self._journal, self._activity, self.modules, self._main_thread, self.meters
         )
         self._started = perf_counter()
         self._cadence = Cadence(self._started)
@@ -89,9 +82,8 @@ class Probe:
         """Records what the notebook keeps. Call it after `stop`, so that any cell gets a look."""
         self._note_environment()
         kept = notebook.kept(self.investigation.glance())
-        self._journal.add(
-            "notebook", kept=kept, raised=notebook.last_error_place(), rebuilds=rebuilds
-        )
+        raised = notebook.last_error_place()
+        self._journal.add("notebook", kept=kept, raised=raised, rebuilds=rebuilds)
         self._journal.flush()
 
     def _run(self) -> None:
@@ -153,9 +145,8 @@ class Probe:
         if self._malloc.available and now >= self._next_malloc_read:
             self._malloc_in_use, free = self._malloc.read()
             fields["malloc"] = self._malloc_in_use, free
-            self._next_malloc_read = now + min(
-                2.0 + (now - self._started) / 20, (perf_counter() - now) / _MALLOC_TIME_SHARE
-            )
+            affordable_s = (perf_counter() - now) / _MALLOC_TIME_SHARE
+            self._next_malloc_read = now + min(2.0 + (now - self._started) / 20, affordable_s)
         gpu = self._activity.gpu.sample()
         if gpu:
             fields["gpu"] = gpu

@@ -9,7 +9,7 @@ from ..shared.terms import FRAMEWORKS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
-    from typing import Any
+    from typing import Any, Callable
 
     Place = tuple[str, int, str]  # file, line, function
 
@@ -27,7 +27,7 @@ _LAUNCHERS = FRAMEWORKS | {"pytest", "coverage", "debugpy", "ipykernel", "IPytho
 _STACK_DEPTH = 6
 _COMPREHENSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>")
 
-_module_namespace = vars(ModuleType)["__dict__"].__get__
+_module_namespace: "Callable[[object], dict[str, Any]]" = vars(ModuleType)["__dict__"].__get__
 _owners: "dict[str, str]" = {}
 known_library = _owners.get  # `owner` without a Python call; None if it was not asked before
 _origins: "dict[str, dict[int, Place]]" = {}  # for each file that AutoGraph wrote, by line
@@ -106,10 +106,7 @@ def absolute(filename: str) -> str:
 
 def namespace(module: object) -> "dict[str, Any]":
     """Returns a module's globals, without waking a lazy module."""
-    found: "dict[str, Any]" = (
-        _module_namespace(module) if issubclass(type(module), ModuleType) else {}
-    )
-    return found
+    return _module_namespace(module) if issubclass(type(module), ModuleType) else {}
 
 
 def module_owner(module: object) -> str:
@@ -147,12 +144,8 @@ def adopt_generated(source_map: "dict[Any, Any]") -> None:
     if filename is None or filename in _origins or len(_origins) >= _MAX_GENERATED:
         return
     origins = {
-        generated.lineno: (
-            absolute(found.loc.filename),
-            found.loc.lineno,
-            found.function_name or "",
-        )
-        for generated, found in source_map.items()
+        line.lineno: (absolute(found.loc.filename), found.loc.lineno, found.function_name or "")
+        for line, found in source_map.items()
         if not owner(found.loc.filename)
     }
     if origins:

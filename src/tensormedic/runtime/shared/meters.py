@@ -3,27 +3,13 @@
 import os
 import sys
 
-try:
-    import ctypes as ctypes
-except ImportError:  # a Python built without libffi
-    ctypes = None  # type: ignore[assignment]
+from .cuda import ctypes as ctypes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-_MALLINFO_FIELDS = [
-    "arena",
-    "ordblks",
-    "smblks",
-    "hblks",
-    "hblkhd",
-    "usmblks",
-    "fsmblks",
-    "uordblks",
-    "fordblks",
-    "keepcost",
-]
+_MALLINFO_FIELDS = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
 _HELD_FIELDS = (b"RssAnon:", b"RssShmem:", b"VmSwap:")
 
 
@@ -104,7 +90,7 @@ class Malloc:
         except (OSError, AttributeError):
             return
         field = ctypes.c_int if self._wraps else ctypes.c_size_t
-        self._query.restype = _structure([(name, field) for name in _MALLINFO_FIELDS])
+        self._query.restype = _structure([(name, field) for name in _MALLINFO_FIELDS.split()])
         self.available = len(addresses) == 1
 
     def read(self) -> "tuple[int, int]":

@@ -59,9 +59,7 @@ def own_mailbox() -> Mailbox:
 def interrupt(main_thread: int) -> None:
     """Interrupts the program: through its own SIGTERM handler, or else as Ctrl-C does."""
     signals = sys.modules["_signal"]
-    handled = [
-        each for each in (signals.SIGTERM, signals.SIGINT) if callable(signals.getsignal(each))
-    ]
+    handled = [e for e in (signals.SIGTERM, signals.SIGINT) if callable(signals.getsignal(e))]
     if handled and hasattr(signals, "pthread_kill"):
         signals.pthread_kill(main_thread, handled[0])  # this also ends a wait
     elif handled and sys.version_info >= (3, 10):

@@ -111,7 +111,6 @@ class Journal:
             return True
         if not self._has_dropped:
             self._has_dropped = True
-            self.add(
-                "gap", what="some close looks (they were left out to keep the recording small)"
-            )
+            why = "they were left out to keep the recording small"
+            self.add("gap", what="some close looks (%s)" % why)
         return False

@@ -8,8 +8,7 @@ versions.
 Facts: `library`.
 """
 
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.logs.log import Log
 
 PHRASES = ("create cu", "cuDNN failed to")

@@ -16,8 +16,7 @@ from dataclasses import replace
 
 from tensormedic.analysis import figures, words
 from tensormedic.analysis.doctor.environment import Environment
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.gpu import usage
 from tensormedic.analysis.gpu.usage import Neighbour, Neighbours, ProcessCards
 from tensormedic.analysis.logs import cards
@@ -32,6 +31,7 @@ PHRASES = ("OUT_OF_MEMORY", "Status: out of memory", "freeMemory", "Free memory"
 _NOTABLE_SHARE, _CROWDING_SHARE, _NO_ROOM_SHARE = 0.1, 0.25, 0.8
 _SLIVER = 0.15  # of the card; a pool this small means that others had the rest
 _SMALLEST_POOL_BYTES = 900 * words.MIB  # less than an empty card of 2 GiB gives
+_NO_HANDLE = r"create cu\w+ handle"
 _NO_CONTEXT = (
     r"(?:cuDevicePrimaryCtxRetain|cuCtxCreate\w*|initializing "
     r"StreamExecutor)\b.{0,120}?OUT_OF_MEMORY"
@@ -54,12 +54,10 @@ def check(taken: ProcessCards) -> list[Notice | None]:
 def check_environment(found: Environment) -> list[Notice | None]:
     notices = []
     for card in found.cards:
-        held = sorted(card.by_pid.items(), key=lambda pair: -pair[1].values[-1])
-        named = [
-            Neighbour(p, found.process_names.get(p, ""), round(s.values[-1]), False)
-            for p, s in held
-        ]
-        notices.append(_if_notable(Neighbours(card, round(card.used.values[-1]), named)))
+        held = {pid: round(each.values[-1]) for pid, each in card.by_pid.items()}
+        named = [Neighbour(pid, found.process_names.get(pid, ""), held[pid], False) for pid in held]
+        named.sort(key=lambda each: -each.bytes)
+        notices.append(_if_notable(Neighbours(card, card.used_bytes, named)))
     return notices
 
 
@@ -132,9 +130,7 @@ def check_log(log: Log) -> Notice | None:
     line = no_context or _sliver(log)
     if line is None:
         return _backed_off(log)
-    has_failed = (
-        no_context or log.failure or log.find(r"create cu\w+ handle|CUDA_ERROR_OUT_OF_MEMORY")
-    )
+    has_failed = no_context or log.failure or log.find(_NO_HANDLE + "|CUDA_ERROR_OUT_OF_MEMORY")
     title = "the card was nearly full before this program started"
     found = Notice(title, {}, [log.quote(line)], _advice(), was_survived=not has_failed)
     if (total := cards.total_bytes(log)) and not no_context:
@@ -148,18 +144,14 @@ def check_log(log: Log) -> Notice | None:
 def _backed_off(log: Log) -> Notice | None:
     """Finds a pool that had to start smaller. Beside a failure, this line is only its echo."""
     line = log.find(r"failed to allocate \S+ \(\d+ bytes\) from device: .{0,40}?OUT_OF_MEMORY")
-    if line is None or log.failure or log.find(r"create cu\w+ handle"):
+    if line is None or log.failure or log.find(_NO_HANDLE):
         return None
-    return Notice(
-        "the card had less free than TensorFlow tried to take for its pool",
-        notes=[
-            log.quote(line),
-            "it then tries again with less, so this alone is no failure; most often another "
-            "process or the desktop holds the rest",
-        ],
-        fix=_advice(),
-        was_survived=True,
+    title = "the card had less free than TensorFlow tried to take for its pool"
+    note = (
+        "it then tries again with less, so this alone is no failure; most often another process or "
+        "the desktop holds the rest"
     )
+    return Notice(title, {}, [log.quote(line), note], _advice(), was_survived=True)
 
 
 def _sliver(log: Log) -> re.Match[str] | None:

@@ -12,8 +12,7 @@ Facts: `pid`, `gpu`, `reserved_bytes`, `peak_bytes`.
 import math
 
 from tensormedic.analysis import words
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.gpu import advice
 from tensormedic.analysis.gpu.usage import ProcessCards
 from tensormedic.analysis.logs import cards
@@ -25,6 +24,7 @@ _GIB = 1024 * words.MIB
 # Room for fragmentation and for cuDNN's workspaces.
 _MARGIN = 1.5
 _WHOLE_CARD = 0.9
+_SAYS_NOTHING = "the figure says nothing of what it needs, and stays flat over a leak"
 
 
 def check(taken: ProcessCards) -> Notice | None:
@@ -59,16 +59,11 @@ def check_log(log: Log) -> Notice | None:
     holder = next((each for each in cards.holders(log) if each.is_python), None)
     if holder is None or holder.share < _WHOLE_CARD:
         return None
+    size, total = words.size(holder.bytes), words.size(holder.card_bytes)
     return Notice(
-        f"process {holder.pid} has reserved {words.size(holder.bytes)} of the "
-        f"{words.size(holder.card_bytes)} of GPU {holder.card}, as TensorFlow does by default",
+        f"process {holder.pid} has reserved {size} of the {total} of GPU {holder.card}, as "
+        "TensorFlow does by default",
         {"pid": holder.pid, "gpu": holder.card, "reserved_bytes": holder.bytes},
-        [
-            log.quote(holder.line),
-            "the figure says nothing of what it needs, and stays flat over a leak",
-        ],
-        fix(
-            "to share the card, set this before TensorFlow starts:",
-            ['os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"'],
-        ),
+        [log.quote(holder.line), _SAYS_NOTHING],
+        fix("to share the card, set this before TensorFlow starts:", advice.GROWTH_BY_VARIABLE),
     )

@@ -12,8 +12,7 @@ Facts: `reserved_bytes`, `request_line`.
 """
 
 from tensormedic.analysis import words
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.gpu import advice
 from tensormedic.analysis.gpu.usage import ProcessCards
 from tensormedic.analysis.logs import tracebacks
@@ -31,6 +30,11 @@ _STARTERS = {
     "session": "making a session",
     "eager": "the first tensor, variable or model",
 }
+_FIX = fix(
+    "set them straight after importing TensorFlow, before your other imports. In a notebook, "
+    "restart the kernel first. For growth, this also works before the import:",
+    advice.GROWTH_BY_VARIABLE,
+)
 
 
 def check(taken: ProcessCards) -> Notice | None:
@@ -41,6 +45,7 @@ def check(taken: ProcessCards) -> Notice | None:
     asked = f"at {sources.location(request[0])}" if request else "through the environment"
     starter = _STARTERS.get(start.how, "something")
     reserved = use.reserved_bytes or use.pool_bytes
+    before = "put this before that line, straight after importing TensorFlow:"
     return Notice(
         f"the memory growth that you ask for {asked} has no effect, because this line "
         "starts the GPU without it",
@@ -49,10 +54,7 @@ def check(taken: ProcessCards) -> Notice | None:
             f"{starter} starts the allocator, and its first settings bind the whole process",
             f"so TensorFlow took {words.size(reserved)} of {use.card_name}",
         ],
-        fix(
-            "put this before that line, straight after importing TensorFlow:",
-            advice.allow_growth_code(use.probe),
-        ),
+        fix(before, advice.allow_growth_code(use.probe)),
         location=sources.start_location(start.stack[0]) if start.stack else None,
     )
 
@@ -61,16 +63,6 @@ def check_log(log: Log) -> Notice | None:
     lines = log.find_all(_REFUSED)
     if not lines:
         return None
-    return Notice(
-        "GPU options were set after TensorFlow had started the GPU",
-        notes=[
-            log.quote(lines[-1]),
-            "an earlier line or import made a tensor, a variable or a model",
-        ],
-        fix=fix(
-            "set them straight after importing TensorFlow, before your other imports. In a "
-            "notebook, restart the kernel first. For growth, this also works before the import:",
-            ['os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"'],
-        ),
-        location=tracebacks.location(log, lines[-1].start()),
-    )
+    notes = [log.quote(lines[-1]), "an earlier line or import made a tensor, a variable or a model"]
+    title = "GPU options were set after TensorFlow had started the GPU"
+    return Notice(title, {}, notes, _FIX, location=tracebacks.location(log, lines[-1].start()))

@@ -11,8 +11,7 @@ Facts: `pid`, `gpus`, `reserved_bytes`.
 """
 
 from tensormedic.analysis import words
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.gpu.usage import ProcessCards, Use
 
 # A device that is only initialised holds a scratch buffer of about a KiB.
@@ -51,6 +50,5 @@ def _is_idle(use: Use, uses: list[Use]) -> bool:
     if use.reserved_bytes is None or use.is_from_totals:
         return False
     busiest = max(each.reserved_bytes or 0 for each in uses)
-    return use.reserved_bytes <= min(
-        _LARGEST_CONTEXT_BYTES, (busiest - _BUSY_MARGIN_BYTES) / _BUSY_FACTOR
-    )
+    well_below = (busiest - _BUSY_MARGIN_BYTES) / _BUSY_FACTOR
+    return use.reserved_bytes <= min(_LARGEST_CONTEXT_BYTES, well_below)

@@ -13,8 +13,7 @@ each.
 Facts: `processes`.
 """
 
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.logs import starts
 from tensormedic.analysis.logs.log import Log
 

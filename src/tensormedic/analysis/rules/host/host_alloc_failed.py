@@ -53,9 +53,8 @@ def _refusal(line: str, text: str, pinned_bytes: int | None = None) -> Notice:
         shape, dtype = figures.to_shape(array[2]), array[3]
         size = figures.shape_bytes(shape, dtype) or figures.to_bytes(array[1] or "")
         title = f"a request for {words.size(size)} of RAM, for one array, was refused"
-        found = Notice(
-            title, {"requested_bytes": size, "shape": shape, "dtype": dtype}, [line], _FIX
-        )
+        facts = {"requested_bytes": size, "shape": shape, "dtype": dtype}
+        found = Notice(title, facts, [line], _FIX)
         halved = f"it is float64, NumPy's default; as float32 it is {words.size(size / 2)}"
         return found.plus(halved) if dtype == "float64" else found
     if pinned_bytes is not None:

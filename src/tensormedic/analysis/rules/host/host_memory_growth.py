@@ -13,8 +13,7 @@ Facts: `pid`, `rss_bytes`, `virt_bytes`, `samples`.
 """
 
 from tensormedic.analysis import rising, words
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.logs import processes, tracebacks
 from tensormedic.analysis.logs.log import Log
 
@@ -22,27 +21,18 @@ PHRASES = processes.PHRASES
 
 
 def check_log(log: Log) -> Notice | None:
-    growing = [
-        rows
-        for rows in processes.python_rows(log).values()
-        if rising.samples_rise([r.resident_bytes for r in rows])
-    ]
+    every = processes.python_rows(log).values()
+    growing = [rows for rows in every if rising.samples_rise([r.resident_bytes for r in rows])]
     if not growing:
         return None
     rows = max(growing, key=lambda each: each[-1].resident_bytes - each[0].resident_bytes)
     last = rows[-1]
+    facts = {"pid": last.pid, "rss_bytes": last.resident_bytes}
+    advice = "to tell a leak from a buffer that is filling, and to get the line, run:"
     return Notice(
         f"the resident memory of process {last.pid} keeps rising, from "
         f"{words.size(rows[0].resident_bytes)} to {words.size(last.resident_bytes)}",
-        {
-            "pid": last.pid,
-            "rss_bytes": last.resident_bytes,
-            "virt_bytes": last.virtual_bytes or None,
-            "samples": len(rows),
-        },
+        {**facts, "virt_bytes": last.virtual_bytes or None, "samples": len(rows)},
         [f"it rose over {len(rows)} samples, and had not levelled off by the last"],
-        fix(
-            "to tell a leak from a buffer that is filling, and to get the line, run:",
-            [tracebacks.run_command(log)],
-        ),
+        fix(advice, [tracebacks.run_command(log)]),
     )

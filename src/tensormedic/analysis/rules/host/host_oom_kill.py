@@ -11,8 +11,7 @@ Facts: `pid`, `rss_bytes`, `virt_bytes`, `limit_bytes`.
 """
 
 from tensormedic.analysis import words
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.logs import kills, tracebacks
 from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.run import oom_kill

@@ -21,12 +21,11 @@ def check_log(log: Log) -> Notice | None:
         return None
     size = f" of {words.size(kill.limit_bytes)}" if kill.limit_bytes else ""
     line = log.quote(kill.limit_line)
+    limit = "--mem" if log.find("(?i)slurm|sacct|srun") else "the limit"
     return Notice(
         f"it was the job's own memory limit{size} that ran out, so free RAM on the machine is "
         "no help",
         {"limit_bytes": kill.limit_bytes} if kill.limit_bytes else {},
         [line] if line != log.quote(kill.line) else [],
-        "if its use is steady, raise "
-        f"{'--mem' if log.find('(?i)slurm|sacct|srun') else 'the limit'}. If it grows, a "
-        "higher limit only delays the kill",
+        f"if its use is steady, raise {limit}. If it grows, a higher limit only delays the kill",
     )

@@ -13,8 +13,7 @@ Facts: `pid`, `notebook_kernel`.
 
 import re
 
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.logs import kills, tracebacks
 from tensormedic.analysis.logs.log import Log
 

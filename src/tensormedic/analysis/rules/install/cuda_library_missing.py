@@ -12,8 +12,8 @@ import re
 
 from tensormedic.analysis.doctor import tested_builds
 from tensormedic.analysis.doctor.environment import Environment
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import file_name, fix
+from tensormedic.analysis.evidence import Notice, fix
+from tensormedic.analysis.finding import file_name
 from tensormedic.analysis.logs.log import Log
 from tensormedic.logfile.tidy import tidy
 

@@ -42,22 +42,16 @@ def check(found: Environment) -> list[Notice]:
     # From CUDA 11, any driver of the same major version will do.
     if found.driver_cuda and found.driver_cuda < (cuda[:1] if cuda >= (11,) else cuda):
         notices.append(_old_driver(f"CUDA {'.'.join(map(str, cuda))}"))
-    if (
-        found.cudnn
-        and not found.is_conda
-        and parse_version(found.cudnn) < parse_version(build.cudnn)
-    ):
+    is_older = parse_version(found.cudnn) < parse_version(build.cudnn)
+    if found.cudnn and is_older and not found.is_conda:
         notices.append(_old_cudnn(found.cudnn, build.cudnn))
     return notices
 
 
 def _dotted(version: str) -> str:
     """Returns 5.1.10 for the 5110 that early releases print."""
-    return (
-        f"{version[0]}.{version[1]}.{int(version[2:])}"
-        if version.isdigit() and len(version) == 4
-        else version
-    )
+    is_packed = version.isdigit() and len(version) == 4
+    return f"{version[0]}.{version[1]}.{int(version[2:])}" if is_packed else version
 
 
 def _old_cudnn(loaded: str, needed: str, *quotes: str) -> Notice:

@@ -28,27 +28,14 @@ def _why(found: Environment) -> tuple[str, str, str]:
     if not found.cards:
         return "driver", found.no_cards, "make nvidia-smi work first; after a driver update, reboot"
     if found.platform == "win32" and found.version > (2, 10):
-        return (
-            "windows",
-            "2.10 was the last release with GPU support on native Windows",
-            "use WSL2, or TensorFlow 2.10",
-        )
+        why = "2.10 was the last release with GPU support on native Windows"
+        return "windows", why, "use WSL2, or TensorFlow 2.10"
     if not found.has_cuda:
         package = "tensorflow-gpu" if found.version < (2, 1) else "tensorflow"
-        return (
-            "cpu-build",
-            "this is a build for the CPU only",
-            f"uninstall it, and install {package} of the same version",
-        )
+        advice = f"uninstall it, and install {package} of the same version"
+        return "cpu-build", "this is a build for the CPU only", advice
     if visible is not None:
-        return (
-            "hidden",
-            f"CUDA_VISIBLE_DEVICES is {visible!r}, which may name no card",
-            "unset it, or give an index from nvidia-smi",
-        )
-    return (
-        "unknown",
-        "the reason was not found",
-        "list the devices with TF_CPP_MAX_VLOG_LEVEL=1 set, and pass the output to "
-        "`tensormedic explain`",
-    )
+        why = f"CUDA_VISIBLE_DEVICES is {visible!r}, which may name no card"
+        return "hidden", why, "unset it, or give an index from nvidia-smi"
+    advice = "list the devices with TF_CPP_MAX_VLOG_LEVEL=1 set, and pass the output to"
+    return "unknown", "the reason was not found", f"{advice} `tensormedic explain`"

@@ -32,6 +32,4 @@ def check_log(log: Log) -> Notice | None:
     kinds = [name for name, pattern in _KINDS.items() if log.find(pattern)]
     if log.find(_NO_DRIVER) and not log.find(r"Found device|Created (?:TensorFlow )?device"):
         kinds.append("CUDA (if this machine has no GPU)")
-    if not kinds:
-        return None
-    return Notice(f"ignore the lines about {', '.join(kinds)}")
+    return Notice(f"ignore the lines about {', '.join(kinds)}") if kinds else None

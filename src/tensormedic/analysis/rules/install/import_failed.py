@@ -26,12 +26,8 @@ def check(found: Environment) -> Notice | None:
     told = [line.strip()[:_LINE_LENGTH] for line in found.error.splitlines() if line.strip()]
     told = [line for line in told if "Error" in line and "Traceback" not in line] or told
     text = (found.error + found.stderr).lower()
-    return Notice(
-        f"TensorFlow {'hangs or is slow' if 'did not answer' in found.error else 'fails'} as it "
-        + ("lists its GPUs" if found.tensorflow else "is imported"),
-        notes=list(dict.fromkeys(told))[:_LINES],
-        fix=next(
-            (advice for sign, advice in _ADVICE.items() if sign.lower() in text),
-            "run `pip check`, and reinstall TensorFlow in a fresh environment",
-        ),
-    )
+    what = "hangs or is slow" if "did not answer" in found.error else "fails"
+    title = f"TensorFlow {what} as it {'lists its GPUs' if found.tensorflow else 'is imported'}"
+    fitting = (advice for sign, advice in _ADVICE.items() if sign.lower() in text)
+    advice = next(fitting, "run `pip check`, and reinstall TensorFlow in a fresh environment")
+    return Notice(title, {}, list(dict.fromkeys(told))[:_LINES], advice)

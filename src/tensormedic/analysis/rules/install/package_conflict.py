@@ -12,8 +12,7 @@ Facts: `packages`.
 """
 
 from tensormedic.analysis.doctor.environment import Environment
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.known_leaks import parse_version
 from tensormedic.analysis.logs import packages
 from tensormedic.analysis.logs.log import Log
@@ -43,14 +42,9 @@ def _conflict(packages: dict[str, str]) -> Notice | None:
         return None
     kept = "tensorflow-gpu" if "tensorflow-gpu" in builds and version < (2, 1) else builds[0]
     wanted = ".".join(map(str, parse_version(packages[kept])))
-    return Notice(
-        title,
-        {"packages": {name: packages[name] for name in builds}},
-        fix=fix(
-            "remove all of them, then install one:",
-            [f"pip uninstall {' '.join(builds)}", f'pip install "{kept}=={wanted}.*"'],
-        ),
-    )
+    commands = [f"pip uninstall {' '.join(builds)}", f'pip install "{kept}=={wanted}.*"']
+    advice = fix("remove all of them, then install one:", commands)
+    return Notice(title, {"packages": {name: packages[name] for name in builds}}, fix=advice)
 
 
 def check_log(log: Log) -> Notice | None:

@@ -15,9 +15,6 @@ def check(found: Environment) -> Notice | None:
     build = tested_builds.of(found.version)
     if build is None or build.pythons[0] <= parse_version(found.python) <= build.pythons[1]:
         return None
-    oldest, newest = (".".join(map(str, each)) for each in build.pythons)
-    return Notice(
-        f"this TensorFlow was not tested on Python {found.python}",
-        fix="if it misbehaves, use Python "
-        f"{oldest if parse_version(found.python) < build.pythons[0] else newest}",
-    )
+    nearest = build.pythons[parse_version(found.python) > build.pythons[1]]
+    advice = f"if it misbehaves, use Python {'.'.join(map(str, nearest))}"
+    return Notice(f"this TensorFlow was not tested on Python {found.python}", fix=advice)

@@ -15,13 +15,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from tensormedic.analysis import timeline, words
-from tensormedic.analysis.evidence import Wording
-from tensormedic.analysis.finding import Location, fix
+from tensormedic.analysis.evidence import Wording, fix
+from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import trimming
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
-from tensormedic.recording.model import (
-    Buffer,
-)
+from tensormedic.recording.model import Buffer
 from tensormedic.runtime.shared.terms import ENDLESS
 
 # Allocator padding, and each tensor's own bookkeeping.
@@ -50,27 +48,19 @@ class FillingBuffer(LeakEvidence):
         told = Wording("", {"stage": buffer.stage}, fix=self._shrink())
         if size is not None:
             told = told.plus(f"each element takes about {words.size(size)}", bytes_per_item=size)
-        told = told.plus(
-            "it is the data pipeline, not the train step; no Python variable holds this memory"
-        )
+        where = "it is the data pipeline, not the train step"
+        told = told.plus(f"{where}; no Python variable holds this memory")
         if buffer.stage == "cache" and buffer.input_count == ENDLESS:
             title = ".cache() comes after an endless .repeat(), so it stores every element for ever"
-            advice = (
-                "cache the finite data, before repeating it and before any random augmentation:"
-            )
-            return replace(
-                told, title=title, fix=fix(advice, ["dataset = dataset.cache().repeat()"])
-            )
+            how = "cache the finite data, before repeating it and before any random augmentation:"
+            return replace(told, title=title, fix=fix(how, ["dataset = dataset.cache().repeat()"]))
         if self.capacity is not None:
             return self._with_bound(told.plus(bound_items=self.capacity), call, self.capacity)
         title = f"{call} is still taking in elements, and how many there are is not known"
         endless = "\nAn endless source would fill the disk as well, and needs no cache."
-        return replace(
-            told, title=title, fix=self._shrink() + endless * (buffer.stage == "cache")
-        ).plus(
-            "it would level off if the dataset is finite, so it is harmless only if all of it fits "
-            "in memory"
-        )
+        told = replace(told, title=title, fix=self._shrink() + endless * (buffer.stage == "cache"))
+        finite = "it would level off if the dataset is finite"
+        return told.plus(f"{finite}, so it is harmless only if all of it fits in memory")
 
     def _with_bound(self, told: Wording, call: str, capacity: int) -> Wording:
         full, least = words.counted(capacity, "element"), self.least_element_bytes
@@ -103,9 +93,8 @@ class FillingBuffer(LeakEvidence):
 
 
 def check(case: GrowthCase) -> FillingBuffer | None:
-    latest = {
-        (e.site, e.stage): e for e in case.probe.buffers if e.by_user and e.time < case.growth.end
-    }
+    built = [each for each in case.probe.buffers if each.by_user and each.time < case.growth.end]
+    latest = {(each.site, each.stage): each for each in built}
     suspects = [each for each in latest.values() if _malloc_accounts_for_growth(case, each)]
     found = filter(None, (_measure(case, each) for each in suspects))
     # Several stages can hold the same elements; the one that cannot stop is the one to change.
@@ -118,9 +107,8 @@ def _malloc_accounts_for_growth(case: GrowthCase, buffer: Buffer) -> bool:
         return True
     # Under oneDNN, large tensors come from a pool that doubles long before it is written to.
     ahead = in_use.rise(buffer.time, growth.end) - held.rise(buffer.time, growth.start)
-    return (
-        case.rate_of(in_use) >= _IN_USE_SHARE * growth.rate or ahead >= _AHEAD_SHARE * growth.bytes
-    )
+    is_seen = case.rate_of(in_use) >= _IN_USE_SHARE * growth.rate
+    return is_seen or ahead >= _AHEAD_SHARE * growth.bytes
 
 
 def _measure(case: GrowthCase, buffer: Buffer) -> FillingBuffer | None:
@@ -154,19 +142,15 @@ def _least_element_bytes(case: GrowthCase, buffer: Buffer) -> int | None:
 
 def _is_full(case: GrowthCase, buffer: Buffer, capacity: int | None, steps_before: float) -> bool:
     if buffer.stage == "shuffle":  # it yields nothing until it is full
-        return steps_before > 0 or (
-            case.steps() > 0 and case.keeps_rising(timeline.step_counters(case.probe))
-        )
+        is_stepping = case.steps() > 0 and case.keeps_rising(timeline.step_counters(case.probe))
+        return steps_before > 0 or is_stepping
     if buffer.stage != "cache" or buffer.input_count == ENDLESS:
         return False
     if capacity is not None:
         return steps_before * (buffer.batch_size or 1) >= capacity
     epochs = case.probe.counters.get("epochs")
-    if (
-        epochs
-        and epochs.rise(buffer.time, case.growth.start)
-        and not case.sources.refers_to("steps_per_epoch")
-    ):
+    has_ended_one = epochs and epochs.rise(buffer.time, case.growth.start)
+    if has_ended_one and not case.sources.refers_to("steps_per_epoch"):
         return True  # an epoch was one whole pass
     # A pipeline that is built again and again is not one that is filling.
     rebuilt = case.probe.counters.get(f"buffers-built:{buffer.stage}{buffer.site}")
@@ -177,12 +161,9 @@ def _is_too_small(case: GrowthCase, buffer: Buffer, capacity: int | None) -> boo
     if buffer.element_bytes is None:
         return capacity is not None and capacity <= 16 and buffer.stage == "prefetch"
     element_bytes = _OVERHEAD_FACTOR * buffer.element_bytes + _OVERHEAD_BYTES
-    if buffer.stage == "cache" and case.steps():
+    if buffer.stage == "cache" and case.steps() and buffer.input_count != ENDLESS:
         consumed = case.steps() * (buffer.batch_size or 1)
-        if (
-            consumed * element_bytes < _CACHED_SHARE * case.growth.bytes
-            and buffer.input_count != ENDLESS
-        ):
+        if consumed * element_bytes < _CACHED_SHARE * case.growth.bytes:
             return True
     return capacity is not None and capacity * element_bytes < case.growth.bytes
 
@@ -200,8 +181,5 @@ def _location(case: GrowthCase, buffer: Buffer) -> Location | None:
 
 def _naming(buffer: Buffer, nodes: Iterable[ast.AST]) -> list[int]:
     calls = (node.func for node in nodes if isinstance(node, ast.Call))
-    return [
-        each.end_lineno
-        for each in calls
-        if isinstance(each, ast.Attribute) and each.attr == buffer.stage and each.end_lineno
-    ]
+    methods = [each for each in calls if isinstance(each, ast.Attribute)]
+    return [each.end_lineno for each in methods if each.attr == buffer.stage and each.end_lineno]

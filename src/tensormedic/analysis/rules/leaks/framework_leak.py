@@ -15,9 +15,8 @@ Facts: `bytes_per_call`, `side`, `trial`.
 from dataclasses import dataclass
 
 from tensormedic.analysis import known_leaks, words
-from tensormedic.analysis.doctor.environment import Environment
-from tensormedic.analysis.evidence import Notice, Wording
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.doctor.environment import Environment, Trial
+from tensormedic.analysis.evidence import Notice, Wording, fix
 from tensormedic.analysis.fixes import cures
 from tensormedic.analysis.known_leaks import Version
 from tensormedic.analysis.leaks import line_evidence
@@ -52,9 +51,8 @@ class InEachCall(LeakEvidence):
 
     def word(self) -> Wording:
         title = f"{_framework(self.case)} keeps memory each time this line calls it"
-        told = line_evidence.wording(
-            self.case, self.gain, title, _fix(self.case.version(), self.calls)
-        )
+        advice = _fix(self.case.version(), self.calls)
+        told = line_evidence.wording(self.case, self.gain, title, advice)
         return told.plus(line_evidence.NO_HOLDER, *_reports(self.case, self.calls))
 
 
@@ -63,9 +61,8 @@ class InEachModel(LeakEvidence):
     case: GrowthCase
 
     def word(self) -> Wording:
-        title = (
-            f"{_framework(self.case)} keeps memory for each model built, even after clear_session"
-        )
+        framework = _framework(self.case)
+        title = f"{framework} keeps memory for each model built, even after clear_session"
         freed = f"the models themselves are freed, and {line_evidence.NO_HOLDER}"
         notes = [freed, *_reports(self.case, ["Model"])]
         return Wording(title, {}, notes, _EACH_IN_A_PROCESS, cures.RESTART)
@@ -86,15 +83,11 @@ class InsideFit(LeakEvidence):
 
 
 def check(case: GrowthCase) -> LeakEvidence | None:
-    gain, sites, sources = (
-        line_evidence.culprit(case),
-        case.rising_sites("models-built"),
-        case.sources,
-    )
+    gain, sources = line_evidence.culprit(case), case.sources
+    sites = case.rising_sites("models-built")
     if sites and (gain is None or gain.calls_framework):
-        return InEachModel(
-            case, location=sources.start_location(case.stack(sites[0])[0], "inferred")
-        )
+        built_at = sources.start_location(case.stack(sites[0])[0], "inferred")
+        return InEachModel(case, location=built_at)
     if gain is None or gain.place is None:
         fit = line_evidence.fit_line(case)
         if fit is None or case.rate_of(case.space.allocated) < _IN_USE_SHARE * case.growth.rate:
@@ -108,21 +101,17 @@ def check(case: GrowthCase) -> LeakEvidence | None:
 
 def check_trials(found: Environment) -> list[Notice]:
     """Reports what `doctor --leaks` measured."""
-    return [
-        Notice(
-            f"{trial.name} in a loop leaks {words.size(trial.bytes_per_call)} a call here",
-            {"trial": trial.name, "bytes_per_call": round(trial.bytes_per_call)},
-            [
-                f"memory rose in each third of {trial.calls:,} calls after warm-up, and no "
-                "collection gave it back"
-            ],
-            _fix(found.version, calls)
-            if (calls := _TRIAL_CALLS[trial.name])
-            else _EACH_IN_A_PROCESS,
-        )
-        for trial in found.trials
-        if trial.leaks
-    ]
+    return [_trial_notice(trial, found.version) for trial in found.trials if trial.leaks]
+
+
+def _trial_notice(trial: Trial, version: Version) -> Notice:
+    calls, rose = _TRIAL_CALLS[trial.name], f"memory rose in each third of {trial.calls:,} calls"
+    return Notice(
+        f"{trial.name} in a loop leaks {words.size(trial.bytes_per_call)} a call here",
+        {"trial": trial.name, "bytes_per_call": trial.bytes_per_call},
+        [f"{rose} after warm-up, and no collection gave it back"],
+        _fix(version, calls) if calls else _EACH_IN_A_PROCESS,
+    )
 
 
 def _has_traced(case: GrowthCase, place: Place) -> bool:
@@ -151,20 +140,14 @@ def _framework(case: GrowthCase) -> str:
 def _fix(version: Version, calls: list[str]) -> str:
     methods = {call.rpartition(".")[2]: call.rpartition(".")[0] or "model" for call in calls}
     if "predict" in methods:
-        model = methods["predict"]
-        code = (
-            f"{model}(x, training=False).numpy()"
-            if version >= (2, 0)
-            else f"{model}.predict_on_batch(x)"
-        )
+        call = "(x, training=False).numpy()" if version >= (2, 0) else ".predict_on_batch(x)"
+        code = methods["predict"] + call
         return fix("predict builds a new input pipeline on every call. In a loop, write:", [code])
     for method, single in (("fit", "train_on_batch"), ("evaluate", "test_on_batch")):
         if method in methods:
-            return fix(
-                f"{method} builds a new input pipeline on every call. Call it once, or "
-                "in a loop write:",
-                [f"{methods[method]}.{single}(x, y)"],
-            )
+            why = f"{method} builds a new input pipeline on every call"
+            code = f"{methods[method]}.{single}(x, y)"
+            return fix(f"{why}. Call it once, or in a loop write:", [code])
     if not methods.keys().isdisjoint(_DATASET_CALLS):
         return "build the dataset once, before the loop, and iterate over that one in each epoch"
     if any("random" in call for call in calls):

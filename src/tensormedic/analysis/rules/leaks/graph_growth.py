@@ -14,8 +14,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tensormedic.analysis import words
-from tensormedic.analysis.evidence import Wording
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Wording, fix
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.rules.leaks import model_accumulation
 from tensormedic.recording.model import Place
@@ -67,21 +66,13 @@ def check(case: GrowthCase) -> GrowingGraph | None:
 
 def _fix(case: GrowthCase, place: Place) -> str:
     calls = case.sources.methods(place)
-    guard: list[str | list[str]] = [
-        "To make any op that is still added fail at its line, put this before the loop:",
-        ["sess.graph.finalize()"],
-    ]
+    finalize = "To make any op that is still added fail at its line, put this before the loop:"
+    guard = fix(finalize, ["sess.graph.finalize()"])
     if "assign" in calls:
-        return fix("set the variable without adding an op:", ["variable.load(value, sess)"], *guard)
+        return fix("set the variable without adding an op:", ["variable.load(value, sess)"], guard)
     if "Saver" in calls:
-        return fix("make one Saver before the loop, and call its save method inside.", *guard)
+        return fix("make one Saver before the loop, and call its save method inside.", guard)
     placeholder = "tf.compat.v1.placeholder" if case.version() >= (2, 0) else "tf.placeholder"
-    return fix(
-        "build these ops once, before the loop, on a placeholder, and only run them inside it:",
-        [
-            f"fed = {placeholder}(tf.float32)",
-            "result = ...  # the same ops, on fed",
-            "sess.run(result, {fed: values})",
-        ],
-        *guard,
-    )
+    advice = "build these ops once, before the loop, on a placeholder, and only run them inside it:"
+    build = [f"fed = {placeholder}(tf.float32)", "result = ...  # the same ops, on fed"]
+    return fix(advice, [*build, "sess.run(result, {fed: values})"], guard)

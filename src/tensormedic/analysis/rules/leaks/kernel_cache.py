@@ -10,8 +10,7 @@ Facts: `distinct_shapes`.
 
 from dataclasses import dataclass
 
-from tensormedic.analysis.evidence import Wording
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Wording, fix
 from tensormedic.analysis.fixes import cures
 from tensormedic.analysis.leaks import line_evidence, line_gains
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence

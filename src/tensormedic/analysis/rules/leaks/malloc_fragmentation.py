@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from tensormedic.analysis import words
-from tensormedic.analysis.evidence import Wording
-from tensormedic.analysis.finding import Location, fix
+from tensormedic.analysis.evidence import Wording, fix
+from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import cures
 from tensormedic.analysis.leaks import line_evidence
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence

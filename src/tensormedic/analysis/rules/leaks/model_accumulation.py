@@ -15,8 +15,8 @@ Facts: `models_built`, `models_alive`.
 from dataclasses import dataclass
 
 from tensormedic.analysis import known_leaks, words
-from tensormedic.analysis.evidence import Notice, Wording
-from tensormedic.analysis.finding import Location, fix
+from tensormedic.analysis.evidence import Notice, Wording, fix
+from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import cures
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.source import additions

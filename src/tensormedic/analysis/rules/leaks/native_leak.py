@@ -11,8 +11,7 @@ Facts: `bytes_per_call`, `side`.
 import builtins
 from dataclasses import dataclass
 
-from tensormedic.analysis.evidence import Wording
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Wording, fix
 from tensormedic.analysis.leaks import line_evidence
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.line_gains import ALLOCATORS, LineGain
@@ -44,9 +43,8 @@ class NativeLeak(LeakEvidence):
             free = f"{library}{dot}free(ctypes.c_void_p(address))"
             advice = fix("free the block when you are done with it:", [free])
         title = f"{self.call} takes memory outside Python, and nothing frees it"
-        return line_evidence.wording(self.case, self.gain, title, advice).plus(
-            line_evidence.NO_HOLDER
-        )
+        told = line_evidence.wording(self.case, self.gain, title, advice)
+        return told.plus(line_evidence.NO_HOLDER)
 
 
 def check(case: GrowthCase) -> NativeLeak | None:
@@ -77,8 +75,5 @@ def _native(case: GrowthCase, gain: LineGain) -> NativeLeak | None:
 def _may_be_native(case: GrowthCase, place: Place, call: str) -> bool:
     root, method = call.partition(".")[0].partition("(")[0], call.rpartition(".")[2]
     package = dict(case.sources.file(place.file).imports).get(root)
-    return (
-        package not in (*_OBJECT_MAKERS, *FRAMEWORKS)
-        and method not in _OBJECT_METHODS
-        and not hasattr(builtins, call)
-    )
+    is_python = method in _OBJECT_METHODS or hasattr(builtins, call)
+    return not is_python and package not in (*_OBJECT_MAKERS, *FRAMEWORKS)

@@ -25,8 +25,8 @@ import re
 from dataclasses import dataclass, replace
 
 from tensormedic.analysis import words
-from tensormedic.analysis.evidence import Wording
-from tensormedic.analysis.finding import Location, fix
+from tensormedic.analysis.evidence import Wording, fix
+from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import trimming
 from tensormedic.analysis.leaks import line_evidence, loading
 from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase, LeakEvidence
@@ -36,10 +36,7 @@ from tensormedic.analysis.rules.leaks import model_accumulation
 from tensormedic.analysis.source import additions, bounds
 from tensormedic.analysis.source.additions import Addition
 from tensormedic.analysis.source.files import Sources
-from tensormedic.recording.model import (
-    Holder,
-    Place,
-)
+from tensormedic.recording.model import Holder, Place
 
 # A holder with less of the growth than this is no cause of it.
 _SMALLEST_SHARE = 0.1
@@ -95,9 +92,8 @@ class Retained(LeakEvidence):
             what = holder.type or "variable"
             told = told.plus(f"what this {what} reaches grows by {words.rate(rate)}")
         if holder.views:
-            told = told.plus(
-                "the items are views, and each keeps the whole array that it was cut from"
-            )
+            views = "the items are views, and each keeps the whole array that it was cut from"
+            told = told.plus(views)
         if self.location is None:
             places = ", ".join(map(str, additions.candidates(holder, self.case.sources)[:6]))
             unseen = f"the line was not seen; these can add to it: {places}"
@@ -121,10 +117,9 @@ class Retained(LeakEvidence):
             title = f"{path} was filled with data, which {self.stacked_at} turns into one array"
             return replace(told, title=title).plus("no training step ran, and the cell has ended")
         if self.trimmed_at:
-            told = replace(
-                told, title=f"{path} is filling, and your code trims it at {self.trimmed_at}"
-            )
-            return told.plus("that value was not seen; check that so many items fit")
+            told = told.plus("that value was not seen; check that so many items fit")
+            trims = f"your code trims it at {self.trimmed_at}"
+            return replace(told, title=f"{path} is filling, and {trims}")
         return self._without_end(told)
 
     def _without_end(self, told: Wording) -> Wording:
@@ -159,9 +154,8 @@ class Preallocated(LeakEvidence):
         if self.is_harmless:
             return told
         advice = "make the array smaller, store it as uint8 or float16, or back it with a file"
-        return replace(
-            told, title=f"{told.title}, which does not fit", fix=f"{advice} through np.memmap"
-        )
+        title = f"{told.title}, which does not fit"
+        return replace(told, title=title, fix=f"{advice} through np.memmap")
 
 
 @dataclass(frozen=True)
@@ -227,13 +221,10 @@ def _measure(case: GrowthCase, growing: GrowingHolder, rate: float) -> Retained:
     if setting and case.fits(_ROOM_TO_SPARE * case.space.size_of(holder).values[-1]):
         return replace(found, trimmed_at=setting, is_harmless=True)
     emptied = bounds.emptied_at(holder, addition)
-    is_endless = holder.type == "list" and not (
-        emptied or setting or additions.is_cache(holder, addition)
-    )
-    is_endless = is_endless and addition is not None and additions.runs_in_every_pass(addition)
-    return replace(
-        found, emptied_at=emptied, is_doubtful=bool(emptied), ends_only_with_its_loop=is_endless
-    )
+    may_end = emptied or setting or additions.is_cache(holder, addition) or holder.type != "list"
+    is_endless = not may_end and addition is not None and additions.runs_in_every_pass(addition)
+    found = replace(found, emptied_at=emptied, is_doubtful=bool(emptied))
+    return replace(found, ends_only_with_its_loop=is_endless)
 
 
 def check_pinning(case: GrowthCase) -> Retained | None:
@@ -248,12 +239,8 @@ def check_pinning(case: GrowthCase) -> Retained | None:
 
 def check_preallocated(case: GrowthCase) -> Preallocated | None:
     """Finds an array from `np.zeros` or `np.empty`, which takes memory only as it is written to."""
-    arrays, growth, used, free = (
-        case.probe.arrays,
-        case.growth,
-        case.space.allocated,
-        case.space.kept_free,
-    )
+    arrays, growth = case.probe.arrays, case.growth
+    used, free = case.space.allocated, case.space.kept_free
     total, allocating = sum(arrays.values()), case.rate_of(used) + case.rate_of(free)
     if not used or allocating > _ALLOCATING_SHARE * growth.rate or total < growth.bytes:
         return None
@@ -267,13 +254,9 @@ def check_preallocated(case: GrowthCase) -> Preallocated | None:
             return None
     elif untouched < total / 2:
         return None
-    path, location = (
-        max(arrays, key=arrays.__getitem__),
-        line_evidence.location(case, gain) if gain else None,
-    )
-    return Preallocated(
-        total, location=location, holder=path, is_harmless=case.fits(total - growth.bytes)
-    )
+    path, fits = max(arrays, key=arrays.__getitem__), case.fits(total - growth.bytes)
+    location = line_evidence.location(case, gain) if gain else None
+    return Preallocated(total, location=location, holder=path, is_harmless=fits)
 
 
 def check_tape(case: GrowthCase) -> PersistentTape | None:
@@ -297,9 +280,8 @@ def check_crash(crash: Crash) -> FullAtCrash | None:
         if size >= enough and held.length >= pool_leak.FEWEST_ITEMS and is_own:
             holder = Holder(held.path, type=held.type, item=held.largest, bound=held.bound)
             holder.length.append(0, held.length)
-            location, addition = additions.locate(
-                holder, crash.probe, Sources(crash.recording.sources)
-            )
+            sources = Sources(crash.recording.sources)
+            location, addition = additions.locate(holder, crash.probe, sources)
             if pool_leak.was_growing(crash, holder, addition):
                 found = FullAtCrash(holder, addition, location=location, holder=held.path)
                 return replace(found, held_bytes=size, count=held.length)
@@ -314,12 +296,8 @@ def _slices(case: GrowthCase, holder: Holder) -> bool:
     added = getattr(addition.node, "args", None) or [getattr(addition.node, "value", addition.node)]
     used = {node.id for part in added for node in ast.walk(part) if isinstance(node, ast.Name)}
     scope = addition.file.function_of(addition.node) or addition.file.tree
-    origins = [
-        node.value
-        for node in ast.walk(scope)
-        if isinstance(node, ast.Assign)
-        and any(getattr(t, "id", None) in used for t in node.targets)
-    ]
+    assigned = [node for node in ast.walk(scope) if isinstance(node, ast.Assign)]
+    origins = [e.value for e in assigned if used & {getattr(t, "id", None) for t in e.targets}]
     return any(
         isinstance(node, ast.Subscript) or getattr(node, "attr", None) in _SLICING_CALLS
         for part in [*added, *origins]

@@ -30,8 +30,7 @@ import re
 from dataclasses import dataclass, replace
 
 from tensormedic.analysis import words
-from tensormedic.analysis.evidence import Notice, Wording
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, Wording, fix
 from tensormedic.analysis.fixes import cures, signatures
 from tensormedic.analysis.fixes.signatures import Change
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
@@ -47,6 +46,13 @@ _WARNING = (
     r".{0,300}?triggered tf\.function retracing"
 )
 _OF_KERAS = re.compile(r"(?:train|test|predict|distributed)_function|(?:one|multi)_step_on_\w+")
+_KERAS_ADVICE = (
+    "it is Keras's own function: build and compile the model once, outside the loop, and keep "
+    "batch shapes fixed"
+)
+_OWN_ADVICE = (
+    "give it an input_signature, pass tensors and not Python values, and make it outside the loop"
+)
 # A first call that makes variables traces twice, so new functions may be fewer than traces.
 _NEW_FUNCTIONS_SHARE = 0.3
 _ALL_KEPT_SHARE = 0.9  # the newest graph may not have been counted yet
@@ -108,9 +114,8 @@ def check(case: GrowthCase) -> list[Retracing]:
         is_new = case.rise(made) >= _NEW_FUNCTIONS_SHARE * case.rise(counters[key])
         # Each new model traces Keras's functions anew, and no change of compile would stop that.
         is_of_new_models = latest.place is None and case.rising_sites("models-built")
-        if latest.site in by_site or (
-            is_new and (is_of_new_models or model_accumulation.check(case))
-        ):
+        is_explained = is_new and (is_of_new_models or model_accumulation.check(case))
+        if latest.site in by_site or is_explained:
             continue
         stack = case.stack(latest.site)
         by_site[latest.site] = Retracing(
@@ -133,10 +138,8 @@ def _fix_for_keras(is_new_each_time: bool) -> str:
             "To change the learning rate, write:",
             ["model.optimizer.learning_rate.assign(rate)"],
         )
-    return fix(
-        "pad the batches to one shape, or to a few. For inference, skip the tracing with:",
-        ["model(batch, training=False)"],
-    )
+    advice = "pad the batches to one shape, or to a few. For inference, skip the tracing with:"
+    return fix(advice, ["model(batch, training=False)"])
 
 
 def _fix(case: GrowthCase, changes: list[Change], signature: str | None) -> str:
@@ -151,25 +154,23 @@ def _fix(case: GrowthCase, changes: list[Change], signature: str | None) -> str:
             else "Inside, a number is then a tensor: tf.cast it where it meets another dtype.",
         )
     relax = "reduce_retracing" if case.version() >= (2, 9) else "experimental_relax_shapes"
-    parts: list[str | list[str]] = []
-    for change in changes[:3]:
-        name = change.argument
-        advice: dict[str, list[str | list[str]]] = {
-            "shape": [
-                f"let TensorFlow generalise the shape of {name}:",
-                [f"@tf.function({relax}=True)"],
-            ],
-            "list-length": [
-                f"no signature fits a list whose length varies; pass {name} as one tensor, "
-                "stacked, or padded to a fixed length with a mask:",
-                [f"@tf.function({relax}=True)", f"...(tf.stack({name}))"],
-            ],
-            "python-value": [f"pass {name} as a tensor:", [f"tf.constant({name})"]],
-            "object": [f"pass the same {name} object each time, or the tensors inside it"],
-            "type": [f"pass {name} with one dtype and structure, with tf.cast where needed"],
-        }
-        parts += advice[change.how]
-    return fix(*parts) if parts else "pass tensors, and give the function an input_signature"
+    parts = [_fix_for_change(change, f"@tf.function({relax}=True)") for change in changes[:3]]
+    return fix(*parts) or "pass tensors, and give the function an input_signature"
+
+
+def _fix_for_change(change: Change, relaxed: str) -> str:
+    name = change.argument
+    return {
+        "shape": fix(f"let TensorFlow generalise the shape of {name}:", [relaxed]),
+        "list-length": fix(
+            f"no signature fits a list whose length varies; pass {name} as one tensor, "
+            "stacked, or padded to a fixed length with a mask:",
+            [relaxed, f"...(tf.stack({name}))"],
+        ),
+        "python-value": fix(f"pass {name} as a tensor:", [f"tf.constant({name})"]),
+        "object": f"pass the same {name} object each time, or the tensors inside it",
+        "type": f"pass {name} with one dtype and structure, with tf.cast where needed",
+    }[change.how]
 
 
 def check_log(log: Log) -> Notice | None:
@@ -177,26 +178,13 @@ def check_log(log: Log) -> Notice | None:
     if not lines:
         return None
     name = (lines[0][1] or "a tf.function").rpartition(".")[2]
-    if _OF_KERAS.fullmatch(name):
-        advice = (
-            "it is Keras's own function: build and compile the model once, outside the "
-            "loop, and keep batch shapes fixed"
-        )
-    else:
-        advice = (
-            "give it an input_signature, pass tensors and not Python values, and make "
-            "it outside the loop"
-        )
+    advice = _KERAS_ADVICE if _OF_KERAS.fullmatch(name) else _OWN_ADVICE
+    advice += ". To see which argument changes, and what it costs:"
+    note = "TensorFlow stops repeating this warning, so its count is not the number of traces"
     return Notice(
         f"{name} is traced again and again, and every graph is kept",
         {"function": lines[0][1] and name, "warnings": len(lines)},
-        [
-            log.quote(lines[0]),
-            "TensorFlow stops repeating this warning, so its count is not the number of traces",
-        ],
-        fix(
-            f"{advice}. To see which argument changes, and what it costs:",
-            [tracebacks.run_command(log)],
-        ),
+        [log.quote(lines[0]), note],
+        fix(advice, [tracebacks.run_command(log)]),
         holder=lines[0][1] and name,
     )

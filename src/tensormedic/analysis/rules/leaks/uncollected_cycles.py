@@ -15,18 +15,13 @@ import ast
 from dataclasses import dataclass
 
 from tensormedic.analysis import words
-from tensormedic.analysis.evidence import Wording
-from tensormedic.analysis.finding import Location, fix
+from tensormedic.analysis.evidence import Wording, fix
+from tensormedic.analysis.finding import Location
 from tensormedic.analysis.leaks import line_evidence
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.source.files import last_name
 from tensormedic.analysis.trend import SURE_GROWTH
-from tensormedic.recording.model import (
-    Garbage,
-    Place,
-    ProbeData,
-    Series,
-)
+from tensormedic.recording.model import Garbage, Place, ProbeData, Series
 
 _SMALLEST_BYTES = 8 * 1024
 # How often the garbage is made is a rough estimate, so it need only explain a part of the growth.
@@ -62,9 +57,8 @@ class Cycles(LeakEvidence):
         else:
             advice = "remove gc.disable(), and collect in the loop, every so many steps:"
             notes.append("the garbage collector is switched off")
-        title = (
-            f"dropped {garbage.type} objects sit in reference cycles, and are not being collected"
-        )
+        state = "sit in reference cycles, and are not being collected"
+        title = f"dropped {garbage.type} objects {state}"
         facts = {"cycle_bytes": garbage.bytes, "collector_on": self.collector_on}
         return Wording(title, facts, notes, fix(advice, ["gc.collect()"], weak))
 
@@ -88,9 +82,7 @@ def _could_explain(case: GrowthCase, garbage: Garbage) -> bool:
         return False
     if not garbage.aged and not _collection_gave_back(case.probe):
         return False  # most cycles die young, and are harmless
-    samples = [
-        each for each in case.probe.line_samples if each.seconds and each.time <= garbage.time
-    ]
+    samples = [e for e in case.probe.line_samples if e.seconds and e.time <= garbage.time]
     made = samples[-1].returns.get(garbage.function, 0) if samples else 0
     per_s = made / samples[-1].seconds if made else case.steps() / case.growth.seconds
     return garbage.bytes * per_s >= _PLAUSIBLE_SHARE * case.growth.rate

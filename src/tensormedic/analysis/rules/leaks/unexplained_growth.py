@@ -43,9 +43,8 @@ class Unexplained(LeakEvidence):
             return Wording(_NO_CAUSE, {}, [note], advice, cures.RESTART)
         told = _word_line(case, self.gain) if self.gain else _word_leads(case)
         if len(probe.census_times) < 3 or not case.line_samples:
-            return told.plus(
-                "the run ended before a close look was complete; a longer one may tell"
-            )
+            early = "the run ended before a close look was complete; a longer one may tell"
+            return told.plus(early)
         missed = "there were too many objects to walk them all, so a holder may have been missed"
         return told if probe.census_complete else told.plus(missed)
 

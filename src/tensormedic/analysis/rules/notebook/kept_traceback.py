@@ -11,8 +11,7 @@ Facts: `held_bytes`.
 
 from dataclasses import replace
 
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.rules.notebook import _kept
 from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Recording

@@ -8,8 +8,7 @@ Fix: `%reset -f out`, and a reset of `_`. A cell that ends with `;` keeps nothin
 Facts: `held_bytes`.
 """
 
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.rules.notebook import _kept
 from tensormedic.recording.model import Recording
 

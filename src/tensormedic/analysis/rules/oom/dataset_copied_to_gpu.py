@@ -8,13 +8,17 @@ Facts: those of a failed allocation.
 """
 
 from tensormedic.analysis import words
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.oom import failure_evidence
 from tensormedic.analysis.oom.failure import Failure
 
 # A copy smaller than this is a batch, and failed only because the pool was full.
 _LARGE_BYTES, _LARGE_SHARE = 256 * words.MIB, 0.1
+_IN_BATCHES = [
+    'with tf.device("CPU"):',
+    "    dataset = tf.data.Dataset.from_tensor_slices((x, y)).batch(32)",
+    "model.fit(dataset)",
+]
 
 
 def check(failure: Failure) -> Notice | None:
@@ -28,12 +32,5 @@ def check(failure: Failure) -> Notice | None:
         "GPU as one tensor",
         failure_evidence.facts(failure),
         ["fit, predict and from_tensor_slices do that with an array, whatever batch_size is"],
-        fix(
-            "keep the array in RAM and feed it in batches:",
-            [
-                'with tf.device("CPU"):',
-                "    dataset = tf.data.Dataset.from_tensor_slices((x, y)).batch(32)",
-                "model.fit(dataset)",
-            ],
-        ),
+        fix("keep the array in RAM and feed it in batches:", _IN_BATCHES),
     )

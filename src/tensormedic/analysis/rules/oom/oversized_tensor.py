@@ -28,9 +28,8 @@ def check(failure: Failure) -> Notice | None:
     room = f"the whole {words.size(limit)} pool" if limit else "any GPU"
     title = f"one tensor of {words.size(asked)} is larger than {room}, so it can never fit"
     advice = _what_to_shrink(failure.shape, asked, limit)
-    return failure_evidence.notice(
-        title, failure, f"{advice}. Memory growth or another allocator cannot help"
-    )
+    advice += ". Memory growth or another allocator cannot help"
+    return failure_evidence.notice(title, failure, advice)
 
 
 def _what_to_shrink(shape: list[int] | None, asked: int, limit: int | None) -> str:
@@ -46,11 +45,8 @@ def _what_to_shrink(shape: list[int] | None, asked: int, limit: int | None) -> s
             f"compared or a broadcast goes wrong; check the shapes, or work in slices of {fits:,}"
         )
     if shape[0] * scale >= 1 and (shape[0] <= _LARGEST_BATCH or len(shape) > 2):
-        return (
-            f"its first dimension, {shape[0]:,}, is usually the batch; at "
-            f"{int(shape[0] * scale):,} "
-            f"the tensor would take a quarter of {pool}"
-        )
+        batch = f"its first dimension, {shape[0]:,}, is usually the batch"
+        return f"{batch}; at {int(shape[0] * scale):,} the tensor would take a quarter of {pool}"
     return (
         f"a smaller batch is not enough; bring its dimension of {largest:,} down to about "
         f"{max(1, int(largest * scale)):,}, which would take a quarter of {pool}"

@@ -10,14 +10,18 @@ Facts: those of a failed allocation.
 """
 
 from tensormedic.analysis import words
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
-from tensormedic.analysis.oom import failure_evidence
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.oom.crash import Crash
 from tensormedic.analysis.oom.failure import Failure
+from tensormedic.analysis.oom.failure_evidence import notice
 from tensormedic.analysis.rules.oom import huge_weight_matrix
 
 _FULL_SHARE = 0.85  # what is free above this is the usual waste between chunks
+_FIX = fix(
+    "halve the batch size, that of validation too, or shrink the input. From TensorFlow 2.4, this "
+    "about halves the activations:",
+    ['tf.keras.mixed_precision.set_global_policy("mixed_float16")'],
+)
 
 
 def check(failure: Failure) -> Notice | None:
@@ -26,11 +30,8 @@ def check(failure: Failure) -> Notice | None:
         return None
     if limit - in_use >= asked and in_use < _FULL_SHARE * limit:
         return None
-    return _notice(
-        failure,
-        f"live tensors fill {words.size(in_use)} of the {words.size(limit)} pool, "
-        f"and {words.size(asked)} more did not fit",
-    )
+    full = f"live tensors fill {words.size(in_use)} of the {words.size(limit)} pool"
+    return notice(f"{full}, and {words.size(asked)} more did not fit", failure, _FIX)
 
 
 def check_first_step(crash: Crash) -> Notice | None:
@@ -38,23 +39,8 @@ def check_first_step(crash: Crash) -> Notice | None:
     if not crash.is_early:
         return None
     if not huge_weight_matrix.is_making_weights(failure):
-        return _notice(
-            failure, "the model and its batch do not fit in the pool, from the first step on"
-        )
-    return failure_evidence.notice(
-        "the model's weights do not fit in the pool, before any step is taken",
-        failure,
-        "use fewer or narrower layers, or a larger pool; the batch size does not matter",
-    )
-
-
-def _notice(failure: Failure, title: str) -> Notice:
-    return failure_evidence.notice(
-        title,
-        failure,
-        fix(
-            "halve the batch size, that of validation too, or shrink the input. "
-            "From TensorFlow 2.4, this about halves the activations:",
-            ['tf.keras.mixed_precision.set_global_policy("mixed_float16")'],
-        ),
-    )
+        title = "the model and its batch do not fit in the pool, from the first step on"
+        return notice(title, failure, _FIX)
+    title = "the model's weights do not fit in the pool, before any step is taken"
+    advice = "use fewer or narrower layers, or a larger pool; the batch size does not matter"
+    return notice(title, failure, advice)

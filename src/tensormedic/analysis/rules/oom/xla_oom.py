@@ -8,8 +8,7 @@ Facts: those of a failed allocation.
 """
 
 from tensormedic.analysis import figures, words
-from tensormedic.analysis.evidence import Notice
-from tensormedic.analysis.finding import fix
+from tensormedic.analysis.evidence import Notice, fix
 from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.oom import failure_evidence
 from tensormedic.analysis.oom.failure import Failure
@@ -32,15 +31,9 @@ def check_log(log: Log) -> Notice | None:
 
 
 def _notice(size: int | None, *quotes: str) -> Notice:
-    return Notice(
-        f"a step compiled by XLA needs one buffer{f' of {words.size(size)}' if size else ''}, "
-        "which does not fit",
-        notes=[
-            *quotes,
-            "that buffer serves the whole step, so its size is not that of any one tensor",
-        ],
-        fix=fix(
-            "use a smaller batch. To see which op is large, turn XLA off:",
-            ["model.compile(..., jit_compile=False)"],
-        ),
-    )
+    buffer = f"one buffer of {words.size(size)}" if size else "one buffer"
+    note = "that buffer serves the whole step, so its size is not that of any one tensor"
+    advice = "use a smaller batch. To see which op is large, turn XLA off:"
+    title = f"a step compiled by XLA needs {buffer}, which does not fit"
+    code = ["model.compile(..., jit_compile=False)"]
+    return Notice(title, {}, [*quotes, note], fix(advice, code))

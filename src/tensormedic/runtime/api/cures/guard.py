@@ -53,10 +53,8 @@ class Guard:
                 saving.save(model, path)
             except Exception as error:
                 self._cannot_save = True
-                _say(
-                    "RAM is nearly out, but saving to %s failed, so training goes on: %r"
-                    % (path, error)
-                )
+                failed = "saving to %s failed, so training goes on: %r" % (path, error)
+                _say("RAM is nearly out, but " + failed)
                 return False
         _say("RAM is nearly out, so training stops%s" % ("; saved " + path if path else ""))
         self.pressure.mailbox.post(stopping.STOPPED, progress)
@@ -74,9 +72,8 @@ _loop_guards: "dict[tuple[object, ...], Guard]" = {}
 def should_stop(model: "Any", save_to: "Any", limit: object, logs: "dict[str, Any] | None") -> bool:
     if (model is None) != (save_to is None):
         raise ValueError("give both the model and save_to, or neither")
-    if not (model is None or hasattr(model, "save")) or not (
-        logs is None or hasattr(logs, "update")
-    ):
+    is_model = model is None or hasattr(model, "save")
+    if not is_model or not (logs is None or hasattr(logs, "update")):
         raise TypeError("model must be a Keras model, and logs a dict")
     path = None if save_to is None else os.fspath(save_to)
     guard = _loop_guards.get((os.getpid(), limit))
@@ -131,9 +128,7 @@ class _Callback:
         if logs is not None:
             # The TensorBoard callback of Keras 2.0 calls .item() on each value.
             number = importlib.import_module("numpy").float64
-            logs.update(
-                {name: number(value) for name, value in self._guard.pressure.logs().items()}
-            )
+            logs.update({name: number(mib) for name, mib in self._guard.pressure.logs().items()})
         if not self.stopped:
             self._stop_if_near(epoch)
         if self.stopped and logs is not None:

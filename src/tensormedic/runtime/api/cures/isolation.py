@@ -34,9 +34,8 @@ def isolated(
     function: "Callable[..., Any]", args: "tuple[Any, ...]", kwargs: "dict[str, Any]"
 ) -> "Any":
     if not callable(function):
-        raise TypeError(
-            "isolated takes the function and then its arguments, not %r" % type(function)
-        )
+        given = type(function)
+        raise TypeError("isolated takes the function and then its arguments, not %r" % given)
     with tempfile.TemporaryDirectory(prefix="tensormedic-") as folder:
         call, outcome = os.path.join(folder, "call"), os.path.join(folder, "outcome")
         try:
@@ -100,9 +99,8 @@ def _rebuilt(pickled: "bytes | None", told: str) -> BaseException:
         error = pickle.loads(pickled or b"")
     except Exception:  # its class takes other arguments than it stores
         error = None
-    return (
-        error if isinstance(error, BaseException) else RuntimeError(told.strip().splitlines()[-1])
-    )
+    last_line = told.strip().splitlines()[-1]
+    return error if isinstance(error, BaseException) else RuntimeError(last_line)
 
 
 def _serve(call: str, outcome: str) -> None:

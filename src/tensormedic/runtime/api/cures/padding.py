@@ -94,19 +94,15 @@ def _pad_in_graph(items: "list[Any]", lengths: "list[int]", value: "Any") -> "tu
     tensors = [tf.convert_to_tensor(item) for item in items]
     counts = tf.stack([tf.shape(each)[0] for each in tensors])
     longest = tf.reduce_max(counts)
-    fits = tf.Assert(
-        longest <= lengths[-1], [_TOO_LONG % ("of a batch", "more", lengths[-1]), counts]
-    )
+    too_long = _TOO_LONG % ("of a batch", "more", lengths[-1])
+    fits = tf.Assert(longest <= lengths[-1], [too_long, counts])
     with tf.control_dependencies([fits] if fits is not None else []):
         choices = tf.constant(lengths)
         width = tf.reduce_min(tf.boolean_mask(choices, choices >= longest))
         rows = []
         for each in tensors:
-            filler = tf.fill(
-                tf.concat([[width - tf.shape(each)[0]], tf.shape(each)[1:]], 0),
-                tf.cast(value, each.dtype),
-            )
-            rows.append(tf.concat([each, filler], 0))
+            missing = tf.concat([[width - tf.shape(each)[0]], tf.shape(each)[1:]], 0)
+            rows.append(tf.concat([each, tf.fill(missing, tf.cast(value, each.dtype))], 0))
         padded, mask = tf.stack(rows), tf.sequence_mask(counts, width)
     known = [len(tensors), lengths[0] if len(lengths) == 1 else None]
     padded.set_shape(tf.TensorShape(known).concatenate(tensors[0].shape[1:]))

@@ -20,9 +20,7 @@ class Pressure:
         self._cgroups = cgroups.Cgroups(os.getpid())
         self.mailbox = stopping.own_mailbox()
         # A request that is older than this guard was meant for an earlier model, or process.
-        self._old_requests = {
-            name: self.mailbox.read(name) for name in (stopping.NEAR, stopping.STOP)
-        }
+        self._old_requests = {e: self.mailbox.read(e) for e in (stopping.NEAR, stopping.STOP)}
         self._limit_bytes = 0
         if limit is not None:
             size = Quantity(limit)
@@ -73,6 +71,5 @@ def _machine() -> "list[tuple[int, int]]":
         told = meters.ctypes.WinDLL("kernel32").GlobalMemoryStatusEx(status)
         return [(status[1], status[2])] if told else []
     kib = cgroups.table("/proc/meminfo")
-    return (
-        [(kib["MemTotal:"] * 1024, kib["MemAvailable:"] * 1024)] if "MemAvailable:" in kib else []
-    )
+    is_told = "MemAvailable:" in kib
+    return [(kib["MemTotal:"] * 1024, kib["MemAvailable:"] * 1024)] if is_told else []

@@ -46,16 +46,11 @@ class Helper:
         environment = {k: v for k, v in os.environ.items() if k != wire.RECORDING_VARIABLE}
         if command is None:
             return
+        command += ["_attend", folder, str(pid)] if pid else ["_attend", folder]
         detaches = sys.platform != "win32" and os.path.exists(_SHELL)
         try:
             self._process = subprocess.Popen(
-                [
-                    *[_SHELL, "-c", _DETACHED, "sh"] * detaches,
-                    *command,
-                    "_attend",
-                    folder,
-                    *([str(pid)] if pid else []),
-                ],
+                [_SHELL, "-c", _DETACHED, "sh"] * detaches + command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

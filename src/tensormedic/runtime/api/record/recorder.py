@@ -52,9 +52,8 @@ class Recording:
             raise RuntimeError("this process is already being recorded in " + _active[0].folder)
         name = "notebook" if notebook.shell() else "block"
         try:
-            folder = new_folder.claim(
-                self._output, name, worker.name(os.environ), _say, self._parent
-            )
+            part = worker.name(os.environ)
+            folder = new_folder.claim(self._output, name, part, _say, self._parent)
         except UserError as error:
             raise ValueError(str(error)) from None
         if folder is not None:

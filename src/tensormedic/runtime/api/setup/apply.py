@@ -56,14 +56,11 @@ def apply(gpu: object, growth: bool, typed_limit: object, be_quiet: bool) -> App
     devices = cuda.devices()
     listed = None if devices is None else cards.of_started_driver(devices)
     if listed is not None and wish is None and _in_force.wish is None:
-        chosen = (
-            sorted(listed, key=lambda card: card.index) if _in_force.inherited is None else listed
-        )
+        by_index = sorted(listed, key=lambda card: card.index)
+        chosen = by_index if _in_force.inherited is None else listed
     rules = limit.rules(bool(growth), size, chosen)
-    gpus = tuple(card.index for card in chosen)
-    applied = Applied(
-        gpus, bool(growth), rules.limit_bytes or None, quiet.is_on() or bool(be_quiet)
-    )
+    gpus, is_quiet = tuple(card.index for card in chosen), quiet.is_on() or bool(be_quiet)
+    applied = Applied(gpus, bool(growth), rules.limit_bytes or None, is_quiet)
 
     if devices and _has_started(devices):
         _refuse_changes(applied)
@@ -91,9 +88,7 @@ def _refuse_changes(asked: Applied) -> None:
     if before is None:
         raise RuntimeError(_TOO_LATE % "its cards and memory")
     names = {"gpus": "its cards", "growth": "growth", "limit_bytes": "its limit"}
-    changed = [
-        noun for field, noun in names.items() if getattr(asked, field) != getattr(before, field)
-    ]
+    changed = [names[each] for each in names if getattr(asked, each) != getattr(before, each)]
     if changed:
         raise RuntimeError(_TOO_LATE % " and ".join(changed))
 

@@ -127,9 +127,8 @@ def _find(word: str, cards: "list[Card]", inherited: "str | None") -> Card:
     ]
     if len(matches) == 1:
         return matches[0]
-    choices = ", ".join(
-        "%d (%s, %s)" % (n, c.name, c.uuid or c.entry) for n, c in zip(numbers, cards)
-    )
+    listed = ["%d (%s, %s)" % (n, c.name, c.uuid or c.entry) for n, c in zip(numbers, cards)]
+    choices = ", ".join(listed)
     if matches:
         raise ValueError("%s fits several GPUs; choose from %s" % (word, choices))
     within = "" if inherited is None else " within %s=%s" % (VISIBLE, inherited)

@@ -107,9 +107,7 @@ class Anatomy:
 
     def attributes(self, thing: object) -> "Edges":
         pairs = list(islice(self.fields(thing).items(), 500))
-        edges = [
-            ("." + name, value) for name, value in pairs if type(name) is str and name != _MIRROR
-        ]
+        edges = [("." + k, value) for k, value in pairs if type(k) is str and k != _MIRROR]
         edges.sort(key=lambda edge: edge[0].startswith("._"))  # a public name makes the better path
         for label, getter in self.slots:
             try:
@@ -206,9 +204,8 @@ def _function_variables(function: "Any") -> "Edges":
     edges = []
     for name, cell in zip(code.co_freevars, function.__closure__ or ()):
         edges += [("%s.<locals>.%s" % (maker, name), held) for held in gc.get_referents(cell)]
-    defaults = zip(
-        reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ())
-    )
+    parameters = code.co_varnames[: code.co_argcount]
+    defaults = zip(reversed(parameters), reversed(function.__defaults__ or ()))
     for name, value in chain(defaults, list((function.__kwdefaults__ or {}).items())):
         edges.append(("%s.<defaults>.%s" % (code.co_name, name), value))
     return edges + [("%s.%s" % (code.co_name, k), v) for k, v in list(vars(function).items())]

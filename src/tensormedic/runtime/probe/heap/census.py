@@ -53,10 +53,7 @@ class Census:
         current = {node.path: _measure(node) for node in walk.nodes}
         previous = current if self._previous is None else self._previous
         self._previous = current
-        slots, self._slots = (
-            self._slots,
-            {node.path: node.slots for node in walk.nodes if node.slots},
-        )
+        slots, self._slots = self._slots, {e.path: e.slots for e in walk.nodes if e.slots}
         for node in walk.nodes:
             if node.slots and slots.get(node.path) == node.slots:
                 node.bound = node.slots

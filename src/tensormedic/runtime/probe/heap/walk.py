@@ -260,9 +260,8 @@ class Walk:
         node.type = "lru_cache"
         node.watched.append((lambda each: type(each).cache_info(each).currsize, cache))
         if node.bound is not None:
-            self._follow_items(
-                len(parts), anatomy.sample(parts, list, _SAMPLE), node, 1.0, 0, False
-            )
+            sampled = anatomy.sample(parts, list, _SAMPLE)
+            self._follow_items(len(parts), sampled, node, 1.0, 0, False)
             return
         for table in [part for part in parts if type(part) is dict]:
             pairs = anatomy.sample(table, dict, _SAMPLE)

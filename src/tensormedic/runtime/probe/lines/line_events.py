@@ -125,12 +125,9 @@ class TraceSlot:
             raise Unavailable("this Python does not expose its C interface through ctypes")
         api, pointer = ctypes.pythonapi, ctypes.c_void_p
         # Prototypes of our own, since the attributes of `pythonapi` are shared with the program.
-        self._set_trace = ctypes.PYFUNCTYPE(None, pointer, ctypes.py_object)(
-            ("PyEval_SetTrace", api)
-        )
-        self._in_main_thread = ctypes.PYFUNCTYPE(ctypes.c_int, pointer, pointer)(
-            ("Py_AddPendingCall", api)
-        )
+        prototype = ctypes.PYFUNCTYPE
+        self._set_trace = prototype(None, pointer, ctypes.py_object)(("PyEval_SetTrace", api))
+        self._in_main_thread = prototype(ctypes.c_int, pointer, pointer)(("Py_AddPendingCall", api))
         self._compare = ctypes.cast(api.PyObject_RichCompareBool, pointer)
         self._is_true = ctypes.cast(api.PyObject_IsTrue, pointer)
         self._arm_request = _Truth(self.arm)

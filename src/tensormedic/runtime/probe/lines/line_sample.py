@@ -29,16 +29,9 @@ _TENSOR_SEARCH_DEPTH = 3
 
 class _Line:
     __slots__ = (
-        "adds",
-        "calls",
-        "hits",
-        "most_gained",
-        "most_lost",
-        "net",
-        "place",
-        "shape_samples",
+        "adds", "calls", "hits", "most_gained", "most_lost", "net", "place", "shape_samples",
         "shapes",
-    )
+    )  # fmt: skip
 
     def __init__(self, place: "Place | None") -> None:
         self.place = place
@@ -203,9 +196,8 @@ def _shapes(values: "list[Any]", depth: int) -> "list[object]":
         cls = type(value)
         if cls is list or cls is tuple or cls is dict:
             if depth < _TENSOR_SEARCH_DEPTH:
-                shapes += _shapes(
-                    list(islice(value.values() if cls is dict else value, 8)), depth + 1
-                )
+                items = islice(value.values() if cls is dict else value, 8)
+                shapes += _shapes(list(items), depth + 1)
         else:
             layout = sizes.layout(value)
             if layout is not None:

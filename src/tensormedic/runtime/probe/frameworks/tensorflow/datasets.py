@@ -35,10 +35,8 @@ class Datasets:
             self._batched(dataset)
         elif stage in _BUFFERS:
             site = self._counters.site(caller)
-            if (
-                self._counters.add("buffers-built:" + _BUFFERS[stage] + site)
-                <= _MAX_RECORDS_PER_SITE
-            ):
+            built = self._counters.add("buffers-built:" + _BUFFERS[stage] + site)
+            if built <= _MAX_RECORDS_PER_SITE:
                 self._buffer(dataset, _BUFFERS[stage], site, caller)
 
     def _buffer(self, dataset: object, stage: str, site: str, caller: "FrameType") -> None:

@@ -35,11 +35,8 @@ def _is_safe_to_read() -> bool:
 
     A dump is written under the allocator's lock, and a reading waits for it with the GIL held.
     """
-    return _stderr_pipe() in (
-        None,
-        _FIRST_STDERR_PIPE,
-        os.environ.get(wire.FILTERED_STDERR_VARIABLE),
-    )
+    filtered = os.environ.get(wire.FILTERED_STDERR_VARIABLE)
+    return _stderr_pipe() in (None, _FIRST_STDERR_PIPE, filtered)
 
 
 class GpuMeter:
@@ -122,9 +119,7 @@ class GpuMeter:
         devices = cuda.devices() or []
         with Nvml() as nvml:
             cards = dict(enumerate(nvml.card_on(each.bus) for each in devices))
-        found = [
-            (size, cards.get(-1 if ordinal is None else ordinal)) for size, ordinal in self.pools
-        ]
+        found = [(size, None if n is None else cards.get(n)) for size, n in self.pools]
         pools = [{"bytes": size, "card": card and card.index} for size, card in found]
         self._journal.add("gpu-pools", pools=pools)
 

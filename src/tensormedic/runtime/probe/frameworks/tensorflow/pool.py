@@ -32,9 +32,8 @@ class Rules:
 
     def as_environment(self) -> "dict[str, str]":
         """Returns the variables that pass these rules to the probe in each Python of a job."""
-        variables = {
-            _RULES_VARIABLE: "%d %r %d" % (self.allow_growth, self.share, self.limit_bytes)
-        }
+        rules = "%d %r %d" % (self.allow_growth, self.share, self.limit_bytes)
+        variables = {_RULES_VARIABLE: rules}
         return dict(variables, **{GROWTH_VARIABLE: "true"}) if self.allow_growth else variables
 
     def govern(self, config: "Any") -> "Any":
