@@ -3,7 +3,7 @@
 import textwrap
 
 import pytest
-from generated import FORMAT_1, copy_as_worker, crowd
+from generated import FORMAT_1, copy_as_worker, pileup
 from harness import MIB, assert_healthy, only_problem
 
 PRELUDE = """
@@ -241,12 +241,12 @@ def test_processes_that_pile_up_are_growth(tool):
 
 
 def test_a_pile_up_is_not_hidden_by_teardown_or_by_memory_that_others_free(tool):
-    tool.recording = crowd(tool.folder / "crowd", range(1, 19), lambda index: 150, teardown_s=1)
+    tool.recording = pileup(tool.folder / "pileup", range(1, 19), lambda index: 150, teardown_s=1)
     assert only_problem(tool.report())["title"] == "the job keeps starting processes that never end"
 
 
 def test_forks_that_only_share_their_parents_pages_are_not_growth(tool):
-    tool.recording = crowd(tool.folder / "crowd", range(1, 19), lambda index: 50)
+    tool.recording = pileup(tool.folder / "pileup", range(1, 19), lambda index: 50)
     assert_healthy(tool.report())
 
 
@@ -254,7 +254,7 @@ def test_forks_that_only_share_their_parents_pages_are_not_growth(tool):
 def test_a_late_process_leaves_the_run_unjudged_only_if_it_is_the_large_one(
     tool, late_mib, verdict
 ):
-    tool.recording = crowd(tool.folder / "crowd", [1, 17], [150, late_mib].__getitem__)
+    tool.recording = pileup(tool.folder / "pileup", [1, 17], [150, late_mib].__getitem__)
     assert tool.report()["verdict"] == verdict
 
 

@@ -19,7 +19,7 @@ def copy_as_worker(folder, worker, change=lambda record: record):
     return folder
 
 
-def crowd(folder, starts, child_mib, teardown_s=0, seconds=20):
+def pileup(folder, starts, child_mib, teardown_s=0, seconds=20):
     """A parent of 50 MiB and its children, on a machine whose room stays level."""
     lives = [(100, 0, seconds, 50)]
     lives += [

@@ -170,7 +170,7 @@ def wait_until(condition):
 
 
 def assert_line_recorded(tool, holder, line):
-    """A census has found the holder, and a window has seen that line add to it."""
+    """A census has found the holder, and a line sample has seen that line add to it."""
     assert holder in {e["path"] for census in tool.records("census") for e in census["holders"]}
     lines = [each for window in tool.records("window") for each in window["lines"]]
     assert line in {each["place"][1] for each in lines if each["place"] and holder in each["adds"]}
