@@ -76,7 +76,9 @@ def test_a_trim_that_removes_less_than_a_step_adds_is_no_bound(tool):
             if len(recent) > LIMITS[0]:
                 recent.pop(0)
     """
-    assert only_problem(diagnose(tool, source))["holder"] == "recent"
+    finding = only_problem(diagnose(tool, source))
+    assert finding["holder"] == "recent"
+    assert "may_be_emptied_at_line" not in finding["facts"]
 
 
 def test_a_name_that_looks_like_a_key_does_not_hide_a_trim(tool):

@@ -178,7 +178,7 @@ def emptied_at(holder: Holder, addition: Addition | None) -> Place | None:
     function = file.function_of(addition.node)
     is_local = function is not None and f"{function.name}.<locals>.{name}" == holder.path
     scope = function if function and is_local else file.tree
-    resets = [node for node in ast.walk(scope) if _removes(node, name)]
+    resets = [e for e in ast.walk(scope) if _removes(e, name) and not _lags_behind(e, addition)]
     for node in resets:
         assert isinstance(node, ast.stmt | ast.expr)
         around = file.function_of(node)
@@ -192,6 +192,12 @@ def emptied_at(holder: Holder, addition: Addition | None) -> Place | None:
         repeated = (e for e in calls if last_name(e.func) == function.name and file.loops_around(e))
         return next(map(file.place, repeated), None)
     return None
+
+
+def _lags_behind(removal: ast.AST, addition: Addition) -> bool:
+    """Returns whether it takes a few items in the loop that adds, and so cannot empty it later."""
+    loop, own = (addition.file.loops_around(each)[:1] for each in (removal, addition.node))
+    return bool(loop) and loop == own and _own_gain(removal, _name(addition), False) > -_MANY
 
 
 def _name(addition: Addition) -> str:
