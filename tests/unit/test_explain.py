@@ -23,7 +23,6 @@ from tensormedic import logfile
 from tensormedic._errors import UserError
 from tensormedic.analysis.logs.explain import explain, phrases
 from tensormedic.analysis.rules import pages
-from tensormedic.logfile import condense
 from tensormedic.report import as_json
 
 CASES = json.loads((LOGS / "cases.json").read_text())
@@ -94,8 +93,7 @@ def as_notebook(text):
 
 
 def buried(text):
-    filler = "Epoch 1/2 - loss: 0.2531 - accuracy: 0.9125 - val_loss: 0.2633\n" * 17000
-    assert 2 * len(filler) > condense.WHOLE_BYTES
+    filler = "Epoch 1/2 - loss: 0.2531 - accuracy: 0.9125 - val_loss: 0.2633\n" * 30000
     return filler + text + "\n" + filler
 
 
@@ -119,7 +117,7 @@ FORMS = {
     "newlines lost": lambda text: text.replace("\n", " "),
     "decimal commas": lambda text: re.sub(r"(\d)\.(\d+[KMG]iB)", r"\1,\2", text),
     "notebook": as_notebook,
-    "buried in 2 MiB": buried,
+    "buried in 4 MB": buried,
 }
 # With no mark, the library does not see that this one is UTF-16, and it is refused.
 MISREAD = {("utf-16 with no mark", "negative-healthy-tf222.log")}
