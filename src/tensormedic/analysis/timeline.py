@@ -28,6 +28,10 @@ class Stretch:
     def seconds(self) -> float:
         return self.end - self.start
 
+    @property
+    def longest_epilogue_s(self) -> float:
+        return max(_NEW_PHASE_S, _SHORT_EPILOGUE * self.seconds)
+
 
 def held_points(process: Process) -> list[tuple[float, float]]:
     """Returns the supervisor's samples, and the probe's where it began late or died first."""
@@ -98,7 +102,7 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
         start = steps.start if steps.seconds >= SHORTEST_JUDGED_S else start
         # An evaluation after the loop neither hides its growth nor counts as growth itself.
         loop_end = _last_step(_main_loop(probe))
-        if steps.end - loop_end <= max(_NEW_PHASE_S, _SHORT_EPILOGUE * steps.seconds):
+        if steps.end - loop_end <= steps.longest_epilogue_s:
             ends.append(loop_end)
     last_step = steps.end if steps else 0.0
     if steps is None and job_end is not None:  # a worker's last step is the job's
@@ -110,7 +114,7 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
         ends = []
     after_s = end - max(ends, default=start)
     was_cut_off = probe.exited is None  # or is still running
-    least_s = max(_NEW_PHASE_S, _SHORT_EPILOGUE * (end - start))
+    least_s = Stretch(start, end).longest_epilogue_s
     if (died and not ends) or after_s >= (_NEW_PHASE_S / 2 if was_cut_off else least_s):
         ends.append(_before_release(probe, points, Stretch(start, end)))
     found = [Stretch(start, each) for each in dict.fromkeys(ends)]
@@ -162,7 +166,7 @@ def _between_imports(probe: ProbeData, end: float) -> Stretch:
 
 def possible_loop_ends(whole: Stretch) -> list[float]:
     """Returns moments at which a loop may have ended, if a short epilogue followed it."""
-    step_s = max(_NEW_PHASE_S, _SHORT_EPILOGUE * whole.seconds) / _LOOP_ENDS_TRIED
+    step_s = whole.longest_epilogue_s / _LOOP_ENDS_TRIED
     ends = [whole.end - step_s * (each + 1) for each in range(_LOOP_ENDS_TRIED)]
     return [each for each in ends if each - whole.start >= SHORTEST_JUDGED_S]
 

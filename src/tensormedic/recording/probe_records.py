@@ -1,7 +1,6 @@
 """Turns the records of one probe's file into the model."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from typing import Any, TypeVar
 
 from tensormedic.recording.model import (
@@ -28,8 +27,8 @@ Model = TypeVar("Model")
 
 def _build(model: type[Model], record: Record, **others: object) -> Model:
     """Makes a dataclass from the record's fields of the same names, and from `others`."""
-    names = {each.name for each in fields(model)}  # type: ignore[arg-type]
-    return model(**{**{k: v for k, v in record.items() if k in names}, **others})
+    known = {name: record[name] for name in model.__annotations__ if name in record}
+    return model(**(known | others))
 
 
 def _place(parts: list[Any]) -> Place:

@@ -25,7 +25,7 @@ def dumps(report: Report, recordings: list[Recording]) -> str:
 
 
 def _versions(recordings: list[Recording]) -> str:
-    probes = [p.probe for each in recordings for p in each.processes if p.probe]
+    probes = [probe for each in recordings for probe in each.probes]
     pairs = [pair for each in probes for pair in [("Python", each.python), *each.versions.items()]]
     return ", ".join(map(" ".join, dict.fromkeys([*pairs, ("tensormedic", __version__)])))
 

@@ -127,6 +127,7 @@ def _in_pools(recording: Recording, process: Process) -> ProcessGrowth | None:
 def without_mirrors(host: ProcessGrowth, gpu: list[ProcessGrowth]) -> ProcessGrowth:
     """Drops the growth on the host that has no cause but the process's leak on the GPU."""
     most = _MIRROR_FACTOR * sum(each.leak_rate for each in gpu if each.process is host.process)
-    unsized = [each for each in host.causes if each.evidence.basis == "eliminated"]
-    kept = [e for e in host.causes if e not in unsized or e.evidence.bytes_per_s > most]
+    kept = [
+        e for e in host.causes if e.evidence.basis != "eliminated" or e.evidence.bytes_per_s > most
+    ]
     return replace(host, causes=kept)

@@ -4,7 +4,7 @@ import ast
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import takewhile
 from operator import is_not
 
@@ -30,6 +30,10 @@ class Addition:
     node: ast.AST
     file: File
     keyed: bool
+
+    @cached_property
+    def name(self) -> str:
+        return last_name(ast.parse(self.container, mode="eval").body)
 
 
 def names(holder: Holder) -> list[str]:

@@ -44,16 +44,16 @@ def unknown_bound(holder: Holder, addition: Addition | None) -> str | None:
 
 def _enforced_limits(addition: Addition) -> list[ast.expr]:
     """Returns the lengths at which the code trims the holder, if the trims keep up with it."""
-    file, name, limits = addition.file, _name(addition), []
+    file, name, limits = addition.file, addition.name, []
     scope = file.function_of(addition.node) or file.tree
     for node in ast.walk(scope):
         limits += _kept_by_slice(node, name)
         if isinstance(node, ast.If | ast.While) and (limit := _length_test(node, name)):
             loops = [e for e in file.loops_around(node) if e in file.loops_around(addition.node)]
             is_guard = addition.node in ast.walk(node)
-            empties = _gain_when_full(node, addition) <= -_MANY
+            gain = _gain_when_full(node, addition)
             keeps_up = sum(_gain_when_full(e, addition) for e in [*loops, scope][0].body) <= 0
-            if (is_guard or _gain_when_full(node, addition) < 0) and (empties or keeps_up):
+            if (is_guard or gain < 0) and (gain <= -_MANY or keeps_up):
                 limits.append(limit)
     return limits
 
@@ -80,7 +80,7 @@ def _length_test(node: ast.If | ast.While, name: str) -> ast.expr | None:
 
 def _gain_when_full(node: ast.AST, addition: Addition) -> int:
     """Returns the most items that some code can add, less those it removes, once past the limit."""
-    name = _name(addition)
+    name = addition.name
 
     def total(nodes: Iterable[ast.AST]) -> int:
         return sum(_gain_when_full(each, addition) for each in nodes)
@@ -174,7 +174,7 @@ def emptied_at(holder: Holder, addition: Addition | None) -> Place | None:
     """Returns a line that may let go of the holder's items, as at the end of each epoch."""
     if addition is None:
         return None
-    file, name = addition.file, _name(addition)
+    file, name = addition.file, addition.name
     function = file.function_of(addition.node)
     is_local = function is not None and f"{function.name}.<locals>.{name}" == holder.path
     scope = function if function and is_local else file.tree
@@ -197,8 +197,4 @@ def emptied_at(holder: Holder, addition: Addition | None) -> Place | None:
 def _lags_behind(removal: ast.AST, addition: Addition) -> bool:
     """Returns whether it takes a few items in the loop that adds, and so cannot empty it later."""
     loop, own = (addition.file.loops_around(each)[:1] for each in (removal, addition.node))
-    return bool(loop) and loop == own and _own_gain(removal, _name(addition), False) > -_MANY
-
-
-def _name(addition: Addition) -> str:
-    return last_name(ast.parse(addition.container, mode="eval").body)
+    return bool(loop) and loop == own and _own_gain(removal, addition.name, False) > -_MANY

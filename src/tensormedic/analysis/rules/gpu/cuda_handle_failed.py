@@ -9,6 +9,7 @@ Facts: `library`.
 """
 
 from tensormedic.analysis.evidence import Notice, fix
+from tensormedic.analysis.gpu import advice
 from tensormedic.analysis.logs.log import Log
 
 PHRASES = ("create cu", "cuDNN failed to")
@@ -29,7 +30,7 @@ def check_log(log: Log) -> Notice | None:
         [log.quote(line), "the paste shows no wrong version and no missing library"],
         fix(
             "close other users of the card, and leave room by setting, before TensorFlow starts:",
-            ['os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"'],
+            advice.GROWTH_BY_VARIABLE,
             "If it still fails, check the versions:",
             ["tensormedic doctor"],
         ),
