@@ -15,32 +15,51 @@ _NAME = (
 # The word must end the name: `api_token` is a secret, `tokenizer` and `max_tokens` are not.
 _SECRET_NAME = _NAME + r"(?:[_-]?(?:key|id))?"
 _FLAG = re.compile(rf"(?i)-[\w-]*?(?:{_SECRET_NAME}|[_-]key)")
+# The patterns with a name are for text in lower case. Ignoring case would take thrice as long.
 _QUOTED_VALUE = re.compile(
-    rf"""(?ix)
+    rf"""(?x)
     {_SECRET_NAME}
     (?: ["'\]]{{0,2}} [ ]{{0,8}} (?::[ ]?str[ ]?)? [=:] | ["'], )  # assigned or paired
     [ ]{{0,8}} [bru]? (["']) (?P<secret> (?: (?!\1) [^\\\n] ){{1,4096}} ) (?=\1)"""
 )
-_RECOGNISABLE = re.compile(
-    r"(?P<secret>(?<=://)[^\s/:@'\"]{1,256}:[^\s/@'\"]{1,256}(?=@)"
-    r"|(?<=Bearer )[\w.~+/-]{8,}"
-    r"|\b(?:AKIA[0-9A-Z]{16}|(?:hf_|gh[pousr]_|sk-|xox[abp]-)[A-Za-z0-9_-]{20,}|[0-9a-f]{40}\b))"
+_IN_URL = re.compile(r"://(?P<secret>[^\s/:@'\"]{1,256}:[^\s/@'\"]{1,256})(?=@)")
+_BEARER = re.compile(r"Bearer (?P<secret>[\w.~+/-]{8,})")
+_TOKEN = re.compile(
+    r"\b(?P<secret>AKIA[0-9A-Z]{16}|(?:hf_|gh[pousr]_|sk-|xox[abp]-)[A-Za-z0-9_-]{20,}"
+    r"|[0-9a-f]{40}\b)"
 )
-_BARE_VALUE = re.compile(rf"(?i){_SECRET_NAME}(?:=|: )(?P<secret>[^\s'\"&,;{{%\\]+)")
-_SECRETS = (_QUOTED_VALUE, _RECOGNISABLE, _BARE_VALUE)
+_BARE_VALUE = re.compile(rf"{_SECRET_NAME}(?:=|: )(?P<secret>[^\s'\"&,;{{%\\]+)")
+_SECRETS = (_QUOTED_VALUE, _IN_URL, _BEARER, _TOKEN, _BARE_VALUE)
+# A pattern is slow, so it runs only on text with one of its clues.
+_NAME_CLUES = ("passw", "passphrase", "secret", "token", "credential", "auth", "key")
+_TOKEN_CLUES = ("AKIA", "hf_", "sk-", "xox", *("gh%s_" % kind for kind in "pousr"))
+_HEX_TO_ZEROS = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _LITERAL = re.compile(r"""(?s)(\w*)("{3}|'{3}|"|')(.*)\2""")
 _FIELD = re.compile(r"\{\{|\{(?:[^{}]|\{[^{}]*\})*\}")
 
 
+def _spans(pattern: "re.Pattern[str]", text: str) -> "list[tuple[int, int]]":
+    if pattern in (_QUOTED_VALUE, _BARE_VALUE):
+        text = text.replace("\u0130", "i").lower()  # the one letter that would become two
+        if not any(clue in text for clue in _NAME_CLUES):
+            return []
+    elif pattern is _TOKEN and not any(clue in text for clue in _TOKEN_CLUES):
+        zeros = text.encode("ascii", "replace").translate(_HEX_TO_ZEROS)
+        if b"0" * 40 not in zeros:
+            return []
+    return [found.span("secret") for found in pattern.finditer(text)]
+
+
 def output(text: str) -> str:
     for pattern in _SECRETS:
-        text = pattern.sub(lambda found: found[0][: -len(found["secret"])] + MASK, text)
+        edges = [0, *(edge for span in _spans(pattern, text) for edge in span), len(text)]
+        text = MASK.join(text[start:end] for start, end in zip(edges[::2], edges[1::2]))
     return text
 
 
 def source(text: str) -> str:
     """Masks secrets in strings and comments only, so that the code keeps its meaning."""
-    spans = [found.span("secret") for pattern in _SECRETS for found in pattern.finditer(text)]
+    spans = [span for pattern in _SECRETS for span in _spans(pattern, text)]
     if not spans:
         return text
     hidden = {index for span in spans for index in range(*span)}.difference(_code_indexes(text))
