@@ -1,27 +1,13 @@
 """A real job of two workers."""
 
-import json
-import socket
-
+from cluster import worker_environments
 from harness import PATIENCE_S, only_problem
 
 
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
-
-
 def run_two_workers(live):
-    cluster = {"worker": [f"127.0.0.1:{free_port()}" for _ in range(2)]}
     live.recording = live.folder / "job"
-    workers = [
-        live.start(
-            *("run", "--output", live.recording, "--", live.python, "two_workers.py"),
-            env={"TF_CONFIG": json.dumps({"cluster": cluster, "task": task})},
-        )
-        for task in ({"type": "worker", "index": index} for index in range(2))
-    ]
+    arguments = ("run", "--output", live.recording, "--", live.python, "two_workers.py")
+    workers = [live.start(*arguments, env=env) for env in worker_environments(2)]
     first, second = (each.communicate(timeout=PATIENCE_S) for each in workers)
     assert first[0] == second[0], first[1] + second[1]
     assert first[0].startswith("2 "), first[1]

@@ -94,3 +94,15 @@ def test_a_request_to_stop_soon_is_withdrawn_after_a_spike(job_under):
     for job.mib, is_asked in [(170, False), (185, True), (170, True), (150, False)]:
         assert job.run(job.is_interrupted, seconds=1) is None
         assert (job.mailbox.read(stopping.NEAR) is not None) == is_asked
+
+
+@pytest.mark.parametrize("is_for_peer", [False, True])
+def test_a_stop_for_another_worker_allows_a_restart_and_is_not_put_down_to_the_cap(
+    job_under, tmp_path, is_for_peer
+):
+    job = job_under(200)
+    for name in [stopping.FOR_PEER] * is_for_peer + [stopping.STOPPED]:
+        job.mailbox.post(name)
+    assert job.run(lambda: job._dog.has_stopped) is not None
+    recorded = "".join(path.read_text() for path in tmp_path.glob("run.jsonl"))
+    assert ('"stop"' in recorded) != is_for_peer

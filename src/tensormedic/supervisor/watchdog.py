@@ -99,7 +99,8 @@ class Watchdog:
     def _note_stop(self) -> None:
         if not self.has_stopped:
             self.has_stopped = True
-            self._writer.add("stop", bytes=self._peak_bytes, cap=self.cap.bytes)
+            if self._asked_at or self._mailbox.read(stopping.FOR_PEER) is None:
+                self._writer.add("stop", bytes=self._peak_bytes, cap=self.cap.bytes)
 
     def _interrupt(self, members: list[psutil.Process], latest: Callable[[], Recording]) -> None:
         """Interrupts the outermost Python and the trainers. Workers must live while they save."""

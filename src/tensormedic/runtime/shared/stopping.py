@@ -14,7 +14,8 @@ FOLDER_VARIABLE = "TENSORMEDIC_WATCHDOG"
 NEAR, STOP, INTERRUPT = "stop-soon", "stop-now", "stop-interrupt"
 # From the program: it stops by itself when asked; and it has, with what it saved.
 GUARDED, STOPPED = "stop-guarded", "stop-done"
-FILES = (NEAR, STOP, INTERRUPT, GUARDED, STOPPED)
+FOR_PEER = "stop-peer"  # it was another worker of the job that ran short
+FILES = (NEAR, STOP, INTERRUPT, GUARDED, STOPPED, FOR_PEER)
 
 
 class Mailbox:

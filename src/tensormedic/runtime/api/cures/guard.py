@@ -9,7 +9,7 @@ from time import monotonic
 
 from ...probe.frameworks import framework
 from ...shared import stopping
-from . import saving
+from . import agreement, saving
 from .pressure import Pressure
 
 TYPE_CHECKING = False
@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
 _CHECK_INTERVAL_S = 0.05
+_CANNOT_AGREE = (
+    "this TensorFlow cannot stop all workers at one step, and a worker that saves or stops alone "
+    "crashes the rest. So "
+)
+_NOT_MET = (
+    "a worker's RAM is nearly out, but training goes on, since the workers did not all reach the "
+    "same step. Give each of them the guard, and the same kind of save_to"
+)
 
 
 class Guard:
@@ -24,18 +32,35 @@ class Guard:
         self.pressure = pressure
         self._clock = clock
         self._next_check = 0.0
-        self._cannot_save = False
+        self._cannot_save = self._was_short = self._has_warned = False
         self._prepared: "set[str | None]" = set()
+        self._agreement: "agreement.Agreement | None" = None
+        self._may_stop = True
 
-    def prepare(self, model: "Any", path: "str | None") -> None:
+    def prepare(self, model: "Any", path: "str | None", caller: str) -> None:
         """Checks that the model can be saved, and tells the watchdog that it will be."""
+        self._join_peers(model, path, caller)
         # A path may hold the step's number, and its folder is still checked only once.
         folder = path and re.sub(r"\d+", "", os.path.dirname(path))
         if folder not in self._prepared:
             if path is not None:
                 saving.check(model, path)
             self._prepared.add(folder)
-            self.pressure.mailbox.post(stopping.GUARDED)
+            if self._may_stop:
+                self.pressure.mailbox.post(stopping.GUARDED)
+
+    def _join_peers(self, model: "Any", path: "str | None", caller: str) -> None:
+        self._agreement, self._may_stop = None, True
+        if not agreement.has_peers(model):
+            return
+        # Saves of different formats read the variables differently, so they cannot be joined.
+        self._agreement = agreement.on("%s-%s" % (caller, saving.format_of(path)))
+        if self._agreement is None:
+            self._may_stop = model is None  # a bare answer is the program's to act on
+            if not self._has_warned:
+                self._has_warned = True
+                alone = "should_stop() answers for this worker only"
+                _say(_CANNOT_AGREE + (alone if self._may_stop else "the guard will only log"))
 
     def is_due(self) -> bool:
         now = self._clock()
@@ -44,21 +69,44 @@ class Guard:
         self._next_check = now + _CHECK_INTERVAL_S
         return True
 
-    def stop(self, model: "Any", path: "str | None", progress: str = "") -> bool:
-        """Saves the model and announces the stop. Returns False, to go on, if it cannot save."""
-        if self._cannot_save:
+    def stop_if(self, is_short: bool, model: "Any", path: "str | None", progress: str = "") -> bool:
+        """Saves and announces the stop if this worker or a peer is short of RAM. Call it each step.
+
+        Returns False, to go on, if nothing could be saved.
+        """
+        self._was_short |= is_short
+        peers = self._agreement
+        if self._cannot_save or not (peers.is_time_to_stop(is_short) if peers else is_short):
             return False
-        if path is not None:
-            try:
-                saving.save(model, path)
-            except Exception as error:
-                self._cannot_save = True
-                failed = "saving to %s failed, so training goes on: %r" % (path, error)
-                _say("RAM is nearly out, but " + failed)
-                return False
-        _say("RAM is nearly out, so training stops%s" % ("; saved " + path if path else ""))
+        if not self._may_stop:
+            return False
+        if peers and not peers.meet():
+            _say(_NOT_MET)
+            return False
+        why = "RAM is nearly out" if self._was_short else "another worker's RAM is nearly out"
+        error = _error_of_saving(model, path)
+        if not (peers.has_any_saved(error is None) if peers else error is None):
+            self._cannot_save = True
+            _say("%s, but saving to %s failed, so training goes on: %s" % (why, path, error))
+            return False
+        outcome = "; saved " + path if path else ""
+        if error is not None:
+            outcome = "; another worker saved, but saving to %s failed: %s" % (path, error)
+        _say("%s, so training stops%s" % (why, outcome))
+        if not self._was_short:
+            self.pressure.mailbox.post(stopping.FOR_PEER)
         self.pressure.mailbox.post(stopping.STOPPED, progress)
+        self._was_short = False
         return True
+
+
+def _error_of_saving(model: "Any", path: "str | None") -> "str | None":
+    try:
+        if path is not None:
+            saving.save(model, path)
+    except Exception as error:
+        return repr(error)
+    return None
 
 
 def _say(message: str) -> None:
@@ -79,10 +127,10 @@ def should_stop(model: "Any", save_to: "Any", limit: object, logs: "dict[str, An
     guard = _loop_guards.get((os.getpid(), limit))
     if guard is None:
         guard = _loop_guards[os.getpid(), limit] = Guard(Pressure(limit))
-    guard.prepare(model, path)
+    guard.prepare(model, path, "loop")
     if logs is not None:
         logs.update(guard.pressure.logs())
-    return guard.is_due() and guard.pressure.is_near() and guard.stop(model, path)
+    return guard.stop_if(guard.is_due() and guard.pressure.is_near(), model, path)
 
 
 class _Callback:
@@ -107,22 +155,23 @@ class _Callback:
     def _path(self) -> "str | None":
         return self._save_to and self._save_to.format(epoch=self._finished_epochs)
 
-    def _stop(self) -> None:
-        progress = "%s@%d" % (self._save_to, self._finished_epochs)
-        self.stopped = self._guard.stop(self.model, self._path(), progress if self._path() else "")
+    def _stop_if(self, is_short: bool) -> None:
+        path = self._path()
+        progress = "%s@%d" % (self._save_to, self._finished_epochs) if path else ""
+        self.stopped = self._guard.stop_if(is_short, self.model, path, progress)
         if self.stopped:
             self.model.stop_training = True
 
     def on_train_begin(self, logs: object = None) -> None:
         self.stopped, self._held_bytes = False, []
-        self._guard.prepare(self.model, self._path())
+        self._guard.prepare(self.model, self._path(), "fit")
 
     def on_epoch_begin(self, epoch: int, logs: object = None) -> None:
         self._finished_epochs = epoch
 
     def on_batch_end(self, batch: int, logs: object = None) -> None:
-        if not self.stopped and self._guard.is_due() and self._guard.pressure.is_urgent():
-            self._stop()
+        if not self.stopped:
+            self._stop_if(self._guard.is_due() and self._guard.pressure.is_urgent())
 
     def on_epoch_end(self, epoch: int, logs: "dict[str, Any] | None" = None) -> None:
         if logs is not None:
@@ -140,8 +189,8 @@ class _Callback:
         self._held_bytes = held = [*self._held_bytes[-2:], pressure.held_bytes()]
         gains = [after - before for before, after in zip(held, held[1:])]
         is_last = epoch + 1 >= getattr(self, "params", {}).get("epochs", float("inf"))
-        if not is_last and pressure.is_near(max(0, min(gains, default=0))):
-            self._stop()
+        if not is_last:
+            self._stop_if(pressure.is_near(max(0, min(gains, default=0))))
 
 
 def _prime_csv_loggers(callback_list: object, logs: "dict[str, Any]") -> None:

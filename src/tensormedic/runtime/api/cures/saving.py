@@ -23,6 +23,14 @@ def check(model: "Any", path: str) -> None:
         raise ValueError("Keras 3 cannot save to %s; end it in .keras or .weights.h5" % path)
 
 
+def format_of(path: "str | None") -> str:
+    """Returns the ending by which Keras chooses how to save."""
+    if path is None:
+        return "nothing"
+    endings = (".weights.h5", ".h5", ".hdf5", ".keras")
+    return next((each[1:] for each in endings if path.endswith(each)), "folder")
+
+
 def save(model: "Any", path: str) -> None:
     folder, name = os.path.split(os.path.abspath(path))
     os.makedirs(folder, exist_ok=True)
