@@ -54,15 +54,6 @@ def test_a_wrong_call_is_told_why_and_leaves_nothing(tool, arguments, words):
     assert (tool.folder / "notes.txt").read_text() == "mine"
 
 
-def test_a_folder_that_holds_a_recording_is_not_overwritten(tool):
-    tool.run("-c", "pass")
-    before = {path: path.read_bytes() for path in tool.recording.iterdir()}
-    outcome = tool.call("run", "--output", tool.recording, "--", "touch", "ran")
-    assert_refused(outcome, "already holds a recording")
-    assert {path: path.read_bytes() for path in tool.recording.iterdir()} == before
-    assert not (tool.folder / "ran").exists()
-
-
 def test_a_newer_format_asks_for_an_upgrade(tool):
     tool.write(json.dumps({"kind": "run", "format": 2}) + "\n", "newer/run.jsonl")
     assert_refused(tool.call("report", "newer"), "format 2", "upgrade")

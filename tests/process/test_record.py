@@ -26,13 +26,13 @@ with tensormedic.record("out", show=False):
         tensormedic.record().__enter__()
     except RuntimeError as error:
         print(error)
-with tensormedic.record("out"):
+with tensormedic.record("train.py"):
     print("ran")
 """
     outcome = tool.run_bare(IMPORTS + body)
     assert outcome.stdout.startswith("this process is already being recorded")
     assert "ran" not in outcome.stdout.split()
-    assert "ValueError: out already holds a recording" in outcome.stderr
+    assert "ValueError: train.py is a file" in outcome.stderr
 
 
 def test_the_helper_is_no_child_for_the_program_to_wait_on(tool):

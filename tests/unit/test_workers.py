@@ -20,6 +20,11 @@ from tensormedic.runtime.shared import worker
         ({"SLURM_PROCID": "0", "SLURM_NTASKS": "1"}, ""),
         ({"OMPI_COMM_WORLD_RANK": "5", "OMPI_COMM_WORLD_SIZE": "8", "SLURM_PROCID": "0"}, "rank-5"),
         ({"PMI_RANK": "1", "PMI_SIZE": "2"}, "rank-1"),
+        ({"HOROVOD_RANK": "1", "HOROVOD_SIZE": "2"}, "rank-1"),
+        ({"RANK": "3", "WORLD_SIZE": "4", "SLURM_PROCID": "0", "SLURM_NTASKS": "1"}, "rank-3"),
+        ({"RANK": "3", "WORLD_SIZE": "4", "PMI_RANK": "1", "PMI_SIZE": "2"}, "rank-3"),
+        ({"RANK": "8"}, ""),
+        ({"JOB_COMPLETION_INDEX": "0"}, "pod-0"),
         ({"PMI_RANK": "one", "PMI_SIZE": "2"}, ""),
     ],
 )

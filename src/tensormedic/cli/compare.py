@@ -23,6 +23,7 @@ def execute(options: argparse.Namespace) -> int:
     from tensormedic.report import as_json, side_by_side
 
     before, after = (list(map(read, folders.find([e]))) for e in (options.before, options.after))
+    output.mention_later_runs([options.before, options.after])
     comparison = compare(diagnose(before), diagnose(after))
     if options.html is not None:
         from tensormedic.report import page

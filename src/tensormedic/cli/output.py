@@ -6,6 +6,7 @@ import os
 import sys
 
 from tensormedic._errors import UserError
+from tensormedic.runtime.store import new_folder
 
 TYPE_CHECKING = False  # importing `typing` would delay the start of `run`
 if TYPE_CHECKING:
@@ -66,3 +67,12 @@ def save_page(html: str, path: str) -> None:
     if os.path.isfile(path) and os.path.getsize(path) and not is_page:
         raise UserError(f"{path} exists and is no .html file; name another for --html")
     page.save(html, path)
+
+
+def mention_later_runs(folders: list[str]) -> None:
+    """Warns of a stale report: a run that is given a used folder records beside it."""
+    named = set(map(os.path.normpath, folders))
+    for folder in folders:
+        later = new_folder.latest_repeat(folder)
+        if later is not None and later not in named:
+            print(f"tensormedic: reading {folder}; there is also {later}", file=sys.stderr)

@@ -22,4 +22,5 @@ def execute(options: argparse.Namespace) -> int:
 
     recordings = list(map(read, folders.find(options.folders)))
     folders.refuse_successive_runs(recordings)
+    output.mention_later_runs(options.folders)
     return output.show(diagnose(recordings), options, recordings)

@@ -5,8 +5,10 @@ if TYPE_CHECKING:
     from typing import Mapping
 
 _ROLES = ("chief", "master", "worker", "ps", "evaluator")
-# Each launcher's rank and size. MPI comes first: inside one Slurm task, mpirun starts many ranks.
+# Each launcher's rank and size, the innermost first: one Slurm task may run mpirun or torchrun.
 _RANKS = (
+    ("HOROVOD_RANK", "HOROVOD_SIZE"),
+    ("RANK", "WORLD_SIZE"),
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
     ("PMI_RANK", "PMI_SIZE"),
     ("MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"),
@@ -18,7 +20,7 @@ _PUNCTUATION = dict.fromkeys(map(ord, '{":,'), " ")
 
 def name(environment: "Mapping[str, str]") -> str:
     """Returns a name such as "worker-1" that is safe for a folder, or "" for a job of one part."""
-    return task(environment) or _rank(environment)
+    return task(environment) or _rank(environment) or _pod(environment)
 
 
 def task(environment: "Mapping[str, str]") -> str:
@@ -36,6 +38,12 @@ def _rank(environment: "Mapping[str, str]") -> str:
         if _is_number(rank) and _is_number(size):
             return "rank-%d" % int(rank) if int(size) > 1 else ""
     return ""
+
+
+def _pod(environment: "Mapping[str, str]") -> str:
+    """Names a pod of an indexed Kubernetes Job, which is not told how many there are."""
+    index = environment.get("JOB_COMPLETION_INDEX", "")
+    return "pod-%d" % int(index) if _is_number(index) else ""
 
 
 def _is_number(text: str) -> bool:
