@@ -154,3 +154,27 @@ def test_watching_does_not_start_the_runtime(tool, machine):
     assert outcome.status == 0
     assert machine.taken_by(outcome.stdout.strip()) == {}
     assert tool.report()["facts"]["gpus"] == []
+
+
+@pytest.mark.gpu(since=(2, 0))
+def test_a_limit_binds_a_mig_instance_of_which_nvml_shows_the_whole_card(tool, machine):
+    machine.is_of_kind("mig-host")
+    lines = [
+        "tensormedic.setup(0, growth=False, limit='4GiB')",
+        "import on_gpu",
+        "on_gpu.tensor(1)",
+    ]
+    assert taken(tool, machine, *lines) == {0: 4096}
+
+
+@pytest.mark.gpu(since=(2, 15))
+def test_an_allocator_that_the_script_chooses_late_is_warned_of_once(tool, machine):
+    source = """
+        import os
+        os.environ["TF_GPU_ALLOCATOR"] = "cuda_malloc"
+        import on_gpu
+        on_gpu.tensor(1024)
+        """
+    outcome = tool.run(tool.write(source), flags=["--gpu", "0", "--gpu-limit", "256MiB"])
+    assert outcome.status == 0, outcome.stderr
+    assert outcome.stderr.count("limit is not in force, since TF_GPU_ALLOCATOR=cuda_malloc") == 1

@@ -124,3 +124,42 @@ def test_run_refuses_a_wrong_flag_before_it_starts_anything(tool, machine, flags
     assert (outcome.status, outcome.stdout) == (2, "")
     assert words in outcome.stderr
     assert not tool.recording.exists()
+
+
+@pytest.mark.parametrize("kind", ["unified", "jetson", "mig-container", "mig-host"])
+def test_a_limit_is_a_share_of_what_cuda_sees_whatever_nvml_says(tool, machine, kind):
+    machine.is_of_kind(kind)
+    assert setup(tool, "limit='50%'")["limit_bytes"] == 2**33
+    assert setup(tool, "0, limit='4GiB'")["limit_bytes"] == 2**32
+    assert "above the 16384 MiB of GPU 0" in setup(tool, "limit='17GiB'")["error"]
+
+
+def test_jobs_spread_over_cards_whose_room_is_not_told(tool, machine):
+    machine.is_of_kind("mig-container")
+    outcome = tool.run_bare(
+        """
+        import os, subprocess, sys, tensormedic
+        inherited = dict(os.environ)
+        print(tensormedic.setup("auto").gpus, flush=True)
+        if len(sys.argv) == 1:
+            subprocess.call([sys.executable, __file__, "second"], env=inherited)
+        """
+    )
+    assert outcome.stdout == "(0,)\n(1,)\n"
+
+
+@pytest.mark.parametrize("arguments", ["0", "'51000000-0000'", "0) and tensormedic.setup("])
+def test_a_card_with_a_bare_uuid_is_found_and_exported_by_its_index(tool, machine, arguments):
+    machine.has_cards(16384)
+    machine.is_of_kind("jetson")
+    applied = setup(tool, arguments)
+    assert (applied["gpus"], applied["visible"]) == ([0], "0")
+
+
+@pytest.mark.parametrize("allocator", ["cuda_malloc", "cuda_malloc_async", "memory_guard"])
+def test_a_limit_is_not_claimed_under_an_allocator_that_ignores_it(tool, machine, allocator):
+    source = "import tensormedic; print(tensormedic.setup(limit='1GiB').limit_bytes)"
+    outcome = tool.run_bare(source, {"TF_GPU_ALLOCATOR": allocator})
+    is_void = allocator != "memory_guard"
+    assert outcome.stdout == ("None\n" if is_void else f"{2**30}\n")
+    assert ("the GPU limit is not in force" in outcome.stderr) == is_void

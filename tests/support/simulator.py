@@ -52,6 +52,14 @@ class Machine:
     def has_cards(self, *mib):
         self.env["GPU_SIM"] = ",".join(map(str, mib))
 
+    def is_of_kind(self, kind):
+        """Takes "unified", "jetson", "mig-container" or "mig-host"."""
+        self.env["GPU_SIM_KIND"] = kind
+
+    def has_driver(self, version):
+        """Takes 440 or 470."""
+        self.env["LD_LIBRARY_PATH"] = f"{self.libraries / str(version)}:{self.libraries}"
+
     def neighbour(self, card, mib):
         process = subprocess.Popen(
             [sys.executable, "-c", _NEIGHBOUR, str(card), str(mib)],

@@ -102,7 +102,9 @@ def _add_cards(found: Environment) -> None:
     found.driver, found.driver_cuda = gpus.driver() or ("", ())
     for gpu in cards:
         usage = gpu.usage()
-        if usage is not None:
-            found.cards.append(Card(gpu.index, gpu.name, gpu.total_bytes))
+        found.cards.append(Card(gpu.index, gpu.name, gpu.total_bytes))
+        if usage is None:
+            found.unmeasured_cards[gpu.index] = gpu.unmeasured or "the driver did not answer"
+        else:
             found.cards[-1].note(0, usage.used_bytes, usage.by_pid)
             found.process_names.update({pid: gpus.process_name(pid) for pid in usage.by_pid})

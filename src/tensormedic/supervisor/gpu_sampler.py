@@ -31,7 +31,7 @@ class GpuSampler:
 
     def _run(self) -> None:
         try:
-            self._sample_until_stopped(gpus.open_all())
+            self._sample_until_stopped(_measurable(gpus.open_all()))
         except gpus.NoCards as reason:
             self._writer.add("no-gpu", why=str(reason))
         except Exception as error:  # a traceback would read as the program's
@@ -68,3 +68,9 @@ class GpuSampler:
             self._writer.add("gpu-process", pid=pid, name=gpus.process_name(pid))
         processes = list(usage.by_pid.items())
         self._writer.add("gpu-memory", card=card.index, used=usage.used_bytes, processes=processes)
+
+
+def _measurable(cards: list[gpus.Gpu]) -> list[gpus.Gpu]:
+    if all(card.unmeasured for card in cards):
+        raise gpus.NoCards(f"{cards[0].name}: {cards[0].unmeasured}")
+    return [card for card in cards if not card.unmeasured]

@@ -41,8 +41,8 @@ def _facts(found: Environment) -> dict[str, object]:
             {
                 "gpu": c.index,
                 "name": c.name,
-                "total_bytes": c.total_bytes,
-                "used_bytes": c.used_bytes,
+                "total_bytes": c.total_bytes or None,
+                "used_bytes": c.used_bytes if c.used else None,
             }
             for c in found.cards
         ],
@@ -69,8 +69,7 @@ def _details(found: Environment) -> dict[str, str]:
         newest = ".".join(map(str, found.driver_cuda))
         details["driver"] = f"{found.driver}, for CUDA up to {newest}"
     for card in found.cards:
-        used, total = words.size(card.used_bytes), words.size(card.total_bytes)
-        details[f"GPU {card.index}"] = f"{card.name}, {used} of {total} in use"
+        details[f"GPU {card.index}"] = found.describe(card)
     if found.no_cards:
         details["GPU"] = f"none ({found.no_cards})"
     elif found.gpus_seen is not None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from tensormedic.analysis import words
 from tensormedic.analysis.known_leaks import Version, parse_version, tensorflow_version
 from tensormedic.recording.model import Card, Limit
 
@@ -62,6 +63,7 @@ class Environment:
     driver_cuda: Version = ()
     cards: list[Card] = field(default_factory=list)
     no_cards: str = ""
+    unmeasured_cards: dict[int, str] = field(default_factory=dict)  # why, by index
     process_names: dict[int, str] = field(default_factory=dict)
     limit: Limit | None = None
     free_bytes: int = 0
@@ -72,3 +74,10 @@ class Environment:
     def version(self) -> Version:
         """TensorFlow's version, taken from the packages if the import failed."""
         return parse_version(self.tensorflow) or tensorflow_version(self.packages)
+
+    def describe(self, card: Card) -> str:
+        if card.index in self.unmeasured_cards:
+            return f"{card.name}, memory not measured ({self.unmeasured_cards[card.index]})"
+        return (
+            f"{card.name}, {words.size(card.used_bytes)} of {words.size(card.total_bytes)} in use"
+        )

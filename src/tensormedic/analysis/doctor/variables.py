@@ -6,7 +6,7 @@ EFFECTS = {
     "CUDA_DEVICE_ORDER": "sets how CUDA numbers the GPUs",
     "TF_FORCE_GPU_ALLOW_GROWTH": "decides whether GPU memory is taken as needed, whatever "
     "the code asks",
-    "TF_GPU_ALLOCATOR": "replaces the GPU's allocator",
+    "TF_GPU_ALLOCATOR": "replaces the GPU's allocator; the cuda_malloc ones ignore any limit",
     "TF_PER_DEVICE_MEMORY_LIMIT_MB": "limits GPU memory, on some versions only",
     "TF_CUDNN_WORKSPACE_LIMIT_IN_MB": "limits cuDNN's scratch memory",
     "TF_GPU_HOST_MEM_LIMIT_IN_MB": "limits pinned host memory",

@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 
 class Card:
-    """A GPU. `entry` names it in CUDA_VISIBLE_DEVICES, and `index` in nvidia-smi."""
+    """A GPU. `entry` names it in CUDA_VISIBLE_DEVICES, and `index` in nvidia-smi.
+
+    Its sizes are 0 where NVML does not tell them, as with unified memory or in a MIG container.
+    """
 
     def __init__(
         self, entry: str, index: int, uuid: str, name: str, total_bytes: int, free_bytes: int
@@ -57,9 +60,12 @@ class Nvml:
         if self._library.nvmlDeviceGetUUID(handle, uuid, len(uuid)):
             return None
         self._library.nvmlDeviceGetName(handle, name, len(name))
-        self._library.nvmlDeviceGetMemoryInfo(handle, memory)
-        entry, model = (text.value.decode("ascii", "replace") for text in (uuid, name))
-        return Card(entry, index, entry, model, total_bytes=memory[0], free_bytes=memory[1])
+        has_failed = self._library.nvmlDeviceGetMemoryInfo(handle, memory)
+        total, free = (0, 0) if has_failed else memory[:2]
+        known_as, model = (text.value.decode("ascii", "replace") for text in (uuid, name))
+        # CUDA documents only UUIDs with this prefix, which a Jetson's lacks.
+        entry = known_as if known_as.startswith("GPU-") else str(index)
+        return Card(entry, index, known_as, model, total, free)
 
     def card_on(self, bus: str) -> "Card | None":
         if not self._is_open:

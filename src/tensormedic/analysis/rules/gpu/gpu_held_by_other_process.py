@@ -53,7 +53,7 @@ def check(taken: ProcessCards) -> list[Notice | None]:
 
 def check_environment(found: Environment) -> list[Notice | None]:
     notices = []
-    for card in found.cards:
+    for card in (each for each in found.cards if each.used):
         held = {pid: round(each.values[-1]) for pid, each in card.by_pid.items()}
         named = [Neighbour(pid, found.process_names.get(pid, ""), held[pid], False) for pid in held]
         named.sort(key=lambda each: -each.bytes)

@@ -3,7 +3,7 @@
     ***___****___***___***___****___  (60 MiB free, in pieces of 4 MiB)
 
 Fix: keep shapes constant, leave memory growth off, or from 2.6 set
-`TF_GPU_ALLOCATOR=cuda_malloc_async`.
+`TF_GPU_ALLOCATOR=cuda_malloc_async`, which ignores any limit on GPU memory.
 
 Facts: those of a failed allocation.
 """
@@ -27,6 +27,7 @@ def check(failure: Failure) -> Notice | None:
         f"smaller than the {words.size(asked)} asked for",
         failure,
         "keep shapes constant by padding or bucketing, and leave memory growth off so that "
-        "the pool is one region. From TensorFlow 2.6, TF_GPU_ALLOCATOR=cuda_malloc_async can help "
-        "too, as can a slightly smaller batch",
+        "the pool is one region. A slightly smaller batch can help too. So can "
+        "TF_GPU_ALLOCATOR=cuda_malloc_async from TensorFlow 2.6, but it ignores any limit that "
+        "you set on GPU memory",
     )

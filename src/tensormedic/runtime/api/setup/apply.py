@@ -60,7 +60,8 @@ def apply(gpu: object, growth: bool, typed_limit: object, be_quiet: bool) -> App
         chosen = by_index if _in_force.inherited is None else listed
     rules = limit.rules(bool(growth), size, chosen)
     gpus, is_quiet = tuple(card.index for card in chosen), quiet.is_on() or bool(be_quiet)
-    applied = Applied(gpus, bool(growth), rules.limit_bytes or None, is_quiet)
+    is_limited = rules.limit_bytes and pool.check_allocator()
+    applied = Applied(gpus, bool(growth), rules.limit_bytes if is_limited else None, is_quiet)
 
     if devices and _has_started(devices):
         _refuse_changes(applied)

@@ -39,8 +39,12 @@ def _claim(cards: "list[Card]", folder: str) -> "Card":
         stem = os.path.join(folder, card.uuid or str(card.index))
         return ["%s.%d" % (stem, number) for number in range(_MAX_SLOTS)]
 
-    # Squared, so that an unclaimed card wins unless it has under a quarter of the room.
-    best = max(cards, key=lambda card: card.free_bytes / (1 + sum(map(_is_live, slots(card)))) ** 2)
+    def room(card: "Card") -> float:
+        # Squared, so that an unclaimed card wins unless it has under a quarter of the room.
+        # Among cards whose room is not told, the claims alone decide.
+        return (card.free_bytes or 1) / (1 + sum(map(_is_live, slots(card)))) ** 2
+
+    best = max(cards, key=room)
     for slot in slots(best):
         descriptor = _lock(slot)
         if descriptor is not None:

@@ -2,6 +2,7 @@
 
 import operator
 import os
+import re
 import subprocess
 import sys
 
@@ -19,6 +20,7 @@ VISIBLE = "CUDA_VISIBLE_DEVICES"
 _CHOSEN = "TENSORMEDIC_GPU_CHOICE"
 _NONE_VISIBLE = "-1"
 _DRIVER_TIMEOUT_S = 120
+_UUID = r"(gpu|mig)-.+|[0-9a-f]{8}[0-9a-f-]*"  # or its start
 _FORMS = 'give an index as nvidia-smi shows it, a UUID, a list of those, "auto" or "cpu"'
 
 
@@ -38,8 +40,7 @@ def _word(item: object) -> str:
     word = item.strip().lower()
     if word and not word.strip("0123456789"):
         return str(int(word))
-    is_uuid = word.startswith(("gpu-", "mig-")) and len(word) > len("gpu-")
-    return word if is_uuid or word in ("auto", "cpu") else ""
+    return word if re.fullmatch(_UUID, word) or word in ("auto", "cpu") else ""
 
 
 def visible(inherited: "str | None") -> "list[Card]":
@@ -94,10 +95,22 @@ def _match(devices: "list[cuda.Device]", nvml: Nvml) -> "list[Card]":
     for ordinal, device in enumerate(devices):
         total = device.total_bytes
         card = nvml.card_on(device.bus) or Card(str(ordinal), ordinal, "", "GPU", total, total)
-        if total < 0.8 * card.total_bytes:  # a MIG instance; otherwise the two differ but little
-            card.total_bytes = total
+        card.total_bytes = total
         cards.append(card)
     return cards
+
+
+def as_cuda_sizes_them(chosen: "list[Card]") -> "list[Card]":
+    """Returns the cards with the totals of which TensorFlow takes its share.
+
+    NVML may give no total, or that of a whole card where the job gets one MIG instance of it.
+    """
+    try:
+        devices = _ask_the_driver(",".join(card.entry for card in chosen))
+    except RuntimeError:
+        devices = []
+    with Nvml() as nvml:
+        return _match(devices, nvml) or chosen
 
 
 def of_started_driver(devices: "list[cuda.Device]") -> "list[Card]":
@@ -123,7 +136,7 @@ def _find(word: str, cards: "list[Card]", inherited: "str | None") -> Card:
         card
         for number, card in zip(numbers, cards)
         if word == str(number)
-        or (not word.isdigit() and any(n.lower().startswith(word) for n in (card.uuid, card.entry)))
+        or (not word.isdigit() and any(n.lower().startswith(word) for n in _names(card)))
     ]
     if len(matches) == 1:
         return matches[0]
@@ -138,6 +151,10 @@ def _find(word: str, cards: "list[Card]", inherited: "str | None") -> Card:
             "which falls back to the CPU" % (word, within)
         )
     raise ValueError("there is no GPU %s%s; choose from %s" % (word, within, choices))
+
+
+def _names(card: Card) -> "tuple[str, ...]":
+    return card.uuid, card.entry, re.sub("^GPU-", "", card.uuid)
 
 
 def export(wish: "Wish", chosen: "list[Card]", environment: "MutableMapping[str, str]") -> None:

@@ -1,6 +1,7 @@
 """Turns the limit that the user typed into the share of a card that TensorFlow takes."""
 
 from ...probe.frameworks.tensorflow.pool import Rules
+from .cards import as_cuda_sizes_them
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +15,12 @@ def rules(growth: bool, limit: "Quantity | None", cards: "list[Card]") -> Rules:
     """Makes the pool's rules. All cards get one share, so a smaller one gets fewer bytes."""
     if limit is None or not cards:
         return Rules(growth)
+    cards = as_cuda_sizes_them(cards)
+    for card in cards:
+        if not card.total_bytes:
+            raise ValueError(
+                "the driver does not tell the size of GPU %d; drop the limit" % card.index
+            )
     largest = max(card.total_bytes for card in cards)
     smallest = min(cards, key=lambda card: card.total_bytes)
     if limit.bytes_of(smallest.total_bytes) > smallest.total_bytes:

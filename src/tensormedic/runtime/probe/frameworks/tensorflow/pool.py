@@ -19,6 +19,26 @@ if TYPE_CHECKING:
 GROWTH_VARIABLE = "TF_FORCE_GPU_ALLOW_GROWTH"
 _RULES_VARIABLE = "TENSORMEDIC_GPU_POOL"
 _MIB = 1024 * 1024
+# These take memory straight from CUDA, and never look at the pool's size.
+_UNBOUND_ALLOCATORS = ("cuda_malloc", "cuda_malloc_async")
+
+_warned_of: "set[str]" = set()
+
+
+def check_allocator(options: "Any" = None) -> bool:
+    """Returns whether a limit binds the allocator in use. Warns once if it does not."""
+    named = os.environ.get("TF_GPU_ALLOCATOR")
+    if named in _UNBOUND_ALLOCATORS:
+        setting = "TF_GPU_ALLOCATOR=%s" % named
+    elif getattr(getattr(options, "experimental", None), "use_cuda_malloc_async", False):
+        setting = "use_cuda_malloc_async"
+    else:
+        return True
+    if setting not in _warned_of and sys.stderr is not None:
+        _warned_of.add(setting)
+        told = "tensormedic: the GPU limit is not in force, since %s ignores it; drop one of them\n"
+        sys.stderr.write(told % setting)
+    return False
 
 
 class Rules:
@@ -54,6 +74,7 @@ class Rules:
         return governed
 
     def _limit(self, options: "Any") -> None:
+        check_allocator(options)
         split_cards = framework.virtual_devices(options)
         if not split_cards:  # TensorFlow refuses a fraction beside virtual devices
             own = options.per_process_gpu_memory_fraction or self.share
