@@ -15,6 +15,8 @@ _TRAINING_PREFERENCE = 1.5  # validation moves the other counters too
 _LATE_START_S = 0.5
 _TEARDOWN_SHARE = 0.03
 _RELEASE_SHARE = 0.1  # about the longest level end that a growing window can have
+# A writer that runs is silent for no longer than this, and this part of its age.
+_SILENCE_S, _SILENCE_SHARE = 0.5, 0.02
 # Counters by how well they stand for "a step", with how far each moves for one.
 _STEP_KINDS = (("fit", 1), ("train_on_batch", 1), ("batch-hook", 2), ("", 1))
 
@@ -83,6 +85,25 @@ def _last_step(counter: Series) -> float:
     return counter.times[-2]
 
 
+def _before_a_lost_reading(probe: ProbeData) -> list[float]:
+    """Returns the loop's last reading, if it ran up to the exit and yet has none from then."""
+    *_, before, last = _main_loop(probe).times
+    return [last] if probe.exited and 0 < probe.exited - last <= last - before else []
+
+
+def longest_silence_s(age_s: float) -> float:
+    return _SILENCE_S + _SILENCE_SHARE * age_s
+
+
+def unseen_end_s(process: Process) -> float:
+    """Returns for how long an ended process outlived its probe's records, if they just stop."""
+    probe = process.probe
+    if probe is None or probe.exited is not None or not probe.is_over or not process.held:
+        return 0.0
+    unseen_s = process.held.times[-1] - probe.last_seen
+    return unseen_s if unseen_s > longest_silence_s(probe.last_seen - probe.started) else 0.0
+
+
 def stretches(process: Process, job_end: float | None, died: bool = False) -> list[Stretch]:
     """Returns the stretches to judge, the most telling first. `job_end` is the job's last step."""
     points = held_points(process)
@@ -95,6 +116,8 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
         whole = Stretch(start, before_teardown(points, Stretch(start, min(end, last_step))))
         return [whole] if whole.seconds >= _SHORTEST_OUTSIDE_ONLY_S else []
     end, steps = min(end, probe.exited or end), stepping(probe)
+    if unseen_end_s(process) > Stretch(start, end).longest_epilogue_s:
+        steps = job_end = None  # the last step that was recorded is not the last
     work = _between_imports(probe, end)
     start, end = max(start, work.start), end if steps else work.end
     ends = []
@@ -103,7 +126,7 @@ def stretches(process: Process, job_end: float | None, died: bool = False) -> li
         # An evaluation after the loop neither hides its growth nor counts as growth itself.
         loop_end = _last_step(_main_loop(probe))
         if steps.end - loop_end <= steps.longest_epilogue_s:
-            ends.append(loop_end)
+            ends += [loop_end, *_before_a_lost_reading(probe)]
     last_step = steps.end if steps else 0.0
     if steps is None and job_end is not None:  # a worker's last step is the job's
         last_step = _before_release(probe, points, Stretch(start, min(end, job_end)))
@@ -134,7 +157,7 @@ def _before_release(probe: ProbeData, points: list[tuple[float, float]], whole: 
     peak = before_teardown(points, whole)
     reach_s = max(_NEW_PHASE_S, _RELEASE_SHARE * whole.seconds)
     in_use = probe.malloc_in_use.between(whole.end - reach_s, whole.end)
-    if probe.exited is None or len(in_use) < 4:
+    if (probe.exited is None and not probe.is_over) or len(in_use) < 4:
         return peak
     # The least of three readings in a row, so that one step's temporaries are no release.
     triples = zip(in_use, in_use[1:], in_use[2:], strict=False)

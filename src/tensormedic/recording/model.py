@@ -208,6 +208,7 @@ class ProbeData:
     started: float = 0.0
     last_seen: float = 0.0
     exited: float | None = None
+    is_over: bool = False  # its process has ended, with an `exit` record or without
     python: str = ""
     versions: dict[str, str] = field(default_factory=dict)
     hooks: list[str] = field(default_factory=list)
@@ -332,6 +333,9 @@ class Recording:
     gpu_process_names: dict[int, str] = field(default_factory=dict)
     stderr: str = ""  # read only once something has failed
     damaged_records: int = 0
+    cut_files: set[str] = field(default_factory=set)  # empty, or ending within a line
+    last_seen_outside: float = 0.0  # the last record of run.jsonl
+    has_page: bool = False  # it is written after the job's end
 
     @property
     def has_failed(self) -> bool:

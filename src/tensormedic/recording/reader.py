@@ -6,15 +6,18 @@ from functools import partial
 from pathlib import Path
 
 from tensormedic._errors import UserError
-from tensormedic.recording import probe_records, thinning
+from tensormedic.recording import clock_steps, probe_records, thinning
+from tensormedic.recording.clocks import Clock
 from tensormedic.recording.model import Card, Ending, Limit, ProbeData, Process, Recording, Stop
 from tensormedic.recording.probe_records import Record
 from tensormedic.runtime.shared.wire import FORMAT, PROCESS_FILE_PREFIX
-from tensormedic.runtime.store import RUN_FILE, STDERR_FILE, STDERR_LATER_FILES
+from tensormedic.runtime.store import PAGE_FILE, RUN_FILE, STDERR_FILE, STDERR_LATER_FILES
 
 _STDERR_FILE_BYTES = 2 * 1024 * 1024
 _MALFORMED = (ValueError, KeyError, TypeError, IndexError, AttributeError, OverflowError)
 _MOST_ENDED = 300
+_BRIEF_S = 2.0
+_EXIT = b'{"kind":"exit"'
 # A third of the time of json.loads, which first works out an encoding and skips white space.
 _parse = json.JSONDecoder().raw_decode
 
@@ -33,6 +36,9 @@ class Reader:
         self._sampled: list[Process] = []
         self._living: dict[int, Process] = {}
         self._recording = Recording(folder)
+        self._clocks = {RUN_FILE: Clock()}
+        self._guessed: dict[str, dict[int, float]] | None = None
+        self._skews: dict[str, float] = {}
 
     def refresh(self) -> Recording:
         try:
@@ -43,13 +49,21 @@ class Reader:
 
     def _refresh(self) -> Recording:
         recording = self._recording
+        recording.has_page = (self._folder / PAGE_FILE).exists()
+        paths = list(self._folder.glob(f"{PROCESS_FILE_PREFIX}*.jsonl"))
+        if self._guessed is None:
+            self._guessed = clock_steps.guess([*self._folder.glob(RUN_FILE), *paths])
         self._read(RUN_FILE, self._apply_run)
-        for path in self._folder.glob(f"{PROCESS_FILE_PREFIX}*.jsonl"):
+        for path in paths:
             if path.name not in self._offsets:
                 self._offsets[path.name], self._probes[path.name] = 0, ProbeData()
+                self._clocks[path.name] = Clock(self._clocks[RUN_FILE])
             if path.name in self._probes:
                 self._read(path.name, partial(probe_records.apply, self._probes[path.name]))
         recording.processes = _join(self._sampled, list(self._probes.values()))
+        for process in recording.processes:
+            if process.probe:
+                process.probe.is_over = bool(process.gone or recording.ending)
         if self._lean:
             self._forget_the_long_gone()
             thinning.thin(recording)
@@ -58,8 +72,11 @@ class Reader:
         return recording
 
     def _read(self, name: str, apply: Callable[[Record], None]) -> None:
-        recording = self._recording
-        for line in self._new_lines(name):
+        recording, clock = self._recording, self._clocks[name]
+        guessed, skew = (self._guessed or {}).get(name, {}), self._skews.get(name, 0.0)
+        for offset, line in self._new_lines(name):
+            if offset in guessed:
+                skew = self._skews[name] = guessed[offset]
             try:
                 record = _parse(line.decode())[0]
                 if record["kind"] in ("run", "hello") and record["format"] > FORMAT:
@@ -67,27 +84,44 @@ class Reader:
                         f"{self._folder} is in recording format {record['format']}, and this "
                         f"tensormedic reads up to format {FORMAT}; upgrade tensormedic to open it"
                     )
-                time = record["t"] = float(record["t"])
+                time = record["t"] = clock.time(record, skew)
                 apply(record)
                 if time > recording.last_seen:
                     recording.last_seen = time
             except _MALFORMED:
                 recording.damaged_records += bool(line.strip())
 
-    def _new_lines(self, name: str) -> Iterator[bytes]:
+    def _new_lines(self, name: str) -> Iterator[tuple[int, bytes]]:
+        """Yields each line that has not been read, with its offset."""
         offset, path = self._offsets.get(name, 0), self._folder / name
         try:
-            if path.stat().st_size == offset:
-                return
+            size = path.stat().st_size
         except FileNotFoundError:
+            return
+        cut_files = self._recording.cut_files
+        cut_files.discard(name)
+        if not size and self._should_have_records(name):
+            cut_files.add(name)
+        if size == offset:
             return
         with path.open("rb") as file:
             file.seek(offset)
             for line in file:
                 if line[-1:] != b"\n":  # torn by a kill, or still being written
+                    cut_files.add(name)
+                    if line.startswith(_EXIT) and (probe := self._probes.get(name)):
+                        probe.exited = probe.last_seen  # near enough to leave the teardown out
                     return
-                offset = self._offsets[name] = offset + len(line)
-                yield line
+                self._offsets[name] = offset + len(line)
+                yield offset, line
+                offset += len(line)
+
+    def _should_have_records(self, name: str) -> bool:
+        """Returns false for a process so brief that it may have ended as it made its file."""
+        if name == RUN_FILE:
+            return True
+        own = (each for each in self._sampled if name.split("-")[1] == str(each.pid))
+        return any(each.held and each.held.times[-1] - each.started > _BRIEF_S for each in own)
 
     def _forget_the_long_gone(self) -> None:
         """Drops processes that ended long ago, since a loader may start new ones every epoch."""
@@ -99,9 +133,11 @@ class Reader:
             self._sampled = [each for each in self._sampled if id(each) not in forgotten]
             self._living = {k: v for k, v in self._living.items() if id(v) not in forgotten}
             self._probes = {k: v for k, v in self._probes.items() if id(v) not in forgotten}
+            self._clocks = {k: self._clocks[k] for k in (RUN_FILE, *self._probes)}
 
     def _apply_run(self, record: Record) -> None:
         recording, time = self._recording, record["t"]
+        recording.last_seen_outside = max(recording.last_seen_outside, time)
         match record["kind"]:
             case "run":
                 recording.started, recording.command = time, list(map(str, record["command"]))

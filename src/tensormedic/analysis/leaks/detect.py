@@ -36,7 +36,8 @@ def stretches(
 
 def before_epilogue(probe: ProbeData, points: Points) -> Iterator[Growth]:
     """Yields growth that ended shortly before the program did, where no step marks a loop's end."""
-    if points and probe.exited and probe.holders and timeline.stepping(probe) is None:
+    has_ended = probe.exited or probe.is_over
+    if points and has_ended and probe.holders and timeline.stepping(probe) is None:
         for end in timeline.possible_loop_ends(Stretch(points[0][0], points[-1][0])):
             yield from filter(None, [find_growth([each for each in points if each[0] <= end])])
 

@@ -14,7 +14,7 @@ from tensormedic.analysis.oom import describe as describe_crash
 from tensormedic.analysis.oom import oom_causes
 from tensormedic.analysis.oom.oom_causes import OomCause
 from tensormedic.analysis.rule_set import noting_faults
-from tensormedic.analysis.run import attempts, ending, gaps, totals, workers
+from tensormedic.analysis.run import attempts, ending, gaps, losses, totals, workers
 from tensormedic.analysis.run.ending import RunEnd
 from tensormedic.recording.model import Recording
 
@@ -44,6 +44,8 @@ def _diagnose_one(whole: Recording) -> Report:
     main = _main_process(on_host)
     observed_s = main.stretch.seconds if main and main.stretch else 0
     verdict, summary = _verdict([first, second], end, oom, observed_s)
+    if verdict == "healthy" and (doubt := losses.doubt(recording, on_host, main)):
+        verdict, summary = "inconclusive", f"{doubt}, so it cannot tell whether the job leaks"
     figures = _figures(recording, [first, second], end, observed_s)
     if oom and oom.is_leak and end.crash:
         figures = replace(figures, leaks={end.crash.memory: Pace(), **figures.leaks})

@@ -1,6 +1,6 @@
 """What could not be measured, so that "no leak found" never stands in for "could not look"."""
 
-from tensormedic.analysis import words
+from tensormedic.analysis import timeline, words
 from tensormedic.analysis.finding import file_name
 from tensormedic.analysis.gpu import usage
 from tensormedic.analysis.leaks.search import ProcessGrowth
@@ -42,6 +42,13 @@ def not_measured(recording: Recording, found: list[ProcessGrowth]) -> list[str]:
         gaps.append("the limit, and so the time left (the process was not watched from outside)")
     if recording.platform == "darwin":
         gaps += _ON_MACOS
+    gaps += [
+        f"the inside of process {each.process.pid} in its last {words.duration(unseen_s)}"
+        for each in found
+        if each.leak_rate and (unseen_s := timeline.unseen_end_s(each.process))
+    ]
+    if recording.ending:  # until then, a line may be half written
+        gaps += [f"the end of {name} (it is cut short)" for name in sorted(recording.cut_files)]
     if recording.damaged_records:
         gaps.append(f"{words.counted(recording.damaged_records, 'record')} that could not be read")
     return list(dict.fromkeys(gaps))

@@ -48,6 +48,11 @@ def _escape(character: str) -> str:
     return "\\u%04x\\u%04x" % (0xD800 + (point >> 10), 0xDC00 + (point & 0x3FF))
 
 
+def stamped(kind: str, shift_s: float = 0.0) -> "dict[str, object]":
+    """Starts a record. It has both clocks, so that a reader can tell when the wall clock steps."""
+    return {"kind": kind, "t": round(time(), 3), "mono": round(monotonic() + shift_s, 3)}
+
+
 class AppendOnlyFile:
     """A file that is opened for each write, since programs close descriptors of others."""
 
@@ -83,7 +88,7 @@ class Journal:
 
     def add(self, kind: str, **fields: object) -> None:
         if len(self._queued) < _MAX_QUEUED:
-            record: "dict[str, object]" = {"kind": kind, "t": round(time(), 3)}
+            record = stamped(kind)
             record.update(fields)
             self._queued.append(record)
 

@@ -1,5 +1,6 @@
 """The supervisor's side of a recording."""
 
+import contextlib
 import errno
 import json
 import os
@@ -8,7 +9,7 @@ import time
 
 from tensormedic import __version__
 from tensormedic._errors import UserError
-from tensormedic.runtime.shared.wire import FORMAT, AppendOnlyFile
+from tensormedic.runtime.shared.wire import FORMAT, AppendOnlyFile, stamped
 from tensormedic.runtime.store import RUN_FILE
 
 DEFAULT_PARENT = "tensormedic-runs"
@@ -21,14 +22,27 @@ class RunWriter:
         self.folder = folder
         self.lost_records = False
         self._file = AppendOnlyFile(os.path.join(folder, RUN_FILE))
+        self._shift_s = _shift_to_first_writer(os.path.join(folder, RUN_FILE))
 
     def add(self, kind: str, **fields: object) -> None:
-        record = {"kind": kind, "t": round(time.time(), 3), **fields}
+        record = {**stamped(kind, self._shift_s), **fields}
         line = json.dumps(record, separators=(",", ":")) + "\n"
         self.lost_records |= not self._file.append(line.encode("ascii"))
 
     def begin(self, **fields: object) -> None:
         self.add("run", format=FORMAT, platform=sys.platform, version=__version__, **fields)
+
+
+def _shift_to_first_writer(path: str) -> float:
+    """Returns what to add to our monotonic clock to get that of whoever began the file.
+
+    Under `record` two Pythons write to it, and only on Linux are they sure to share that clock.
+    """
+    if sys.platform != "linux":
+        with contextlib.suppress(OSError, ValueError, KeyError), open(path, "rb") as file:
+            first = json.loads(file.readline().decode())
+            return float(first["mono"] - first["t"] + time.time() - time.monotonic())
+    return 0.0
 
 
 def _refuse_file(folder: str) -> None:
