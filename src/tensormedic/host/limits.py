@@ -24,6 +24,7 @@ class Limits:
     def _rooms(self) -> list[Room]:
         machine = psutil.virtual_memory()
         groups = [Room(limit, "cgroup", left) for limit, left in self._cgroups.rooms()]
+        groups += [Room(limit, "cgroup-high", left) for limit, left in self._cgroups.throttles()]
         return [Room(machine.total, "machine", machine.available), *groups]
 
     def room(self) -> Room:

@@ -57,6 +57,8 @@ def limit_name(limit: Limit) -> str:
     size = words.size(limit.bytes)
     if limit.source == "max-ram":
         return f"the {size} of --max-ram"
+    if limit.source == "cgroup-high":
+        return f"the cgroup's {size} throttle (memory.high)"
     if limit.source == "gpu":
         return f"the end of TensorFlow's {size} pool"
     return f"the {size} cgroup limit" if limit.source == "cgroup" else f"the machine's {size} limit"

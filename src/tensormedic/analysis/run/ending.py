@@ -35,7 +35,9 @@ def find(recording: Recording) -> RunEnd:
         return RunEnd(attempts.sentence(recording, recording.stops[-1]), shortage, largest)
     victim, failed = oom_kill.victim(recording), crash.find(recording)
     if victim is not None:
-        at_limit = f" at {forecast.limit_name(recording.limit)}" if recording.limit else ""
+        limit = recording.limit
+        is_throttle = limit and limit.source == "cgroup-high"  # which never kills
+        at_limit = f" at {forecast.limit_name(limit)}" if limit and not is_throttle else ""
         sentence = f"the kernel killed process {victim.pid} for lack of memory{at_limit}"
         return RunEnd(sentence, shortage, victim, failed)
     if failed is not None and failed.is_fatal:

@@ -5,14 +5,21 @@ import posixpath
 
 # cgroup v1 writes "no limit" as a number close to 2**63.
 _NO_LIMIT = 2**60
-# The files of the limit, the usage and the events, and the counts of cached file pages.
+_INHERITED_LIMIT = "hierarchical_memory_limit"
+# The files of the limit, the usage and the events, and the counts that the kernel drops before it
+# kills. Files on tmpfs are not among these.
 _V1 = (
     "memory.limit_in_bytes",
     "memory.usage_in_bytes",
     "memory.oom_control",
     ("total_inactive_file", "total_active_file"),
 )
-_V2 = ("memory.max", "memory.current", "memory.events", ("inactive_file", "active_file"))
+_V2 = (
+    "memory.max",
+    "memory.current",
+    "memory.events",
+    ("inactive_file", "active_file", "slab_reclaimable"),
+)
 
 
 def _text(*path: str) -> str:
@@ -37,19 +44,31 @@ def table(*path: str) -> "dict[str, int]":
 class Cgroups:
     def __init__(self, pid: int, root: str = "/") -> None:
         self._root = root
-        is_v1, self._groups = _find_groups(root, pid)
-        self._limit, self._usage, self._events, self._cached = _V1 if is_v1 else _V2
+        self._is_v1, self._groups = _find_groups(root, pid)
+        self._limit, self._usage, self._events, self._reclaimable = _V1 if self._is_v1 else _V2
 
     def rooms(self) -> "list[tuple[int, int]]":
-        """Returns each limit, with the bytes left until it."""
+        """Returns each limit at which the kernel kills, with the bytes left until it."""
+        limits = [(group, _number(group, self._limit)) for group in self._groups]
+        if self._is_v1 and limits:
+            # A parent outside the container shows only here. What its other children use does not.
+            top = self._groups[-1]
+            limits[-1] = top, table(top, "memory.stat").get(_INHERITED_LIMIT, limits[-1][1])
+        return self._with_room(limits)
+
+    def throttles(self) -> "list[tuple[int, int]]":
+        """Returns the same for each `memory.high`, above which the job crawls but lives."""
+        groups = [] if self._is_v1 else self._groups
+        return self._with_room([(group, _number(group, "memory.high")) for group in groups])
+
+    def _with_room(self, limits: "list[tuple[str, int | None]]") -> "list[tuple[int, int]]":
         found = []
-        for group in self._groups:
-            limit, usage = _number(group, self._limit), _number(group, self._usage)
-            if limit is not None and usage is not None and limit < _NO_LIMIT:
-                # The kernel drops cached files before it kills. Files on tmpfs are not among these.
+        for group, limit in limits:
+            usage = _number(group, self._usage) if limit is not None and limit < _NO_LIMIT else None
+            if limit is not None and usage is not None:
                 stat = table(group, "memory.stat")
-                cached = sum(stat.get(name, 0) for name in self._cached)
-                found.append((limit, max(0, limit - usage + cached)))
+                reclaimable = sum(stat.get(name, 0) for name in self._reclaimable)
+                found.append((limit, max(0, limit - usage + reclaimable)))
         return found
 
     def oom_kills(self) -> "int | None":

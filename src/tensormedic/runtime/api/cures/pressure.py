@@ -30,7 +30,7 @@ class Pressure:
             self._limit_bytes = size.bytes_of(whole)
 
     def _rooms(self) -> "list[tuple[int, int]]":
-        rooms = self._cgroups.rooms() + _machine()
+        rooms = self._cgroups.rooms() + self._cgroups.throttles() + _machine()
         if self._limit_bytes:
             rooms.append((self._limit_bytes, self._limit_bytes - self.held_bytes()))
         return rooms
