@@ -109,3 +109,14 @@ def test_setup_quiets_tensorflow_and_record_diagnoses_a_block(tool):
     outcome = tool.call(tool.write(source))
     assert outcome.status == 0, outcome.stderr
     assert (outcome.stderr.split(), outcome.stdout.split()) == (["3"], ["leak", "8"])
+
+
+def test_a_bare_python_is_the_one_on_the_path_and_not_our_own(tool, tmp_path):
+    other = tmp_path / "other"
+    other.mkdir()
+    for each in build_windows.PYTHON.parent.iterdir():
+        (other / each.name).symlink_to(each)
+    script = tool.write("import sys; print(ascii(sys.executable))")
+    path = f"Z:{other};Z:{other}/Library/bin"
+    outcome = tool.call("run", "--", "python", script, env={"WINEPATH": path})
+    assert r"\\other\\python" in outcome.stdout, outcome.stderr

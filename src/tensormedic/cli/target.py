@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 
 from tensormedic._errors import UserError
 
@@ -35,14 +36,16 @@ def resolve(words: list[str], module: list[str] | None) -> list[str]:
     if is_script and not (verbatim and shutil.which(first)):
         _require_script(first)
         return [active_python(), *words]
-    if shutil.which(first) is None:
+    found = shutil.which(first)
+    if found is None:
         if os.path.isfile(first):
             command = f"tensormedic run -- python {first}"
             raise UserError(f"{first} is not executable; put its interpreter first: {command}")
         raise UserError(f"no such script, interpreter or command: {first}")
     if _is_python(first) and len(words) > 1 and words[1].endswith(".py"):
         _require_script(words[1])
-    return words
+    # Given a bare name, Windows looks beside our own Python before it looks on the PATH.
+    return [found, *words[1:]] if sys.platform == "win32" else words
 
 
 def _require_script(path: str) -> None:
@@ -58,5 +61,6 @@ def short_name(command: list[str]) -> str:
     """Returns a name for the recording: the script's or module's, else the program's."""
     scripts = [word for word in command if word.endswith(".py")]
     modules = command[2:3] if command[1:2] == ["-m"] else []
-    name = os.path.basename((modules or scripts or command)[0]).removesuffix(".py")
+    name = os.path.basename((modules or scripts or command)[0])
+    name = re.sub(r"(?i)\.(py|exe)$", "", name)
     return re.sub(r"[^\w.-]", "_", name)[:40] or "run"
