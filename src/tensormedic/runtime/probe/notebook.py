@@ -1,5 +1,6 @@
 """What IPython keeps behind the user's back, and what it calls their cells."""
 
+import os
 import sys
 
 from ..shared.terms import CELL_PREFIX, TRACEBACK
@@ -20,6 +21,8 @@ _MAGIC_CALL = "get_ipython().run_cell_magic("
 _LATEST = ("_", "__", "___")
 _NOTABLE_BYTES = 1024 * 1024
 _MOST_KEPT, _MOST_FRAMES = 40, 100
+
+_numbers: "dict[str, int]" = {}  # of the cells that the magic compiled, by file name
 
 
 def _is_shells(name: str) -> bool:
@@ -86,15 +89,24 @@ def shell() -> "Any":
     return cls.instance() if cls and cls.initialized() else None
 
 
+def number_cell(filename: str, number: int) -> None:
+    _numbers[filename] = number
+
+
 def cells() -> "dict[str, str]":
     """Gives each cell that has run the name that the user sees. Returns their texts by name."""
     texts, running = {}, shell()
     cache = usercode.namespace(sys.modules.get("linecache")).get("cache", {})
+    history = getattr(getattr(running, "history_manager", None), "input_hist_parsed", ())
+    by_text = {text.strip(): number for number, text in enumerate(history) if text}
     for filename, entry in list(cache.items()) if running else ():
-        number = _cell_number(running, filename)
-        if not number or len(entry) != 4:
+        text = "".join(entry[2]) if len(entry) == 4 else ""
+        number = text and _cell_number(running, filename)
+        if not number and text.strip() in by_text and not os.path.exists(filename):
+            number = str(by_text[text.strip()])
+        if not number:
             continue
-        name, text = "%s%s]" % (CELL_PREFIX, number), "".join(entry[2])
+        name = "%s%s]" % (CELL_PREFIX, number)
         # A cell under a magic is compiled twice: as a call of the magic, and as its own code.
         is_wrapper = text.startswith(_MAGIC_CALL)
         usercode.name_cell(filename, "" if is_wrapper else name)
@@ -106,5 +118,6 @@ def cells() -> "dict[str, str]":
 def _cell_number(running: "Any", filename: str) -> str:
     if filename.startswith(_OLD_CELL_PREFIX):
         return filename[len(_OLD_CELL_PREFIX) :].partition("-")[0]
-    # ipykernel names a cell by a hash of its text, and only this table has its number.
-    return str(getattr(running.compile, "_filename_map", {}).get(filename, ""))
+    # ipykernel names a cell by a hash of its text. IPython has a table of the numbers only from 8.
+    table = getattr(running.compile, "_filename_map", {})
+    return str(_numbers.get(filename) or table.get(filename, ""))

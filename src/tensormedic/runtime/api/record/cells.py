@@ -2,6 +2,8 @@
 
 import ast
 
+from tensormedic.runtime.probe import notebook
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
@@ -36,7 +38,9 @@ def _compile(shell: "Any", body: str) -> "Callable[[], object]":
     magic_lines = typed.count("\n", 0, start) if start > 0 else 1
     text = "# %%tensormedic\n" + "#\n" * (magic_lines - 1) + body
     text = shell.transform_cell(text)
-    filename = shell.compile.cache(text, len(history.input_hist_raw) - 1)
+    number = len(history.input_hist_raw) - 1
+    filename = shell.compile.cache(text, number)
+    notebook.number_cell(filename, number)
     tree = shell.transform_ast(shell.compile.ast_parse(text, filename))
     last = ast.parse("None", mode="eval")
     if tree.body and isinstance(tree.body[-1], ast.Expr) and not body.rstrip().endswith(";"):
