@@ -21,6 +21,10 @@ _ON_MACOS = (
     "gives only the resident size, mapped files included)",
     "out-of-memory kills, and memory used through Metal (they are not read on macOS)",
 )
+_ON_A_WINDOWS_GPU = (
+    "RAM apart from GPU memory (Windows may charge a process for what it takes on the card, so a "
+    "growing pool can read as growing RAM, also to --max-ram)"
+)
 _ESSENTIAL_HOOKS = {"tensorflow": "graph_created", "keras": "model_created"}
 
 
@@ -58,7 +62,7 @@ def _gpu_gaps(recording: Recording) -> list[str]:
     uses = usage.of_job(recording)
     if not uses:
         return [f"GPU memory ({recording.no_cards})"] if recording.no_cards else []
-    gaps = []
+    gaps = [_ON_A_WINDOWS_GPU] if recording.platform == "win32" else []
     if all(each.peak_bytes is None for each in uses):
         gaps.append(
             "GPU memory in use (TensorFlow tells it only from 2.4, and only when eager); growth "
