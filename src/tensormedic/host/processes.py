@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import psutil
 
 _KIB = 1024
-_FIELD = re.compile(rb"\n(Rss\w+:|Vm(?:RSS|Size|Swap):|Pss_\w+:|SwapPss:|Shmem:)\s+(\d+) kB")
+_FIELD = re.compile(
+    rb"\n(Rss\w+:|Vm(?:RSS|Size|Swap):|Pss_\w+:|SwapPss:|Shmem:|AnonPages:)\s+(\d+) kB"
+)
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,10 @@ class Memory:
     shared_bytes: int
     resident_bytes: int
     virtual_bytes: int
+
+    @property
+    def held_bytes(self) -> int:
+        return self.private_bytes + self.shared_bytes
 
 
 def _kib_table(path: str) -> dict[bytes, int]:
@@ -67,6 +73,22 @@ def machine_shared_bytes() -> int:
         return _kib_table("/proc/meminfo").get(b"Shmem:", 0) if psutil.LINUX else 0
     except OSError:
         return 0
+
+
+def tells_sharing() -> bool:
+    """Returns false under gVisor, which calls every page of a process its own."""
+    if not psutil.LINUX or b"RssAnon:" in _kib_table("/proc/self/status"):
+        return True
+    return bool(getattr(psutil.Process().memory_info(), "shared", 0))
+
+
+def sandbox_bytes_without_others(pids: set[int]) -> int:
+    """Returns the least that these processes hold: gVisor's total, less all that the rest may."""
+    table = _kib_table("/proc/meminfo")
+    others = (memory(each) for each in psutil.process_iter() if each.pid not in pids)
+    # Its anonymous pages include the files in RAM.
+    total = table.get(b"AnonPages:", 0) - table.get(b"Shmem:", 0)
+    return total - sum(each.held_bytes for each in others if each)
 
 
 def family(known: list[psutil.Process]) -> list[psutil.Process]:

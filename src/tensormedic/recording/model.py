@@ -284,6 +284,19 @@ class Card:
                 series.append(time, sizes.get(pid, 0))
 
 
+@dataclass
+class SharedMemory:
+    """What the job made in /dev/shm and the like. The rest is as of the largest reading."""
+
+    made: Series = field(default_factory=Series)
+    apart: Series = field(default_factory=Series)  # the part that no process's figure includes
+    most_bytes: int = 0
+    count: int = 0
+    name: str = ""  # of those that take most, with a star for each number
+    pid: int = 0  # of their maker, if known
+    free_bytes: int | None = None  # in /dev/shm
+
+
 @dataclass(frozen=True)
 class Limit:
     bytes: int
@@ -320,6 +333,7 @@ class Recording:
     processes: list[Process] = field(default_factory=list)
     limit: Limit | None = None
     headroom: Series = field(default_factory=Series)
+    shared: SharedMemory = field(default_factory=SharedMemory)
     oom_kills: Series = field(default_factory=Series)
     sources: dict[str, str] = field(default_factory=dict)
     ending: Ending | None = None

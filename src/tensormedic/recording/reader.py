@@ -8,7 +8,16 @@ from pathlib import Path
 from tensormedic._errors import UserError
 from tensormedic.recording import clock_steps, probe_records, thinning
 from tensormedic.recording.clocks import Clock
-from tensormedic.recording.model import Card, Ending, Limit, ProbeData, Process, Recording, Stop
+from tensormedic.recording.model import (
+    Card,
+    Ending,
+    Limit,
+    ProbeData,
+    Process,
+    Recording,
+    SharedMemory,
+    Stop,
+)
 from tensormedic.recording.probe_records import Record
 from tensormedic.runtime.shared.wire import FORMAT, PROCESS_FILE_PREFIX
 from tensormedic.runtime.store import PAGE_FILE, RUN_FILE, STDERR_FILE, STDERR_LATER_FILES
@@ -158,6 +167,8 @@ class Reader:
                     process.virtual_bytes = int(record["virtual"])
             case "gone":
                 self._living[record["pid"]].gone = time
+            case "shm":
+                _note_shared(recording.shared, record)
             case "limit":
                 recording.limit = Limit(int(record["bytes"]), str(record["source"]))
             case "headroom":
@@ -201,6 +212,15 @@ class Reader:
             except FileNotFoundError:
                 continue
         return b"".join(parts).decode("utf-8", "replace")
+
+
+def _note_shared(shared: SharedMemory, record: Record) -> None:
+    shared.made.append(record["t"], record["bytes"])
+    shared.apart.append(record["t"], record["apart"])
+    if record["bytes"] >= shared.most_bytes:
+        shared.most_bytes, shared.count = int(record["bytes"]), int(record["count"])
+        shared.name, shared.pid = str(record["name"]), int(record["pid"])
+        shared.free_bytes = record["free"]
 
 
 def _join(sampled: list[Process], probes: list[ProbeData]) -> list[Process]:

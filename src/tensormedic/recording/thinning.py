@@ -24,6 +24,7 @@ def thin(recording: Recording) -> None:
 def _all_series(recording: Recording) -> Iterator[tuple[Series, Pick]]:
     """Yields each series with a way to merge readings, so floors stay floors and peaks peaks."""
     yield recording.headroom, min
+    yield from ((recording.shared.made, min), (recording.shared.apart, min))
     for card in recording.cards.values():
         yield from ((each, max) for each in (card.used, *card.by_pid.values()))
     for process in recording.processes:

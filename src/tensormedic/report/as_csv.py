@@ -34,6 +34,7 @@ def _points(series: Series) -> list[tuple[float, float]]:
 
 def _columns(recording: Recording) -> Iterator[Column]:
     yield None, None, "headroom_bytes", _points(recording.headroom)
+    yield None, None, "shm_bytes", _points(recording.shared.apart)
     pids = {each.pid for each in recording.processes}
     for card in recording.cards.values():
         yield None, card.index, "gpu_total_used_bytes", _points(card.used)

@@ -6,10 +6,11 @@ import threading
 import psutil
 
 from tensormedic._errors import UserError
-from tensormedic.host import processes
+from tensormedic.host import processes, system
 from tensormedic.runtime.shared.wire import RECORDING_VARIABLE
 from tensormedic.runtime.store import RUN_FILE
 from tensormedic.runtime.store.writer import RunWriter
+from tensormedic.supervisor.shm_meter import ShmMeter
 from tensormedic.supervisor.watch import Watch
 
 
@@ -55,7 +56,7 @@ class Attached:
         """Does nothing, since its stderr never passes through us."""
 
     def record(self, writer: RunWriter) -> None:
-        watch = Watch(writer, review=lambda recording: None)
+        watch = Watch(writer, lambda recording: None, ShmMeter(self.pid, system.names_in_shm()))
         watch.follow(self, None)
         if not self._let_go.is_set():
             writer.add("vanished")

@@ -119,6 +119,7 @@ class Launcher:
     def __init__(self, command: list[str], folder: str | None, settings: Settings) -> None:
         self.command = command
         self._arguments = command, folder, settings
+        self.older_shm = system.names_in_shm()
         self.start()
 
     def start(self) -> None:

@@ -9,6 +9,8 @@ from tensormedic.host import processes
 from tensormedic.host.limits import Limits, Room
 from tensormedic.runtime.shared.cadence import Cadence
 from tensormedic.runtime.store.writer import RunWriter
+from tensormedic.supervisor.shm_meter import ShmMeter
+from tensormedic.supervisor.shm_sampler import ShmSampler
 
 _MIN_SCAN_INTERVAL_S = 0.5
 _SCAN_TIME_SHARE = 0.001
@@ -39,8 +41,9 @@ class _Tracked:
 
 
 class Sampler:
-    def __init__(self, pid: int, writer: RunWriter) -> None:
+    def __init__(self, pid: int, writer: RunWriter, shm: ShmMeter) -> None:
         self._writer = writer
+        self._shm = ShmSampler(writer, shm)
         self._limits = Limits(pid)
         self._started = time.monotonic()
         self._room_cadence = Cadence(self._started)
@@ -75,6 +78,7 @@ class Sampler:
         shared_rise, self._machine_shared = shared - self._machine_shared, shared
         for tracked in list(self._tracked.values()):
             self._sample_process(tracked, now, shared_rise)
+        self._shm.sample({pid: each.new_shared_bytes for pid, each in self._tracked.items()}, now)
         if now >= self._next_headroom:
             self._next_headroom = now + _scaled(now - self._started, 100, 1, 5)
             self._note_room(now)

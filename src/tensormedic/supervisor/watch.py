@@ -14,6 +14,7 @@ from tensormedic.runtime.store.writer import RunWriter
 from tensormedic.supervisor import watchdog
 from tensormedic.supervisor.gpu_sampler import GpuSampler
 from tensormedic.supervisor.sampler import Sampler
+from tensormedic.supervisor.shm_meter import ShmMeter
 from tensormedic.supervisor.watchdog import Watchdog
 
 # Under a cap the job may have only seconds, and the warning should come before its end.
@@ -36,8 +37,10 @@ class Watch:
     a diagnosis that fails or is slow holds up neither the samples nor the cap.
     """
 
-    def __init__(self, writer: RunWriter, review: Callable[[Recording], None]) -> None:
-        self._writer, self._review = writer, review
+    def __init__(
+        self, writer: RunWriter, review: Callable[[Recording], None], shm: ShmMeter
+    ) -> None:
+        self._writer, self._review, self._shm = writer, review, shm
         self._sources, self._reader = sources.Copier(writer), Reader(writer.folder, lean=True)
         self._gpu_sampler = GpuSampler(writer)
         self._review_share = _REVIEW_TIME_SHARE
@@ -47,7 +50,7 @@ class Watch:
 
     def follow(self, program: Watched, dog: Watchdog | None) -> None:
         """Samples until the program ends."""
-        sampler, next_sample = Sampler(program.pid, self._writer), 0.0
+        sampler, next_sample = Sampler(program.pid, self._writer, self._shm), 0.0
         self._review_share = _CAPPED_REVIEW_TIME_SHARE if dog else _REVIEW_TIME_SHARE
         while program.wait(watchdog.INTERVAL_S if dog else sampler.interval_s) is None:
             now = time.monotonic()

@@ -24,6 +24,7 @@ _OVERRUN = 0.08
 _LEAD_S, _LARGEST_LEAD = 0.5, 0.05
 # A program that stops by itself is interrupted only when its time or its room is half gone.
 _PATIENCE = 0.5
+_RESOURCE_TRACKER = "from multiprocessing.resource_tracker import main"
 
 
 @dataclass(frozen=True)
@@ -130,5 +131,14 @@ class Watchdog:
 def _kill(members: list[psutil.Process]) -> None:
     """Kills the processes and their children. psutil refuses a pid that has been reused."""
     for member in [*members, *processes.family(members)]:
-        with contextlib.suppress(OSError, psutil.Error):
-            member.kill()
+        if not _frees_shared_memory(member):
+            with contextlib.suppress(OSError, psutil.Error):
+                member.kill()
+
+
+def _frees_shared_memory(process: psutil.Process) -> bool:
+    """Finds Python's resource tracker, which unlinks the job's segments once the job has gone."""
+    try:
+        return any(word.startswith(_RESOURCE_TRACKER) for word in process.cmdline())
+    except (OSError, psutil.Error):
+        return False

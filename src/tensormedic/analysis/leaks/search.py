@@ -6,7 +6,7 @@ from functools import partial
 
 from tensormedic.analysis import classify, rules, timeline, trend
 from tensormedic.analysis.classify import Cause
-from tensormedic.analysis.leaks import detect, process_pileup
+from tensormedic.analysis.leaks import detect, process_pileup, shared_growth
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.measure import measure
 from tensormedic.analysis.source.files import Sources
@@ -37,10 +37,9 @@ def _explain(case: GrowthCase) -> Causes:
 
 
 def on_host(recording: Recording, victim: Process | None) -> list[ProcessGrowth]:
-    found = [
-        _in_process(recording, process, stretches, process is victim)
-        for process, stretches in detect.stretches(recording, victim)
-    ]
+    judged = list(detect.stretches(recording, victim))
+    found = [_in_process(recording, each, stretches, each is victim) for each, stretches in judged]
+    found += _in_shared_memory(recording, judged, victim is not None)
     first = next((each for each in found if each.stretch), None)
     if first is None or first.stretch is None or any(each.leak_rate for each in found):
         return found
@@ -51,6 +50,22 @@ def on_host(recording: Recording, victim: Process | None) -> list[ProcessGrowth]
     case = GrowthCase(probe, Host(recording, probe), pileup.growth, Sources(recording.sources))
     piled = replace(first, case=case, causes=list(map(classify.alone, rules.PILEUP.run(pileup))))
     return [piled if each is first else each for each in found]
+
+
+def _in_shared_memory(
+    recording: Recording, judged: list[tuple[Process, list[Stretch]]], died: bool
+) -> list[ProcessGrowth]:
+    """Judges it over the stretches of a process that trains, or else of the oldest."""
+    able = [each for each in judged if each[1]] if recording.shared.made else []
+    able.sort(key=lambda each: timeline.stepping(each[0].probe) is None)
+    for process, stretch in [(each, one) for each, stretches in able[:1] for one in stretches]:
+        if found := shared_growth.find(recording, process, stretch, died):
+            probe, pid = ProbeData(), recording.shared.pid  # no close look saw this memory
+            maker = next((each for each in recording.processes if each.pid == pid), process)
+            case = GrowthCase(probe, Host(recording, probe), found.growth, found.sources)
+            causes = list(map(classify.alone, rules.SHARED.run(found)))
+            return [ProcessGrowth(maker, stretch, case, causes)]
+    return []
 
 
 def _in_process(

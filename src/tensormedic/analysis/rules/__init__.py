@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tensormedic.analysis.gpu.usage import ProcessCards
     from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
     from tensormedic.analysis.leaks.process_pileup import Pileup
+    from tensormedic.analysis.leaks.shared_growth import SharedGrowth
     from tensormedic.analysis.logs.log import Log
     from tensormedic.analysis.oom.crash import Crash
     from tensormedic.analysis.oom.failure import Failure
@@ -29,6 +30,7 @@ UNEXPLAINED: Growth = RuleSet()  # if none fits
 GARBAGE: Growth = RuleSet()  # for growth that only malloc's totals show
 POOL_COUNTED: Growth = RuleSet()  # for a pool that filled with no trend
 PILEUP: RuleSet[Pileup, LeakEvidence] = RuleSet()
+SHARED: RuleSet[SharedGrowth, LeakEvidence] = RuleSet()
 FULL_POOL: RuleSet[Crash, LeakEvidence] = RuleSet()
 CRASH: RuleSet[Crash, Notice] = RuleSet()
 TENSOR: RuleSet[Failure, Notice] = RuleSet()  # the first says what the tensor was
@@ -68,6 +70,7 @@ RULES = [
     POOL_COUNTED.rule("leaks.retracing.check", "problem"),
     POOL_COUNTED.rule("leaks.graph_growth.check", "problem"),
     PILEUP.rule("leaks.unexplained_growth.check_pileup", "problem"),
+    SHARED.rule("leaks.shared_memory_leak.check", "problem"),
     FULL_POOL.rule("leaks.retained_objects.check_crash", "problem"),
     CRASH.rule("gpu.gpu_held_by_other_process.check_crash", "problem"),
     CRASH.rule("oom.pool_exhausted.check_first_step", "problem"),

@@ -90,7 +90,10 @@ def of_process(process: Process, on: Grid) -> Curve:
 
 def ram(recording: Recording, on: Grid) -> list[Curve]:
     """Returns the whole job's curve, and then its largest processes' if it has several."""
-    every = sorted((of_process(each, on) for each in recording.processes), key=lambda c: -c.highest)
+    every, apart = [of_process(each, on) for each in recording.processes], recording.shared.apart
+    if apart and (ends := [each.held.times[-1] for each in recording.processes if each.held]):
+        every.append(Curve("shared memory", _sample(apart, apart, on, max(ends))))
+    every.sort(key=lambda each: -each.highest)
     notable = [c for c in every if c.cells and c.highest >= _SMALLEST_SHARE * every[0].highest]
     if len(notable) <= 1:
         return notable

@@ -111,7 +111,8 @@ def _verdict(
     if not observed_s:
         needed = f"at least {words.duration(timeline.SHORTEST_JUDGED_S)} of work after start-up"
         return "inconclusive", f"the run was too short to judge; a trend needs {needed}"
-    if any(each.has_failed() for each in (rules.SIZED, rules.COUNTED, rules.UNEXPLAINED)):
+    explaining = rules.SIZED, rules.COUNTED, rules.UNEXPLAINED, rules.SHARED
+    if any(each.has_failed() for each in explaining):
         return "inconclusive", "memory grew, and a rule that could have explained it failed"
     if ahead := growths[0].forecast:
         return "healthy", f"{ahead.growth_phrase()}, too slowly to matter; {ahead.limit_phrase()}"

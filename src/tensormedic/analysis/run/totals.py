@@ -20,8 +20,11 @@ def peak_bytes(recording: Recording) -> int | None:
     """Returns the peak of the sum over the processes. A page that they share counts for each."""
     sampled = [each for each in recording.processes if each.peak]
     tops = [max(zip(each.peak.values, each.peak.times, strict=True)) for each in sampled]
+    apart = recording.shared.apart
+    tops = sorted(tops)[-_MOMENTS:]
+    tops += [max(zip(apart.values, apart.times, strict=True))] if apart else []
     sums = [
-        sum(each.peak.at(time) for each in sampled if time <= each.peak.times[-1])
-        for _, time in sorted(tops)[-_MOMENTS:]
+        apart.at(time) + sum(each.peak.at(time) for each in sampled if time <= each.peak.times[-1])
+        for _, time in tops
     ]
     return round(max(sums)) if sums else None
