@@ -55,6 +55,8 @@ class Holder:
 
     path: str
     parent: str | None = None
+    parent_type: str = ""
+    containers: int = 1  # as in a dict of lists, whose lengths and sizes are summed
     type: str = ""
     item: str = ""
     bound: int | None = None
@@ -68,6 +70,11 @@ class Holder:
     size: Series = field(default_factory=Series)
     gpu_size: Series = field(default_factory=Series)
     length: Series = field(default_factory=Series)
+
+    @property
+    def is_one_of_many(self) -> bool:
+        """Whether it stands for all the containers in another, as in a dict of lists."""
+        return self.containers > 1 and self.path == f"{self.parent}[*]"
 
 
 @dataclass(frozen=True)
@@ -218,6 +225,7 @@ class ProbeData:
     importing: Series = field(default_factory=Series)
     malloc_in_use: Series = field(default_factory=Series)
     malloc_free: Series = field(default_factory=Series)
+    has_too_many_holes: bool = False  # for malloc's totals to be read without a pause
     counters: dict[str, Series] = field(default_factory=dict)
     sites: dict[str, tuple[Place, ...]] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)

@@ -51,6 +51,9 @@ def _sample(probe: ProbeData, record: Record) -> None:
     importing = bool(record.get("importing"))
     if importing != bool(probe.importing.at(time)):
         probe.importing.append(time, importing)
+    if record.get("too_many_holes"):  # totals that end early would look level from then on
+        probe.has_too_many_holes = True
+        probe.malloc_in_use, probe.malloc_free = Series(), Series()
     if "malloc" in record:
         probe.malloc_in_use.append(time, record["malloc"][0])
         probe.malloc_free.append(time, record["malloc"][1])
@@ -123,7 +126,7 @@ def _census(probe: ProbeData, record: Record) -> None:
             if length is not None:
                 holder.length.append(time, length)
         holder.payload_bytes = entry.get("payload_bytes", 0)
-        for name in ("parent", "type", "item", "bound", "limits"):
+        for name in ("parent", "parent_type", "containers", "type", "item", "bound", "limits"):
             setattr(holder, name, entry.get(name, getattr(holder, name)))
         for name in ("native", "models", "views", "in_library"):
             setattr(holder, name, entry.get(name, getattr(Holder, name)))

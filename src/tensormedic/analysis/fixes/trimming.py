@@ -30,18 +30,35 @@ def lower_bound(bound: int | None, fitting: float | None) -> int:
     return _round_down(min(bound - 1 if bound else inf, _SPARE * fitting if fitting else inf))
 
 
-def _spelling(holder: Holder) -> str | None:
-    """Returns the path as code, unless it leads through an item that has no name."""
-    if "[*]" in holder.path:
+def _spelling(path: str) -> str | None:
+    """Returns a path as code, unless it leads through an item that has no name."""
+    if "[*]" in path:
         return None
-    in_scope = re.split(r"<locals>\.|<defaults>\.", holder.path)[-1]
+    in_scope = re.split(r"<locals>\.|<defaults>\.", path)[-1]
     return re.sub(r"^<\w+>", "self", in_scope)
+
+
+def _loop_over(holder: Holder, addition: Addition | None) -> str | None:
+    """Returns a loop over a dict's or a list's containers, unless the line's own key will do."""
+    if not holder.is_one_of_many:
+        return None
+    outer = _spelling(holder.parent or "")
+    match addition and ast.parse(addition.container, mode="eval").body:
+        case ast.Subscript(table, key) if any(isinstance(e, ast.Call) for e in ast.walk(key)):
+            outer = ast.unparse(table)  # a second call could give another key
+        case ast.Call(ast.Attribute(table, "setdefault" | "get")):
+            outer = ast.unparse(table)
+        case ast.AST():
+            return None
+    values = ".values()" if "dict" in holder.parent_type.lower() else ""
+    return outer and f"for items in {outer}{values}:"
 
 
 def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None) -> str:
     count = _SUGGESTED_BYTES / max(1.0, item_bytes) if item_bytes else 100
+    count /= holder.containers if holder.is_one_of_many else 1
     length = _round_down(count if count >= 1 else 2)
-    name = addition.container if addition else _spelling(holder)
+    name = addition.container if addition else _spelling(holder.path)
     if holder.type == "lru_cache":
         return fix("give the cache a bound:", [f"@functools.lru_cache(maxsize={length})"])
     if holder.type in ("StringIO", "BytesIO"):
@@ -78,6 +95,8 @@ def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None)
         advice = "keep a .copy() of the part that you need. Or "
     elif noun(holder) == "tensor":
         advice = "if you need only a number, keep the float() of its mean, not the tensor. Or "
+    loop = _loop_over(holder, addition)
+    name = "items" if loop else name
     trims = {
         "dict": [f"if len({name}) > {length}:", f"    del {name}[next(iter({name}))]"],
         "set": [f"if len({name}) > {length}:", f"    {name}.pop()"],
@@ -88,5 +107,7 @@ def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None)
     for kind, code in trims.items():
         if name and kind in holder.type.lower():
             later = "If all of it is needed later, write it to disk as you go."
-            return fix(f"{advice}keep only the newest, by adding after {where}:", code, later)
+            lines = [loop, *("    " + line for line in code)] if loop else code
+            newest = "the newest of each" if holder.is_one_of_many else "the newest"
+            return fix(f"{advice}keep only {newest}, by adding after {where}:", lines, later)
     return f"{advice}keep a running summary or only the newest part, or write the rest to disk"

@@ -50,6 +50,7 @@ class GrowingHolder:
     has_stopped: bool
     last_size: float
     last_length: float | None  # None unless it gains items
+    example: Holder | None = None  # one of the holders that were joined into this one
 
 
 @dataclass(frozen=True, eq=False)

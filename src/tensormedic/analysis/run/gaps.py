@@ -86,7 +86,10 @@ def _probe_gaps(probe: ProbeData, is_growing: bool) -> list[str]:
             version = probe.versions[package]
             gaps.append(f"the activity of {package} {version} (its internals are not known)")
     if is_growing and not probe.malloc_in_use:
-        gaps.append("malloc's totals, and so fragmentation (the allocator is not glibc's)")
+        why = "the allocator is not glibc's"
+        if probe.has_too_many_holes:
+            why = "the heap has so many free blocks that counting them would pause the job"
+        gaps.append(f"malloc's totals, and so fragmentation ({why})")
     if is_growing and not probe.census_complete:
         gaps.append("some of the program's objects (there were too many to walk)")
     return gaps

@@ -28,7 +28,7 @@ from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Wording, fix
 from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import trimming
-from tensormedic.analysis.leaks import line_evidence, loading
+from tensormedic.analysis.leaks import line_evidence, loading, siblings
 from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase, LeakEvidence
 from tensormedic.analysis.oom import pool_leak
 from tensormedic.analysis.oom.crash import Crash
@@ -76,14 +76,18 @@ class Retained(LeakEvidence):
     def _measured(self) -> Wording:
         growing, holder, size = self.growing, self.growing.holder, self.item_bytes
         what = f"every {trimming.noun(holder)} added to it" if growing.last_length else "growing"
-        told = Wording(f"{holder.path} keeps {what}", {"held_bytes": self.held_bytes})
+        keeper, counted = holder.path, f"this {holder.type} held"
+        if holder.is_one_of_many:
+            keeper = f"each {holder.type} in {holder.parent}"
+            counted = f"this {holder.parent_type} of {holder.containers:,} {holder.type}s held"
+        told = Wording(f"{keeper} keeps {what}", {"held_bytes": self.held_bytes})
         rate = size * growing.items_per_s if size else min(growing.rate, self.case.growth.rate)
         if self.unit and size:
             kind = "bytes object" if holder.item == "bytes" else holder.item
             is_cheaper = rate < _FULL_COST * growing.rate
             cost = ", with about {} of growth for each" if is_cheaper else " of about {} each"
             note = (
-                f"this {holder.type} held {words.counted(self.count, 'item')} when last counted, "
+                f"{counted} {words.counted(self.count, 'item')} when last counted, "
                 f"and gains {words.counted(growing.items_per_s * words.MINUTE, 'item')} a minute"
                 f"{cost.format(words.size(size))}{f'; one is {words.one(kind)}' if kind else ''}"
             )
@@ -109,7 +113,9 @@ class Retained(LeakEvidence):
             full = f"{words.counted(self.bound, 'item')}, about {words.size(self.bound * size)}"
             if self.is_harmless:
                 return replace(told, title=f"{path} is filling, and stops at {full}")
-            lower = trimming.lower_bound(self.bound, self.count + (self.case.room or 0) / size)
+            holder, fitting = self.growing.holder, self.count + (self.case.room or 0) / size
+            each = holder.containers if holder.is_one_of_many else 1
+            lower = trimming.lower_bound(self.bound // each, fitting / each)
             advice = f"lower its bound to {lower:,} or so, or store smaller items"
             title = f"{path} stops only at {full}, which does not fit"
             return replace(told, title=title, fix=f"{advice} (uint8 frames, not float32)")
@@ -188,7 +194,7 @@ class FullAtCrash(LeakEvidence):
 def check(case: GrowthCase) -> list[Retained]:
     return [
         _measure(case, each, min(each.rate, case.growth.rate))
-        for each in case.holders
+        for each in siblings.joined(case)
         if each.rate >= _SMALLEST_SHARE * case.growth.rate
         and not (each.holder.models and model_accumulation.check(case))
     ]
@@ -196,7 +202,7 @@ def check(case: GrowthCase) -> list[Retained]:
 
 def _measure(case: GrowthCase, growing: GrowingHolder, rate: float) -> Retained:
     holder, length = growing.holder, growing.last_length
-    location, addition = additions.locate(holder, case.probe, case.sources)
+    location, addition = additions.locate(growing.example or holder, case.probe, case.sources)
     size = rate / growing.items_per_s if growing.items_per_s else None
     found = Retained(
         case,
@@ -214,6 +220,7 @@ def _measure(case: GrowthCase, growing: GrowingHolder, rate: float) -> Retained:
     if growing.has_stopped:
         return replace(found, is_harmless=True)
     if length and size and (bound := bounds.bound(holder, addition)) is not None:
+        bound *= holder.containers if holder.is_one_of_many else 1
         return replace(found, bound=bound, is_harmless=case.fits((bound - length) * size))
     if addition and (use := loading.stacked_at(case, holder, addition)):
         return replace(found, stacked_at=use, is_harmless=True)
