@@ -78,9 +78,7 @@ def test_a_deleted_object_is_freed_as_soon_as_without_us(tool):
                 watch = weakref.ref(big)
                 time.sleep(0.1)  # where censuses find it
                 del big
-                if watch() is not None:
-                    until.sampled(1)  # a walk that is under way may finish
-                    late += watch() is not None
+                late += watch() is not None
                 LEAK.append(b"x" * 10 ** 6)
             print(late)
 
@@ -103,7 +101,6 @@ def test_a_function_that_has_returned_is_not_kept(tool):
 
         gc.disable()
         batches = [step() for _ in leaking()]
-        until.sampled(15)
         print(sum(each() is not None for each in batches))
         """,
     )
@@ -178,7 +175,6 @@ def test_a_generator_that_only_a_for_loop_refers_to_is_searched_and_let_go(tool)
         for witness in batches():
             if next(steps, None) is None:
                 break
-        until.sampled(5)
         print(witness())
         """,
     )
@@ -213,6 +209,28 @@ def test_no_interrupt_is_swallowed_and_the_slot_is_left_empty(tool):
         """,
     )
     assert printed == "True None"
+
+
+def test_a_generator_that_will_not_close_does_not_crash_the_program(tool):
+    """It runs on after its weak references have been cleared, and is then freed."""
+    tool.env["PYTHONMALLOC"] = "debug"
+    printed = run(
+        tool,
+        """
+        def batches():
+            while True:
+                try:
+                    yield
+                except GeneratorExit:
+                    leak()
+
+        sys.stderr = None  # Python complains of each
+        for _ in leaking(samples=30):
+            next(batches())
+        print("done")
+        """,
+    )
+    assert printed == "done"
 
 
 def test_a_collection_that_our_thread_sets_off_does_not_deadlock(tool):

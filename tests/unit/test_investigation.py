@@ -25,9 +25,10 @@ def looks(mib_at, seconds, census_cost_s=0.0):
     investigation = Investigation(
         journal,
         Activity(journal),
-        SimpleNamespace(each=list),  # the program has no modules
+        SimpleNamespace(names=[], defined_in=lambda file: []),  # the program has no modules
         threading.get_ident(),
         (held, SimpleNamespace(available=False)),
+        lambda: None,
         clock,
         cpu_clock=itertools.count(0, census_cost_s).__next__,
     )

@@ -9,9 +9,11 @@ import queue
 import numpy as np
 import pytest
 
-from tensormedic.runtime.probe.heap import cycles
+from tensormedic.runtime.probe.handles import holding
+from tensormedic.runtime.probe.heap import containers, cycles
+from tensormedic.runtime.probe.heap.things import Acquaintances
 from tensormedic.runtime.probe.heap.walk import Walk
-from tensormedic.runtime.shared.meters import unwrap
+from tensormedic.runtime.shared.malloc import unwrap
 
 ITEM = 80000
 
@@ -22,7 +24,7 @@ def arrays(count=500):
 
 def walk(**variables):
     walker = Walk()
-    walker.add_variables("", list(variables.items()))
+    walker.add_variables("", containers.named(walker.known, holding(variables)))
     walker.finish()
     return {node.path: node for node in walker.nodes}
 
@@ -68,6 +70,17 @@ def filled_queue():
     return made
 
 
+def linked(count=500, both_ways=False):
+    head = None
+    for each in arrays(count):
+        node = Box(each)
+        node.next = head
+        if both_ways and head:
+            head.previous = node
+        head = node
+    return head
+
+
 def filled_cache(maxsize):
     cache = functools.lru_cache(maxsize)(lambda key: np.ones(ITEM // 8))
     for key in range(500):
@@ -85,6 +98,12 @@ def filled_cache(maxsize):
         (lambda: started(suspended()), "suspended.<locals>.kept"),
         (lambda: collections.deque(arrays()), "root"),
         (lambda: dict(enumerate(arrays())), "root"),
+        (linked, "root"),
+        (lambda: linked(both_ways=True), "root"),
+        (lambda: {Box(each) for each in arrays()}, "root"),
+        (lambda: dict.fromkeys(each.tobytes() + b"%d" % id(each) for each in arrays()), "root"),
+        (lambda: {f"class {n}": arrays(10) for n in range(50)}, "root[*]"),
+        (lambda: [*arrays(), *[None] * 500], "root"),
         (filled_queue, "root.queue"),
         (lambda: filled_cache(None), "root"),
         (lambda: filled_cache(1000), "root"),
@@ -96,6 +115,11 @@ def test_a_holder_gets_its_path_length_and_size(make, path):
     node = walk(root=make())[path]
     assert node.length == 500
     assert node.bytes == pytest.approx(500 * ITEM, rel=0.25)
+
+
+def test_a_dict_of_lists_is_not_taken_for_its_keys():
+    node = walk(table={f"class {n}": arrays(2) for n in range(30)})["table[*]"]
+    assert (node.type, node.containers, node.length) == ("list", 30, 60)
 
 
 def test_a_buffer_that_many_items_share_counts_once():
@@ -111,7 +135,8 @@ def test_items_that_alternate_are_sampled_fairly():
 
 def test_keys_that_may_be_data_stay_out_of_paths():
     paths = walk(users={"someone@example.org": arrays(2)}, keys={"a1b2c3d4e5f6": arrays(2)})
-    assert sorted(paths) == ["keys", "keys[*]", "keys[*][*]", "users", "users[*]", "users[*][*]"]
+    endings = ["", ".keys()[*]", "[*]", "[*][*]"]
+    assert sorted(paths) == [name + ending for name in ("keys", "users") for ending in endings]
 
 
 def test_only_an_unreachable_cycle_is_garbage():
@@ -119,9 +144,12 @@ def test_only_an_unreachable_cycle_is_garbage():
     try:
         reachable, dropped = Box(None), Box(None)
         reachable.content, dropped.content = [reachable], [dropped, np.ones(ITEM // 8)]
-        suspects = cycles.Suspects()
-        suspects.offer([reachable, dropped, Box(None)], ("train.py", 1, "step"), None)
+        variables = {"reachable": reachable, "dropped": dropped, "plain": Box(None)}
+        suspects, known = cycles.Suspects(), Acquaintances()
+        scope = cycles.Scope(containers.named(known, holding(variables)))
+        suspects.offer(known, scope, ("train.py", 1, "step"), returns=True)
         del dropped
+        variables.clear()
         (garbage,) = suspects.examine(aged=True)
     finally:
         gc.enable()

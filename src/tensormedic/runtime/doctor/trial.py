@@ -65,12 +65,12 @@ def _load_meters() -> "Any":
     package = type(sys)("_tensormedic_meters")
     package.__path__ = [os.path.join(os.path.dirname(sys.path.pop(0)), "shared")]
     sys.modules[package.__name__] = package
-    return importlib.import_module(package.__name__ + ".meters")
+    meters, malloc = (importlib.import_module(package.__name__ + e) for e in (".meters", ".malloc"))
+    return meters.held_meter(), malloc.Malloc()
 
 
 def main(path: str, name: str) -> None:
-    meters = _load_meters()
-    held, malloc = meters.held_meter(), meters.Malloc()
+    held, malloc = _load_meters()
     readings = []
     try:
         call = _call(name)

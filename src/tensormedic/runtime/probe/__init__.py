@@ -7,6 +7,8 @@ Rules for every module here:
 - Import little, and only at boot: a module that we import wins over a user's file of the same
   name, and an import from our thread could leave a lock held in a forked child.
 - Imports are relative, because the package is loaded by path under another name.
-- Run none of the user's code, keep none of their objects, and let no error of ours reach them.
+- Run none of the user's code, and reach their objects and frames through `handles` alone. Only
+  the frames of the calling thread, and what these hold anyway, may be put in a variable.
+- Let no error of ours reach them, and swallow none of theirs: see `faults`.
 - Record facts. Judging them is the job of `analysis`.
 """

@@ -1,98 +1,88 @@
-"""Reads the variables of running frames without changing what the program sees."""
+"""Finds running frames and their variables, as handles.
 
-import gc
+`f_locals` is never read before Python 3.13. It leaves a copy of the variables on the frame, which
+keeps deleted tensors alive, and it rewrites the dict that `locals()` has handed out.
+"""
+
 import sys
-from _thread import get_ident
-from itertools import starmap
+from _operator import add, floordiv, getitem, is_, methodcaller
+from itertools import accumulate, chain, compress, repeat, takewhile
+from types import FrameType, GeneratorType
 
-from . import usercode
+from ..shared.meters import ctypes
+from . import faults, fields, usercode
+from .handles import calling, holding, lazily, recipe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import FrameType
-    from typing import Any
+    from types import CodeType
+    from typing import Any, Callable
 
-_LOCALS_ARE_SNAPSHOTS = sys.version_info < (3, 13)
-_CO_OPTIMIZED = 1
-# Only 3.11 both makes frame objects on demand and collects in the midst of an allocation.
-_COLLECTS_WHILE_READING = sys.version_info[:2] == (3, 11)
-_call: "Any" = __import__("_operator").call if _COLLECTS_WHILE_READING else None
-# Code that names one of these can hold the snapshot, and would see us refresh or empty it.
-_SNAPSHOT_USERS = frozenset(["locals", "vars", "exec", "eval", "f_locals", "getargvalues"])
+    from .handles import Handle
 
+    Variables = list[tuple[str, Handle]]
 
-def _undisturbed(*function_and_arguments: "Any") -> "Any":
-    """Calls a C function that looks at other threads, with no collection inside it.
-
-    One would deadlock on the lock of the list of threads (CPython issue 106883), or let a thread
-    return from the frame that is being read. No thread switch can fall between these steps, so the
-    program never finds the collector off.
-    """
-    steps = starmap(_call, [(gc.isenabled,), (gc.disable,), function_and_arguments])
-    was_on = gc.isenabled()
-    try:
-        was_on, _, result = steps
-    finally:
-        if was_on:
-            gc.enable()
-    return result
+_CO_OPTIMIZED, _CO_GENERATOR = 1, 0x20
+_VERSION = sys.version_info[:2]
+_caller_of, _code_of, _line_of, _locals_of = (
+    vars(FrameType)[name].__get__ for name in ("f_back", "f_code", "f_lineno", "f_locals")
+)
+_innermost_frames = calling(sys._current_frames)
 
 
-def running() -> "dict[int, FrameType]":
-    """Returns each thread's innermost frame. Use it in place of `sys._current_frames`."""
-    if not _COLLECTS_WHILE_READING:
-        return sys._current_frames()
-    threads: "dict[int, FrameType]" = _undisturbed(sys._current_frames)
-    # Our own innermost frame holds this table, and that cycle would keep the user's frames.
-    threads[get_ident()] = sys._getframe(1)
-    pending = list(threads.values())
-    while pending:  # once their objects are made, the callers are safe to follow
-        caller = _undisturbed(getattr, pending.pop(), "f_back")
-        if caller is not None:
-            pending.append(caller)
-    return threads
+def _example(marker: object) -> "Any":
+    """Has a frame whose variable and generator are known, to learn their places from."""
+    yield lambda: marker
 
 
-def local_variables(frame: "FrameType") -> "dict[str, Any]":
-    """Returns a function's variables; none for other frames, or where reading could harm."""
-    code = frame.f_code
-    if not code.co_flags & _CO_OPTIMIZED:
-        return {}
-    if not _LOCALS_ARE_SNAPSHOTS:
-        return dict(frame.f_locals)
-    # A debugger writes the snapshot back to the frame, so an emptied one would unbind variables.
-    if frame.f_trace is not None or _python_tracer_is_set():
-        return {}
-    if not _SNAPSHOT_USERS.isdisjoint(code.co_names):
-        return {}
-    snapshot: "dict[str, Any]" = (
-        _undisturbed(getattr, frame, "f_locals") if _COLLECTS_WHILE_READING else frame.f_locals
-    )
-    variables = snapshot.copy()
-    # Left on the frame, the snapshot would keep a tensor alive after the user's `del`.
-    # Three references are the frame's, ours and the argument; a fourth is somebody else's.
-    if sys.getrefcount(snapshot) <= 3:
-        for name in code.co_varnames + code.co_cellvars + code.co_freevars:
-            snapshot.pop(name, None)
-    return variables
+_CellType = type(next(_example(None)).__closure__[0])
+cell_contents = vars(_CellType)["cell_contents"].__get__
 
 
-def _python_tracer_is_set() -> bool:
-    """Returns whether threads get a Python tracer, which would write the snapshot back."""
-    threading = sys.modules.get("threading")
-    hooks = [getattr(threading, name, None) for name in ("_trace_hook", "_profile_hook")]
-    return any(type(hook).__name__ in ("function", "method") for hook in hooks)
+class Call:
+    """Where a running frame was when it was seen. Its fields are named as a frame's are."""
+
+    __slots__ = ("_thread", "f_back", "f_code", "f_lineno")
+
+    def __init__(self, thread: int, code: "CodeType", line: int, caller: "Call | None") -> None:
+        self._thread = thread
+        self.f_code, self.f_lineno, self.f_back = code, line, caller
+
+    def frame(self) -> "Handle":
+        """Leads to the thread's innermost frame of this function, for as long as it has one."""
+        return _running(outwards(_innermost_frames.item(self._thread)), self.f_code)
 
 
-def is_being_debugged(stack: "list[FrameType]") -> bool:
-    """Returns whether a tracer or profiler written in Python is at work on these frames."""
-    return _LOCALS_ARE_SNAPSHOTS and any(
-        frame.f_trace is not None or {"frame", "event"} <= set(frame.f_code.co_varnames[:4])
-        for frame in stack
-    )
+def outwards(frame: "Handle") -> "Handle":
+    """Leads to a list of a frame and its callers."""
+    endless = frame.then(repeat, 1).then(chain, repeat(FrameType)).then(accumulate, _caller_of)
+    return lazily(takewhile, bool, endless).then(list)
 
 
-def outermost_first(frame: "FrameType | None") -> "list[FrameType]":
+def _running(frames: "Handle", code: "CodeType") -> "Handle":
+    """Leads to the first frame that runs this code, which tells how its variables are laid out."""
+    first = recipe(lambda all_: all_.then(compress, all_.each(_code_of).each(is_, code)).then(next))
+    return first(frames)
+
+
+@recipe
+def _positions(frames: "Handle") -> "Handle":
+    return lazily(zip, frames.each(_code_of), frames.each(_line_of)).then(list)
+
+
+def threads() -> "list[int]":
+    return _innermost_frames.then(list).read()  # type: ignore[no-any-return]
+
+
+def innermost(thread: int) -> "Any":
+    """Returns a thread's innermost `Call`, or None if the thread has ended."""
+    call = None
+    for code, line in reversed(_positions(outwards(_innermost_frames.item(thread))).get() or []):
+        call = Call(thread, code, line, call)
+    return call
+
+
+def outermost_first(frame: "Any") -> "list[Any]":
     frames = []
     while frame is not None:
         frames.append(frame)
@@ -100,10 +90,125 @@ def outermost_first(frame: "FrameType | None") -> "list[FrameType]":
     return frames[::-1]
 
 
-def is_importing(frame: "FrameType | None") -> bool:
+def is_importing(frame: "Call | None") -> bool:
     """Returns whether a library is being imported. A user's module may train as it loads."""
     while frame is not None and usercode.owner(frame.f_code.co_filename):
         if frame.f_code.co_filename.startswith("<frozen importlib"):
             return True
         frame = frame.f_back
     return False
+
+
+def is_generator(code: "CodeType") -> bool:
+    return bool(code.co_flags & _CO_GENERATOR)
+
+
+def variables(frame: "Handle", code: "CodeType") -> "Variables":
+    """Returns a function's variables, bound or not. The handle must lead to no other code."""
+    if not code.co_flags & _CO_OPTIMIZED or why_unreadable():
+        return []
+    cells = code.co_cellvars + code.co_freevars
+    # An argument that an inner function uses has one slot from 3.11, and two before.
+    names = code.co_varnames + tuple(
+        name for name in cells if _VERSION < (3, 11) or name not in code.co_varnames
+    )
+    slots = {name: index for index, name in enumerate(names)}
+    return [(name, _variable(frame, name, index, name in cells)) for name, index in slots.items()]
+
+
+def variables_of_stopped(frame: "Handle") -> "tuple[CodeType | None, Variables]":
+    """Returns the code and variables of a generator's or a traceback's frame."""
+    code = frame.then(_code_of).get()
+    if code is None:
+        return None, []
+    return code, variables(_running(frame.then(repeat, 1).then(list), code), code)
+
+
+def own_variables(frame: "FrameType") -> "dict[str, Any]":
+    """Returns the variables of a library's frame that the calling thread is inside of."""
+    found = ((name, handle.get()) for name, handle in variables(holding(frame), frame.f_code))
+    return dict(found)
+
+
+def why_unreadable() -> str:
+    """Returns why functions' variables cannot be read without risk, or "" if they can."""
+    if _VERSION >= (3, 13):
+        return ""
+    if not fields.AVAILABLE:
+        return "this Python does not expose its C interface through ctypes"
+    if _VERSION != (3, 11):
+        return ""
+    if sys.version_info < (3, 11, 1):  # CPython issue 99729
+        return "Python 3.11.0 lists a frame while it frees its variables"
+    return "an audit hook is installed" if _has_audit_hook() else ""
+
+
+def _has_audit_hook() -> bool:
+    """Returns whether Python code can run in the midst of a chain, where 3.11 needs an address."""
+    try:
+        vars(sys)["audit"](None)  # the argument is checked only if somebody listens
+    except TypeError as error:
+        faults.raise_if_foreign(error)
+        return True
+    return False
+
+
+def _variable(frame: "Handle", name: str, slot: int, is_cell: bool) -> "Handle":
+    if _VERSION >= (3, 13):
+        return frame.then(_locals_of).item(name)
+    if _VERSION == (3, 12):
+        return frame.then(ctypes.py_object).then(_get_variable, ctypes.py_object(name))
+    value = _read_slot(frame, slot)
+    return value.then(cell_contents) if is_cell else value
+
+
+def _slot_reader() -> "Callable[[Handle, int], Handle]":
+    """Learns from a frame of ours where frames keep their variables, before Python 3.12."""
+
+    def generator(marker: object) -> "Any":
+        yield marker
+
+    marker = object()
+    example = generator(marker)
+    frame = example.gi_frame
+    if _VERSION < (3, 11):
+        first = fields.offset_of(id(frame), frame.__sizeof__(), id(marker))
+        return lambda handle, slot: handle.then(
+            fields.reader(FrameType, first + slot * fields.WORD, fields.OBJECT)
+        )
+    # The frame object points, after `f_back`, to the interpreter's record of the call.
+    record_of = fields.reader(FrameType, object.__basicsize__ + fields.WORD, fields.NUMBER)
+    first = fields.offset_of(record_of(frame), 10 * fields.WORD, id(marker))
+    memory = ctypes.cast(fields.WORD, ctypes.POINTER(ctypes.py_object))
+
+    def read(handle: "Handle", slot: int) -> "Handle":
+        address = handle.then(record_of).then(add, first + (slot - 1) * fields.WORD)
+        return lazily(getitem, memory, address.then(floordiv, fields.WORD))
+
+    return read
+
+
+def _generator_reader() -> "Callable[[Handle], Handle]":
+    if _VERSION >= (3, 11):
+        ask = fields.c_function("PyFrame_GetGenerator", ctypes.py_object, ctypes.py_object)
+        return lambda frame: frame.then(ctypes.py_object).then(ask)
+    example = _example(None)
+    offset = fields.offset_of(id(example.gi_frame), FrameType.__basicsize__, id(example))
+    return methodcaller("then", fields.reader(FrameType, offset, fields.OBJECT))
+
+
+def generator_of(running: "Handle") -> "Handle":
+    """Leads from a generator's frame, which must be running, to the generator."""
+    return _read_generator(running) if fields.AVAILABLE else holding(None)
+
+
+def frame_of(generator: "Handle") -> "Handle":
+    return generator.then(vars(GeneratorType)["gi_frame"].__get__)
+
+
+if fields.AVAILABLE:
+    _read_generator = _generator_reader()
+    if _VERSION < (3, 12):
+        _read_slot = _slot_reader()
+    elif _VERSION == (3, 12):
+        _get_variable = fields.c_function("PyFrame_GetVar", *[ctypes.py_object] * 3)

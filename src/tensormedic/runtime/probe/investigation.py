@@ -4,8 +4,10 @@ import time
 from time import perf_counter
 
 from . import frames, usercode
+from .heap import containers, roots
 from .heap.census import Census
-from .heap.cycles import Suspects
+from .heap.cycles import Scope, Suspects
+from .heap.things import Acquaintances
 from .lines import line_events
 from .lines.line_sample import LineSample
 
@@ -13,9 +15,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable
 
-    from ..shared.meters import Malloc
+    from ..shared.malloc import Malloc
     from ..shared.wire import Journal
     from .frameworks.hooks import Activity
+    from .heap.anatomy import Anatomy
     from .heap.census import HolderChange
     from .heap.nodes import Node
 
@@ -30,6 +33,7 @@ _ENOUGH_ADDITIONS = 3
 _ENOUGH_STEPS = 8
 _MAX_ATTEMPTS = 3
 _MAX_WATCHED = 4
+_AGED_S = 1.0  # most cycles have been collected by then
 # A line sample slows training. In an older job, a MiB of drift or one jump is not worth one.
 _YOUNG_S = 20.0
 _WORTH_A_LINE_SAMPLE = 4 * _MIB
@@ -45,11 +49,12 @@ class Investigation:
         modules: usercode.Modules,
         main_thread: int,
         meters: "tuple[Callable[[], int | None], Malloc]",
+        rest: "Callable[[], object]",
         clock: "Callable[[], float]" = perf_counter,
         cpu_clock: "Callable[[], float]" = _thread_time,
     ) -> None:
         self._clock, self._cpu_clock = clock, cpu_clock
-        self._journal = journal
+        self._journal, self._modules, self._rest = journal, modules, rest
         self._activity = activity
         self._main_thread = main_thread
         self._held_bytes, self._malloc = meters
@@ -80,7 +85,7 @@ class Investigation:
             return
         if self._examine_at is not None and now >= self._examine_at:
             self._examine_at = None
-            self._journal.add("garbage", found=self._suspects.examine(aged=True))
+            self._journal.add("garbage", found=self._suspects.examine(True, self._rest))
         floor = min(self._recent)
         if floor < self._level - _NOISE:
             self._level = floor
@@ -92,7 +97,7 @@ class Investigation:
         self._level, self._high_water = floor, max(self._high_water, floor)
         self._history = [*self._history[-3:], (held, malloc_in_use, gpu_in_use)]
         cpu_s = self._cpu_clock()
-        growths, classes = self._census.take(self._activity)
+        growths, classes = self._census.take(self._activity, self._rest)
         self._last_census = self._clock()
         self._census_costs_s = [self._census_costs_s[-1], self._cpu_clock() - cpu_s]
         if not first:
@@ -103,7 +108,7 @@ class Investigation:
 
     def take_last_census(self) -> None:
         self.abandon_line_sample()
-        self._census.take(self._activity)
+        self._census.take(self._activity, self._rest)
 
     def _age(self) -> float:
         return self._clock() - (self._began or self._clock())
@@ -124,7 +129,7 @@ class Investigation:
         return wanted and waited >= min(age / 15, 600.0)
 
     def _consider_line_sample(
-        self, growths: "list[HolderChange]", classes: "list[type]", gained: int
+        self, growths: "list[HolderChange]", classes: "list[Anatomy]", gained: int
     ) -> None:
         notable = [each for each in growths if each.added_bytes >= _NOTABLE_HOLDER or each.native]
         unlocated = [
@@ -160,12 +165,13 @@ class Investigation:
         if gpu >= _CENSUS_GROWTH and (self._meter_name != "gpu" or held < _CENSUS_GROWTH):
             return "gpu", self._activity.gpu.in_use
         # malloc's count is exact, but blind to fragmentation, mmap and Python's small objects.
-        if self._malloc.available and malloc >= 0.4 * held:
+        is_malloc = self._malloc.available and malloc >= 0.4 * held
+        if is_malloc and self._malloc.is_quick(self._history[-1][0]):
             return "malloc", self._malloc.in_use
         return "held", self._held_bytes
 
     def _open_line_sample(
-        self, growths: "list[HolderChange]", classes: "list[type]", general: bool
+        self, growths: "list[HolderChange]", classes: "list[Anatomy]", general: bool
     ) -> None:
         self._meter_name, meter = self._choose_meter()
         self._general = general
@@ -186,19 +192,23 @@ class Investigation:
 
     def _offer_running_variables(self) -> None:
         """Notes running functions' variables: a loop that never returns drops objects too."""
-        frame = usercode.nearest(frames.running().get(self._main_thread))
-        while frame is not None:
-            variables = frames.local_variables(frame) or frame.f_globals
-            values = [v for k, v in list(variables.items()) if not k.startswith("__")]
-            self._suspects.offer(values, usercode.place(frame), None)
-            frame = usercode.nearest(frame.f_back)
+        known = Acquaintances()
+        for call in frames.outermost_first(frames.innermost(self._main_thread))[::-1]:
+            code = call.f_code
+            if usercode.owner(code.co_filename):
+                continue
+            variables = known.meet_named(frames.variables(call.frame(), code))
+            if code.co_name == "<module>":
+                for name in self._modules.defined_in(code.co_filename):
+                    variables += containers.named(known, roots.globals_of(name))
+            scope = Scope([e for e in variables if not e[0].startswith("__")], code.co_cellvars)
+            self._suspects.offer(known, scope, usercode.place(call), False, self._rest)
 
     def tend_line_sample(self) -> None:
         """Closes the line sample once it has seen enough. Call it often."""
         line_sample = self.line_sample
         if line_sample is None:
             return
-        line_sample.release_abandoned()
         elapsed = self._clock() - self._opened
         located = all(count >= _ENOUGH_ADDITIONS for count in line_sample.additions().values())
         if self._general:
@@ -212,10 +222,15 @@ class Investigation:
             self._close_line_sample()
 
     def abandon_line_sample(self) -> None:
-        """Closes the line sample early: at exit, and in a forked child."""
+        """Closes the line sample early."""
         if self.line_sample is not None:
             self._general = False
             self._close_line_sample()
+
+    def drop_line_sample(self) -> None:
+        """Ends the line events and records nothing, for a forked child."""
+        self.line_sample = None
+        self._tracer.stop()
 
     def _close_line_sample(self) -> None:
         line_sample, self.line_sample = self.line_sample, None
@@ -225,13 +240,13 @@ class Investigation:
         for path, count in line_sample.additions().items():
             if count >= _ENOUGH_ADDITIONS:
                 self._attempts[path] = _MAX_ATTEMPTS
-        waiting = usercode.stack(frames.running().get(self._main_thread))
+        waiting = usercode.stack(frames.innermost(self._main_thread))
         totals = line_sample.close()
         self._journal.add("window", meter=self._meter_name, main_stack=waiting, **totals)
         if self._general:
-            self._journal.add("garbage", found=self._suspects.examine(aged=False))
+            self._journal.add("garbage", found=self._suspects.examine(False, self._rest))
         now = self._clock()
-        self._examine_at = now + 1.0
+        self._examine_at = now + _AGED_S
         if self._general:
             self._next_general_line_sample = now + max(1.5, self._age() / 3)
             self._unexplained_bytes = 0

@@ -3,8 +3,11 @@
 import atexit
 import os
 import sys
+from _thread import get_ident
 
+from . import own_thread
 from .frameworks.tensorflow import pool
+from .handles import calling, in_turn
 from .probe import Probe
 
 _FORK_WARNING = r"This process \(pid=\d+\) is multi-threaded"
@@ -17,12 +20,21 @@ class _Lifecycle:
         self._folder = folder
         self._probe = Probe(folder, None)
         self._probe.start()
+        self._forkers: "list[int]" = []
         atexit.register(self._at_exit)
+        # Python prints and drops what a fork's hook raises. This one is in C, so that no signal
+        # handler can run in it, and it leaves the work to the new thread.
+        note_forker = calling(get_ident).then(self._forkers.append)
+        forget = calling(own_thread.forget_after_fork)
+        restart = own_thread.starter(self._run_in_child)
+        self._after_fork = in_turn(in_turn(note_forker, forget), restart).as_function()
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(before=_excuse_our_thread, after_in_child=self._restart)
+            os.register_at_fork(after_in_child=self._after_fork)
         elif hasattr(os, "fork"):  # Python 3.6
             self._plain_fork = os.fork
             os.fork = self._fork
+        if sys.version_info >= (3, 12) and hasattr(os, "register_at_fork"):
+            os.register_at_fork(before=_excuse_our_thread)
 
     def _at_exit(self) -> None:
         self._probe.stop()
@@ -30,23 +42,23 @@ class _Lifecycle:
     def _fork(self) -> int:
         pid: int = self._plain_fork()
         if pid == 0:
-            self._restart()
+            self._after_fork()
         return pid
 
-    def _restart(self) -> None:
+    def _run_in_child(self) -> None:
         try:
-            self._probe.investigation.abandon_line_sample()
-            self._probe = Probe(self._folder, self._probe)
-            self._probe.start()
+            self._probe.leave_behind()
+            self._probe = Probe(self._folder, self._probe, self._forkers[-1])
         except Exception:  # the child is then seen from outside only
             return
+        self._probe.run()
 
 
 def _excuse_our_thread() -> None:
     """Hides Python 3.12's warning about a fork beside threads, if only ours would cause it."""
     threading = sys.modules.get("threading")
     alone = threading is None or threading.active_count() == 1
-    if sys.version_info >= (3, 12) and alone and "tensorflow" not in sys.modules:
+    if alone and "tensorflow" not in sys.modules:
         import warnings  # as the warning itself would
 
         warnings.filterwarnings("ignore", _FORK_WARNING, DeprecationWarning)

@@ -4,7 +4,8 @@ import os
 import sys
 
 from ..shared.terms import CELL_PREFIX, TRACEBACK
-from . import frames, usercode
+from . import usercode
+from .heap.roots import LATEST_OUTPUTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,47 +14,12 @@ if TYPE_CHECKING:
     from .heap.nodes import Node
     from .usercode import Place
 
-    Variables = list[tuple[str, Any]]
-
-_SHELLS_OWN = frozenset(["In", "Out", "_ih", "_oh", "_dh", "get_ipython", "exit", "quit"])
 _OLD_CELL_PREFIX = "<ipython-input-"
 _MAGIC_CALL = "get_ipython().run_cell_magic("
-_LATEST = ("_", "__", "___")
 _NOTABLE_BYTES = 1024 * 1024
-_MOST_KEPT, _MOST_FRAMES = 40, 100
+_MOST_KEPT = 40
 
 _numbers: "dict[str, int]" = {}  # of the cells that the magic compiled, by file name
-
-
-def _is_shells(name: str) -> bool:
-    """Returns whether IPython made this name, as it does `Out`, `_`, `_7`, `_iii` and `_i7`."""
-    rest = name[1:].lstrip("i")
-    return name in _SHELLS_OWN or (name[:1] == "_" and (not rest or rest.isdigit()))
-
-
-def split(namespace: "dict[str, Any]") -> "tuple[Variables, Variables]":
-    """Splits the user's variables from the history, which is to be walked after them."""
-    named = [pair for pair in list(namespace.items()) if pair[0][:2] != "__"]
-    outputs = namespace.get("_oh")
-    if type(outputs) is not dict:
-        return named, []
-    history = [("Out[%d]" % n, value) for n, value in list(outputs.items()) if type(n) is int]
-    history += [(name, namespace.get(name)) for name in _LATEST]
-    history += _traceback_variables()
-    return [pair for pair in named if not _is_shells(pair[0])], history
-
-
-def _traceback_variables() -> "Variables":
-    found: "Variables" = []
-    entry = getattr(sys, "last_traceback", None)
-    for _ in range(_MOST_FRAMES):
-        if entry is None:
-            break
-        frame, entry = entry.tb_frame, entry.tb_next
-        if usercode.owner(frame.f_code.co_filename) not in ("IPython", "tensormedic"):
-            prefix = "%s.%s.<locals>." % (TRACEBACK, frame.f_code.co_name)
-            found += [(prefix + k, v) for k, v in frames.local_variables(frame).items()]
-    return found
 
 
 def kept(nodes: "list[Node]") -> "list[dict[str, object]]":
@@ -63,7 +29,7 @@ def kept(nodes: "list[Node]") -> "list[dict[str, object]]":
         for node in nodes
         if node.parent is None
         and node.bytes >= _NOTABLE_BYTES
-        and (node.path in _LATEST or node.path.startswith(("Out[", TRACEBACK)))
+        and (node.path in LATEST_OUTPUTS or node.path.startswith(("Out[", TRACEBACK)))
     ]
     roots.sort(key=lambda node: -node.bytes)
     return [

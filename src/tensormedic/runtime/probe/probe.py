@@ -4,11 +4,12 @@ import _thread
 import gc
 import os
 import sys
-from time import perf_counter
+from time import perf_counter, sleep
 
 from ..shared import meters, stopping, wire, worker
 from ..shared.cadence import Cadence
-from . import frames, notebook, usercode
+from ..shared.malloc import Malloc
+from . import collector, frames, notebook, own_thread, stand_ins, usercode
 from .frameworks import framework, hooks
 from .investigation import Investigation
 from .taps import Tap
@@ -18,34 +19,40 @@ if TYPE_CHECKING:
     from typing import Callable
 
 _FIRST_INTERVAL_S, _LAST_INTERVAL_S = 0.2, 5.0
-_SHORT_POLL_S = 0.05  # while we hold anything of the user's, or a watchdog may call
+_SHORT_POLL_S = 0.05  # while a line sample is open, a watchdog may call, or the process may end
 _MAX_FAULTS = 10
+# Each op gives up the GIL, so a look that kept asking for it would stop an eager loop until done.
+_WORK_S, _REST_S = 0.004, 0.003
 # mallinfo walks the free lists with the arenas locked, which takes long in a fragmented heap.
 _MALLOC_TIME_SHARE = 0.004
 
 # Taken now, before gevent or a test replaces them.
-_start_thread, _new_lock = _thread.start_new_thread, _thread.allocate_lock
-_get_ident = _thread.get_ident
+_new_lock, _get_ident = _thread.allocate_lock, _thread.get_ident
 
 
 class Probe:
     """Samples one process. A forked child gets a new one."""
 
-    def __init__(self, folder: str, parent: "Probe | None") -> None:
+    def __init__(self, folder: str, parent: "Probe | None", forker: int = 0) -> None:
+        """In a forked child, `forker` is the thread that has become the main one."""
         self.pid = os.getpid()
         self._journal = wire.Journal(folder)
         self._activity = hooks.Activity(self._journal)
         self.hooks: "hooks.Hooks" = parent.hooks if parent else hooks.Hooks(self._activity)
         self.hooks.activity = self._activity
         self.modules = usercode.Modules()
-        self._main_thread = _get_ident()
+        self._main_thread = forker or _get_ident()
+        # Only the first thread shuts Python down. Without it, ours could keep the process alive.
+        self._first_thread: int = parent._first_thread if parent else self._main_thread
+        self._thread = 0
+        self._next_rest = 0.0
         # Inherited, because loading a library just after a fork can deadlock.
-        self.meters: "tuple[Callable[[], int | None], meters.Malloc]" = (
-            parent.meters if parent else (meters.held_meter(), meters.Malloc())
+        self.meters: "tuple[Callable[[], int | None], Malloc]" = (
+            parent.meters if parent else (meters.held_meter(), Malloc())
         )
         self._held_bytes, self._malloc = self.meters
         self.investigation = Investigation(
-            self._journal, self._activity, self.modules, self._main_thread, self.meters
+            self._journal, self._activity, self.modules, self._main_thread, self.meters, self._rest
         )
         self._started = perf_counter()
         self._cadence = Cadence(self._started)
@@ -55,6 +62,9 @@ class Probe:
         self._watchdog = stopping.own_mailbox()
         self._faults: "set[str]" = set()
         self._stop, self._stopped = _new_lock(), _new_lock()
+        self._stop.acquire()
+        self._stopped.acquire()
+        self._is_stopping = False
         self._journal.add(
             "hello",
             format=wire.FORMAT,
@@ -66,17 +76,25 @@ class Probe:
         )
 
     def start(self) -> None:
-        self._stop.acquire()
-        self._stopped.acquire()
-        # A bare thread: `threading` does not list it, and the interpreter does not wait for it.
-        _start_thread(self._run, ())
+        stand_ins.install(self)
+        own_thread.starter(self.run).read()
 
     def stop(self) -> None:
         """Marks where teardown begins, which is no part of the run's trend."""
-        if os.getpid() == self.pid and self._stop.locked():
+        if os.getpid() == self.pid and not self._is_stopping:
+            self._is_stopping = True
             self._journal.add("exit")
             self._stop.release()
             self._stopped.acquire(timeout=1.0)
+
+    def withdraw(self) -> None:
+        """Takes the hooks and stand-ins out of a process that goes on without the probe."""
+        self.hooks.remove()
+        stand_ins.remove(self)
+
+    def leave_behind(self) -> None:
+        """Ends, in a forked child, what the probe's thread was in the midst of in the parent."""
+        self.investigation.drop_line_sample()
 
     def note_notebook(self, rebuilds: "list[dict[str, object]]") -> None:
         """Records what the notebook keeps. Call it after `stop`, so that any cell gets a look."""
@@ -86,18 +104,21 @@ class Probe:
         self._journal.add("notebook", kept=kept, raised=raised, rebuilds=rebuilds)
         self._journal.flush()
 
-    def _run(self) -> None:
+    def run(self) -> None:
+        """Is the life of the probe's thread."""
+        self._thread = _get_ident()
         self._guarded(meters.block_signals)
         next_sample = self._started + _FIRST_INTERVAL_S
         sampled = False
+        may_outlive = self._main_thread != self._first_thread
         while len(self._faults) < _MAX_FAULTS:
             wait = max(0.01, next_sample - perf_counter())
-            holds_objects = self.investigation.line_sample is not None or self._activity.generators
-            if holds_objects or self._watchdog.folder:
+            if self.investigation.line_sample is not None or self._watchdog.folder or may_outlive:
                 wait = min(wait, _SHORT_POLL_S)
-            if self._stop.acquire(timeout=wait):
+            collector.resumed_during(self._stop.acquire, True, wait)
+            self._next_rest = perf_counter() + _WORK_S
+            if self._is_stopping or (may_outlive and self._main_thread not in frames.threads()):
                 break
-            self._guarded(self._activity.generators.release_finished)
             self._guarded(self.investigation.tend_line_sample)
             self._guarded(self._obey_watchdog)
             now = perf_counter()
@@ -112,6 +133,11 @@ class Probe:
             self._guarded(self._activity.counters.write_changes)
             self._guarded(self._journal.flush)
         self._stopped.release()
+
+    def _rest(self) -> None:
+        if perf_counter() > self._next_rest and _get_ident() == self._thread:
+            collector.resumed_during(sleep, _REST_S)
+            self._next_rest = perf_counter() + _WORK_S
 
     def _obey_watchdog(self) -> None:
         if str(self.pid) in (self._watchdog.read(stopping.INTERRUPT) or "").split():
@@ -138,13 +164,16 @@ class Probe:
 
     def _sample(self) -> None:
         self.hooks.watcher.check()
-        importing = frames.is_importing(frames.running().get(self._main_thread))
+        importing = frames.is_importing(frames.innermost(self._main_thread))
         held = self._held_bytes()
         fields: "dict[str, object]" = {"importing": True} if importing else {}
         now = perf_counter()
         if self._malloc.available and now >= self._next_malloc_read:
-            self._malloc_in_use, free = self._malloc.read()
-            fields["malloc"] = self._malloc_in_use, free
+            if self._malloc.is_quick(held or 0):
+                self._malloc_in_use, free = self._malloc.read()
+                fields["malloc"] = self._malloc_in_use, free
+            else:
+                fields["too_many_holes"] = True
             affordable_s = (perf_counter() - now) / _MALLOC_TIME_SHARE
             self._next_malloc_read = now + min(2.0 + (now - self._started) / 20, affordable_s)
         gpu = self._activity.gpu.sample()

@@ -3,8 +3,8 @@
 import sys
 from types import FunctionType
 
-from . import usercode
-from .heap import sizes
+from . import faults, usercode
+from .heap import classes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class Tap:
     warnings or op locations, changes no signature, and is never rewritten by AutoGraph.
     """
 
-    __slots__ = ("_listener", "_method")
+    __slots__ = ("__weakref__", "_listener", "_method")
     faults: "set[str]" = set()
 
     def __init__(self, method: "FunctionType", listener: "Listener") -> None:
@@ -55,12 +55,13 @@ def _tell(listener: "Listener", instance: object, hooked: str) -> None:
             caller = caller.f_back
         listener(instance, caller)
     except Exception as error:
+        faults.raise_if_foreign(error)
         Tap.faults.add("%s in the hook on %s" % (type(error).__name__, hooked))
 
 
 def _is_tap(thing: object) -> bool:
     """Tells a Tap by its name, since under `run` two copies of this class can meet."""
-    return sizes.type_name(type(thing)) == "Tap"
+    return classes.type_name(type(thing)) == "Tap"
 
 
 _THIS_FILE = _tell.__code__.co_filename
@@ -68,7 +69,7 @@ _THIS_FILE = _tell.__code__.co_filename
 
 def install(cls: type, name: str, listener: "Listener") -> "Tap | None":
     """Taps a method if the class itself defines it. Taps of several probes stack."""
-    method: "Any" = sizes.class_dict(cls).get(name)
+    method: "Any" = classes.class_dict(cls).get(name)
     if type(method) is not FunctionType and not _is_tap(method):
         return None
     tap = Tap(method, listener)
@@ -76,8 +77,10 @@ def install(cls: type, name: str, listener: "Listener") -> "Tap | None":
     return tap
 
 
-def remove(cls: type, name: str, tap: Tap) -> None:
-    above: "Any" = sizes.class_dict(cls).get(name)
+def remove(cls: type, name: str, tap: "Tap | None") -> None:
+    if tap is None:  # it has gone with its class
+        return
+    above: "Any" = classes.class_dict(cls).get(name)
     if above is tap:
         type.__setattr__(cls, name, tap._method)
     while _is_tap(above):
@@ -133,6 +136,7 @@ class ImportWatcher:
             if self._wanted(name):
                 self._loading.add(name)
         except Exception as error:
+            faults.raise_if_foreign(error)
             Tap.faults.add("%s while hooking the framework" % type(error).__name__)
 
     def invalidate_caches(self) -> None:

@@ -27,7 +27,7 @@ _LAUNCHERS = FRAMEWORKS | {"pytest", "coverage", "debugpy", "ipykernel", "IPytho
 _STACK_DEPTH = 6
 _COMPREHENSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>")
 
-_module_namespace: "Callable[[object], dict[str, Any]]" = vars(ModuleType)["__dict__"].__get__
+module_namespace: "Callable[[object], dict[str, Any]]" = vars(ModuleType)["__dict__"].__get__
 _owners: "dict[str, str]" = {}
 known_library = _owners.get  # `owner` without a Python call; None if it was not asked before
 _origins: "dict[str, dict[int, Place]]" = {}  # for each file that AutoGraph wrote, by line
@@ -106,7 +106,7 @@ def absolute(filename: str) -> str:
 
 def namespace(module: object) -> "dict[str, Any]":
     """Returns a module's globals, without waking a lazy module."""
-    return _module_namespace(module) if issubclass(type(module), ModuleType) else {}
+    return module_namespace(module) if issubclass(type(module), ModuleType) else {}
 
 
 def module_owner(module: object) -> str:
@@ -184,7 +184,7 @@ class Modules:
     def __init__(self) -> None:
         self._seen_count = 0
         self._main = ""
-        self._names: "list[str]" = []
+        self.names: "list[str]" = []
         self._files: "set[str]" = set()
 
     def new_files(self) -> "list[str]":
@@ -196,16 +196,19 @@ class Modules:
             return []
         modules = sys.modules.copy()
         self._seen_count = len(modules)
-        self._names = [name for name, module in modules.items() if _is_written_by_user(module)]
-        self._names.sort(key=lambda name: name != "__main__")
-        found = {absolute(names["__file__"]) for _, names in self.each() if names.get("__file__")}
+        self.names = [name for name, module in modules.items() if _is_written_by_user(module)]
+        self.names.sort(key=lambda name: name != "__main__")
+        files = [namespace(modules[name]).get("__file__") for name in self.names]
+        found = {absolute(file) for file in files if file}
         new = sorted(found - self._files)
         self._files |= found
         return new
 
+    def defined_in(self, filename: str) -> "list[str]":
+        """Returns the module whose top level this file is. A cell runs in `__main__`."""
+        files = {name: namespace(sys.modules.get(name)).get("__file__") for name in self.names}
+        return [name for name, file in files.items() if file == filename][:1] or ["__main__"]
+
     @classmethod
     def current_files(cls) -> "list[str]":
         return cls().new_files()
-
-    def each(self) -> "list[tuple[str, dict[str, Any]]]":
-        return [(name, namespace(sys.modules.get(name))) for name in self._names]

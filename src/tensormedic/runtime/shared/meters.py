@@ -1,4 +1,4 @@
-"""This process's memory, as the system and malloc count it. The probe's only per-system code."""
+"""This process's memory, as the system counts it."""
 
 import os
 import sys
@@ -9,7 +9,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-_MALLINFO_FIELDS = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
 _HELD_FIELDS = (b"RssAnon:", b"RssShmem:", b"VmSwap:")
 
 
@@ -70,45 +69,6 @@ def held_meter() -> "Callable[[], int | None]":
         return _windows_meter() if sys.platform == "win32" else _peak_meter()
     except (ImportError, AttributeError, OSError):
         return lambda: None
-
-
-class Malloc:
-    """glibc's totals. `available` is false elsewhere, and when another allocator is preloaded."""
-
-    def __init__(self) -> None:
-        self.available = False
-        self._totals = (0, 0)
-        self._wraps = False
-        self._query: "Any" = None
-        if ctypes is None or not sys.platform.startswith("linux"):
-            return
-        try:
-            process, glibc = ctypes.PyDLL(None), ctypes.PyDLL("libc.so.6")
-            addresses = {ctypes.cast(lib.malloc, ctypes.c_void_p).value for lib in (process, glibc)}
-            self._wraps = not hasattr(glibc, "mallinfo2")
-            self._query = glibc.mallinfo if self._wraps else glibc.mallinfo2
-        except (OSError, AttributeError):
-            return
-        field = ctypes.c_int if self._wraps else ctypes.c_size_t
-        self._query.restype = _structure([(name, field) for name in _MALLINFO_FIELDS.split()])
-        self.available = len(addresses) == 1
-
-    def read(self) -> "tuple[int, int]":
-        """Returns the bytes in use, and those that malloc keeps although they are free."""
-        info = self._query()
-        used, free = info.uordblks + info.hblkhd, info.fordblks
-        if self._wraps:
-            used, free = unwrap(self._totals[0], used), unwrap(self._totals[1], free)
-            self._totals = used, free
-        return used, free
-
-    def in_use(self) -> int:
-        return self.read()[0]
-
-
-def unwrap(previous: int, reading: int) -> int:
-    """Follows a 32-bit counter past 2 GiB, which is all that glibc offers before 2.33."""
-    return previous + (reading - previous + 2**31) % 2**32 - 2**31
 
 
 def block_signals() -> None:

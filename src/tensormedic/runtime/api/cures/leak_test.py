@@ -7,6 +7,7 @@ from time import monotonic, sleep
 from ...probe.frameworks.tensorflow import gpu_meter
 from ...probe.probe import Probe
 from ...shared import meters
+from ...shared.malloc import Malloc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _RECORDED_BYTES_PER_S, _MOST_RECORDED_BYTES = 30 * 2**20, 2**30
 
 class Meters:
     def __init__(self) -> None:
-        self._held_bytes, self._malloc = meters.held_meter(), meters.Malloc()
+        self._held_bytes, self._malloc = meters.held_meter(), Malloc()
 
     def read(self) -> "list[int]":
         gc.collect()
@@ -65,5 +66,5 @@ def record(step: "Callable[[], object]", leak_bytes: int, folder: str) -> "list[
             sleep(max(0.0, started + count * leak_bytes / _RECORDED_BYTES_PER_S - monotonic()))
     finally:
         probe.stop()
-        probe.hooks.remove()
+        probe.withdraw()
     return probe.modules.current_files()

@@ -4,7 +4,7 @@ import importlib
 import operator
 import sys
 
-from ...probe.heap import sizes
+from ...probe.heap import classes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ def pad(
     listed = list(items)
     if not listed:
         raise ValueError("there are no items to pad")
-    tensors = [item for item in listed if sizes.type_module(type(item)).startswith("tensorflow")]
-    if not all(sizes.is_eager_tensor(type(item)) for item in tensors):
+    tensors = [item for item in listed if classes.type_module(type(item)).startswith("tensorflow")]
+    if not all(classes.is_eager_tensor(type(item)) for item in tensors):
         return _pad_in_graph(listed, lengths, value)
     batch = _pad_arrays(listed, lengths, value)
     if not tensors:

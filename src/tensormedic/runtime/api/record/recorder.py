@@ -7,7 +7,7 @@ import traceback
 from tensormedic._errors import UserError
 from tensormedic.runtime.api.record import display
 from tensormedic.runtime.api.record.helper import Helper
-from tensormedic.runtime.probe import notebook
+from tensormedic.runtime.probe import notebook, own_thread
 from tensormedic.runtime.probe.probe import Probe
 from tensormedic.runtime.shared import wire, worker
 from tensormedic.runtime.store import STDERR_FILE, new_folder, redact, sources
@@ -99,7 +99,7 @@ class _Session:
             if notebook.shell():
                 self._probe.note_notebook(rebuilds())
         finally:
-            self._probe.hooks.remove()
+            self._probe.withdraw()
         self._sources.copy(self._probe.modules.current_files())
         is_clean = error is None or (isinstance(error, SystemExit) and not error.code)
         raised = None if is_clean else type(error).__name__
@@ -112,8 +112,9 @@ class _Session:
 
     def leave_to_parent(self) -> None:
         """Takes the probe out of a forked child, which has no thread to close a line sample."""
-        self._probe.investigation.abandon_line_sample()
-        self._probe.hooks.remove()
+        self._probe.leave_behind()
+        own_thread.forget_after_fork()
+        self._probe.withdraw()
 
 
 def _after_fork() -> None:

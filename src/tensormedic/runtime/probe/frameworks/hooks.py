@@ -10,7 +10,7 @@ from .. import frames, taps, usercode
 from ..counters import Counters
 from ..heap.generators import Generators
 from . import framework
-from .lifetimes import Lifetimes
+from .lifetimes import Lifetimes, is_alive_as
 from .tensorflow.datasets import Datasets
 from .tensorflow.exhaustion import Exhaustion
 from .tensorflow.function_traces import Traces
@@ -120,7 +120,7 @@ class Activity:
         self.gpu.context_started(context)
 
     def devices_listed(self, module: object, caller: "FrameType") -> None:
-        config = frames.local_variables(caller).get("session_config")
+        config = frames.own_variables(caller).get("session_config")
         self.gpu_start.configured("listing", config, caller)
 
     def growth_set(self, context: object, caller: "FrameType") -> None:
@@ -145,7 +145,7 @@ class Activity:
     def gradient_taken(self, tape: object, caller: "FrameType") -> None:
         self._step("step:gradient:%d" % caller.f_lineno)
         last, uses = self._tape
-        uses = uses + 1 if last is not None and last() is tape else 1
+        uses = uses + 1 if last is not None and is_alive_as(last, tape) else 1
         self._tape = ref(tape), uses
         if uses >= _MANY_TAPE_USES:
             self.counters.set("tape-uses:" + self.counters.site(caller), uses)
@@ -171,7 +171,7 @@ class Activity:
     def hide_out(self, holder: object, caller: "FrameType") -> None:
         """Remembers, weakly, a framework object that may be the only way to the user's loader."""
         known = self.hidden_roots.get(id(holder))
-        if known is None or known() is not holder:
+        if known is None or not is_alive_as(known, holder):
             if len(self.hidden_roots) >= _MAX_HIDDEN_ROOTS:
                 self.hidden_roots.pop(next(iter(self.hidden_roots)), None)
             self.hidden_roots[id(holder)] = ref(holder)

@@ -1,8 +1,9 @@
 """Counts graphs, ops and models as they are made and as they die, by the line that made them."""
 
-from _weakref import ref
+from _weakref import getweakrefs, ref
 
 from .. import usercode
+from ..handles import holding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
 _SHARED_FUNCTION_GRAPH = "keras_graph"
 
 
+def is_alive_as(reference: "ref[Any]", thing: object) -> bool:
+    """Returns whether a weak reference leads to this object, without taking hold of another."""
+    return any(each is reference for each in getweakrefs(thing))
+
+
 class Lifetimes:
     """Keeps what each object added to the counters, and takes it off when the object dies."""
 
@@ -24,7 +30,7 @@ class Lifetimes:
 
     def knows(self, thing: object) -> bool:
         entry = self._living.get(id(thing))
-        return entry is not None and entry[0]() is thing
+        return entry is not None and is_alive_as(entry[0], thing)
 
     def count(self, thing: object, key: str) -> None:
         if not self.knows(thing):
@@ -36,8 +42,10 @@ class Lifetimes:
 
     def sweep(self) -> None:
         """Takes off the dead. A weak reference's callback could swallow the user's Ctrl-C."""
-        for identity, (reference, _) in self._living.copy().items():
-            if reference() is None and self._living.get(identity, [None])[0] is reference:
+        known = [(identity, entry[0]) for identity, entry in self._living.copy().items()]
+        now = holding([pair[1] for pair in known]).each(ref.__call__).each(id).then(list).read()
+        for (identity, reference), found in zip(known, now):
+            if found != identity and self._living.get(identity, [None])[0] is reference:
                 self._forget(identity)
 
     def _forget(self, identity: int) -> None:

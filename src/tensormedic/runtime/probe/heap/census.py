@@ -1,20 +1,18 @@
 """Takes a walk from all of the user's variables, and records the paths that grow."""
 
-import sys
-
-from .. import frames, notebook, usercode
-from . import sizes
+from .. import frames, usercode
+from . import roots, sizes
 from .walk import Walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import FrameType
-    from typing import Any
+    from typing import Any, Callable
 
     from ...shared.wire import Journal
     from ..frameworks.hooks import Activity
-    from .generators import Generators
+    from .anatomy import Anatomy
     from .nodes import Node
+    from .things import Acquaintances
 
     Measure = tuple[int, int | None, int]  # bytes, length, and the part of the bytes on a GPU
 
@@ -22,8 +20,6 @@ _NOTABLE_BYTES = 32 * 1024
 _LARGE_ARRAY_BYTES = 16 * 1024 * 1024
 _MAX_RECORDED = 40
 _MAX_TRACKED = 400
-# How far below a user's call the arguments of `fit` may lie, under Keras's own wrappers.
-_ENTRY_FRAMES = 3
 
 
 class HolderChange:
@@ -46,10 +42,13 @@ class Census:
         self._previous: "dict[str, Measure] | None" = None
         self._tracked: "set[str]" = set()
         self._slots: "dict[str, int]" = {}
+        self._obstacle = ""
 
-    def take(self, activity: "Activity") -> "tuple[list[HolderChange], list[type]]":
+    def take(
+        self, activity: "Activity", rest: "Callable[[], object]"
+    ) -> "tuple[list[HolderChange], list[Anatomy]]":
         """Returns what grew, the largest first, and the user's classes that were met."""
-        walk = self._walk(activity, rests=True)
+        walk = self._walk(activity, rest)
         current = {node.path: _measure(node) for node in walk.nodes}
         previous = current if self._previous is None else self._previous
         self._previous = current
@@ -74,7 +73,7 @@ class Census:
             "census",
             complete=walk.complete,
             settings=walk.settings if grown else None,
-            holders=[_describe(node, previous.get(node.path)) for node in tracked],
+            holders=[_describe(walk.known, node, previous.get(node.path)) for node in tracked],
             arrays={node.path: int(node.bytes) for node in arrays[:8]},
         )
         growths = [
@@ -83,60 +82,23 @@ class Census:
             if id(node) in lengthened or not node.children
         ]
         walk.release()
-        return growths, walk.loader_classes
+        return growths, [each for each in walk.known.anatomies.values() if each.by_user]
 
     def glance(self, activity: "Activity") -> "list[Node]":
         """Walks from one of the user's threads, and leaves the comparisons as they were."""
-        walk = self._walk(activity, rests=False)
+        walk = self._walk(activity, int)
         walk.release()
         return walk.nodes
 
-    def _walk(self, activity: "Activity", rests: bool) -> Walk:
-        """Walks the longest-lived roots first, so that a path is the same from walk to walk."""
-        walk = Walk(has_gpu=bool(activity.gpu.pools), rests=rests)
-        history: "list[tuple[str, Any]]" = []
-        for name, variables in self._modules.each():
-            prefix = "" if name in ("__main__", "__mp_main__") else name + "."
-            own, kept_by_shell = notebook.split(variables)
-            walk.add_variables(prefix, own)
-            history += kept_by_shell
-        threads = frames.running()
-        _walk_stack(walk, threads.pop(self._main_thread, None), activity.generators)
-        for frame in activity.generators.frames():
-            _walk_frame(walk, frame)
-        walk.add_library_objects([root() for root in list(activity.hidden_roots.values())])
-        while threads:
-            _walk_stack(walk, threads.popitem()[1], activity.generators)
-        figures = usercode.namespace(sys.modules.get("matplotlib._pylab_helpers")).get("Gcf")
-        if figures is not None:
-            walk.add_variables("pyplot.", [("figures", figures.figs)])
-        if walk.complete:  # or else the user's variables may hold the same
-            walk.add_variables("", history)
+    def _walk(self, activity: "Activity", rest: "Callable[[], object]") -> Walk:
+        walk = Walk(bool(activity.gpu.pools), rest)
+        roots.add_all(walk, self._modules, self._main_thread, activity)
         walk.finish()
+        obstacle = frames.why_unreadable()
+        if obstacle not in ("", self._obstacle):
+            self._obstacle = obstacle
+            self._journal.add("gap", what="the variables of functions (%s)" % obstacle)
         return walk
-
-
-def _walk_stack(walk: Walk, innermost: "FrameType | None", generators: "Generators") -> None:
-    library_depth = _ENTRY_FRAMES
-    stack = frames.outermost_first(innermost)
-    if frames.is_being_debugged(stack):
-        return
-    for frame in stack:
-        owner = usercode.owner(frame.f_code.co_filename)
-        if owner == "tensormedic":
-            continue
-        if not owner:
-            library_depth = 0
-            generators.note(frame)
-            _walk_frame(walk, frame)
-        elif library_depth < _ENTRY_FRAMES or frame.f_code.co_name in ("run", "worker"):
-            library_depth += 1
-            walk.add_library_objects(list(frames.local_variables(frame).values()))
-
-
-def _walk_frame(walk: Walk, frame: "FrameType") -> None:
-    variables = list(frames.local_variables(frame).items())
-    walk.add_variables(frame.f_code.co_name + ".<locals>.", variables)
 
 
 def _measure(node: "Node") -> "Measure":
@@ -161,18 +123,20 @@ def _has_ancestor(node: "Node", identities: "set[int]") -> bool:
     return parent is not None
 
 
-def _describe(node: "Node", before: "Measure | None") -> "dict[str, Any]":
+def _describe(known: "Acquaintances", node: "Node", before: "Measure | None") -> "dict[str, Any]":
     size, length, gpu_bytes = _measure(node)
     parent = node.parent
     fields = {
         "path": node.path,
         "parent": parent.path if parent is not None else None,
+        "parent_type": parent.type if parent is not None else None,
+        "containers": round(node.containers) if node.containers > 1.5 else None,
         "type": node.type,
         "payload_bytes": int(node.payload),
         "gpu_bytes": gpu_bytes,
         "bound": node.bound,
         "limits": parent.limits if parent is not None else None,
-        "item": sizes.summary(node.item) if node.item is not None else None,
+        "item": sizes.summary(known, node.item) if node.item is not None else None,
         "native": node.native,
         "models": node.models,
         "views": node.views,

@@ -2,7 +2,10 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable
+    from typing import Callable
+
+    from ..handles import Handle
+    from .things import Thing
 
 
 class Tensors:
@@ -36,14 +39,15 @@ class Node:
         self.gpu_bytes = 0.0  # the part of `bytes` that is not in RAM
         self.tensors = Tensors()
         self.length: "float | None" = None
+        self.containers = 0.0  # how many of them `length` is the sum over
         self.type = ""
         self.bound: "int | None" = None
         self.slots = 0
         self.limits: "dict[str, int]" = {}
-        self.item: "Any" = None
+        self.item: "Thing | None" = None
         self.native = ""
         self.models = False
         self.views = False
         self.is_one_of_many = False
         self.largest_array = 0
-        self.watched: "list[tuple[Any, Any]]" = []
+        self.watched: "list[Handle]" = []  # each leads to a length

@@ -1,144 +1,133 @@
-"""Sizes and names of objects, found without running any of the user's code.
-
-`len`, `getattr`, `isinstance` and `sys.getsizeof` all can run it, so this module dispatches on
-`type(x)` and calls the slots of base types.
-"""
+"""The sizes, shapes and dtypes of arrays, tensors and other objects."""
 
 import sys
-from _collections import deque  # type: ignore[import-not-found]
 
-from ...shared.terms import FRAMEWORKS, tensor_bytes
-from .. import usercode
+from ...shared.terms import tensor_bytes
+from ..frameworks import framework
+from ..handles import recipe, together
+from . import containers, parts
+from .anatomy import ARRAY, BUFFER, SCALAR, TENSOR
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
+    from ..handles import Handle
+    from .things import Acquaintances, Thing
+
     Layout = tuple[list[int | None] | None, str]  # shape and dtype
 
-mro: "Callable[[type], tuple[type, ...]]" = type.__dict__["__mro__"].__get__
-class_dict: "Callable[[type], dict[str, Any]]" = type.__dict__["__dict__"].__get__
-type_name: "Callable[[type], str]" = type.__dict__["__name__"].__get__
-CONTAINERS: "tuple[Any, ...]" = (list, dict, tuple, set, frozenset, deque)
-
-_module_name = type.__dict__["__module__"].__get__
-_MethodDescriptor = type(str.join)
 # An eager tensor's handle, shape and aligned buffer, whatever it holds.
 TENSOR_OVERHEAD_BYTES = 400
-_MAX_LABEL = 32
+_MAX_VIEWS = 16
+_array_readers: "dict[type, Callable[[Handle], Handle]]" = {}
 
 
-def type_module(cls: type) -> str:
-    try:
-        name = _module_name(cls)
-    except AttributeError:
-        return ""
-    return name if type(name) is str else ""
-
-
-def type_owner(cls: type) -> str:
-    """Returns the library that defines a class, or "" for the user's own."""
-    module = type_module(cls)
-    package = module.partition(".")[0]
-    if package in FRAMEWORKS:
-        return package
-    return usercode.module_owner(sys.modules.get(module))
-
-
-def class_attribute(cls: type, name: str) -> "Any":
-    for base in mro(cls):
-        if name in class_dict(base):
-            return class_dict(base)[name]
-    return None
-
-
-def base_named(cls: type, package: str, *names: str) -> "Any":
-    """Returns the class's ancestor from a library, without importing that library."""
-    for base in mro(cls):
-        if type_name(base) in names and type_module(base).startswith(package):
-            return base
-    return None
-
-
-def is_eager_tensor(cls: type) -> bool:
-    return base_named(cls, "tensorflow", "_EagerTensorBase") is not None
-
-
-def is_model(cls: type) -> bool:
-    return any(base_named(cls, package, "Model") for package in FRAMEWORKS)
-
-
-def layout(value: "Any") -> "Layout | None":
+def layout(thing: "Thing") -> "Layout | None":
     """Returns the shape and dtype of an array, a NumPy scalar or a tensor, and else None."""
-    cls = type(value)
-    array = base_named(cls, "numpy", "ndarray", "generic")
-    if array is not None:
-        return list(array.shape.__get__(value)), str(array.dtype.__get__(value).name)
-    spec = base_named(cls, "tensorflow", "TensorSpec")
-    if spec is not None or is_eager_tensor(cls):
-        shape = value.shape
-        return None if shape.ndims is None else shape.as_list(), str(value.dtype.name)
+    anatomy, base = thing.anatomy, thing.anatomy.base
+    if anatomy.kind == TENSOR:
+        shape = anatomy.read(thing.handle, "_shape_tuple")
+        number = anatomy.read(thing.handle, "_datatype_enum")
+        name = framework.names_in("framework.dtypes").get("_TYPE_TO_STRING", {}).get(number)
+        return None if shape is None or name is None else (list(shape), name)
+    if anatomy.kind in (ARRAY, SCALAR) and base is not None:
+        shape, dtype = (thing.handle.then(each.__get__).get() for each in (base.shape, base.dtype))
+        return None if shape is None or dtype is None else (list(shape), str(dtype.name))
     return None
 
 
-def eager_tensor_bytes(tensor: "Any") -> "int | None":
-    size = tensor_bytes(list(tensor._shape_tuple()), tensor.dtype.name)
+def eager_tensor_bytes(tensor: "Thing") -> "int | None":
+    found = layout(tensor)
+    size = found and tensor_bytes(*found)
     return None if size is None else size + TENSOR_OVERHEAD_BYTES
 
 
-def is_on_gpu(tensor: "Any") -> bool:
-    return ":GPU:" in getattr(tensor, "backing_device", "")
+def is_on_gpu(tensor: "Thing") -> bool:
+    return ":GPU:" in (tensor.anatomy.read(tensor.handle, "backing_device") or "")
 
 
-def is_variable_on_gpu(fields: "dict[str, Any]") -> bool:
+def is_variable_on_gpu(known: "Acquaintances", variable: "Thing") -> bool:
     """Returns whether a variable's values are on the GPU. Its handle is always on the host."""
-    handle: "Any" = fields.get("_handle")
-    return is_eager_tensor(type(handle)) and ":GPU:" in handle.device
+    field = parts.field(variable, "_handle")
+    resource = known.meet(field) if field else None
+    if resource is None or resource.anatomy.kind != TENSOR:
+        return False
+    return ":GPU:" in (resource.anatomy.read(resource.handle, "device") or "")
 
 
-def variable_bytes(fields: "dict[str, Any]") -> "int | None":
-    shape, dtype = fields.get("_shape"), fields.get("_dtype")
+def variable_layout(variable: "Thing") -> "Layout | None":
+    # TensorFlow's shapes and dtypes are values, which own nothing.
+    fields = [parts.field(variable, name) for name in ("_shape", "_dtype")]
+    shape, dtype = (field.get() if field else None for field in fields)
     if shape is None or dtype is None or shape.ndims is None:
         return None
-    return tensor_bytes(shape.as_list(), dtype.name)
+    return shape.as_list(), dtype.name
 
 
-def variable_summary(fields: "dict[str, Any]") -> str:
-    return "%s variable %s" % (fields["_dtype"].name, tuple(fields["_shape"].as_list()))
+def variable_summary(variable: "Thing") -> str:
+    shape, dtype = variable_layout(variable) or ((), "")
+    return "%s variable %s" % (dtype, tuple(shape or ()))
 
 
-def shallow_sizer(cls: type) -> "Callable[[Any], int]":
-    """Returns the nearest `__sizeof__` that is written in C."""
-    for base in mro(cls):
-        method = class_dict(base).get("__sizeof__")
-        if type(method) is _MethodDescriptor:
-            return method  # type: ignore[return-value]
-    return object.__sizeof__
+def array_sizes(array: "Thing") -> "tuple[int, int, bool]":
+    """Returns the bytes that an array shows, those that it owns, and whether it is a view."""
+    base = array.anatomy.base
+    if base not in _array_readers:
+        steps = base.nbytes.__get__, base.__sizeof__
+        _array_readers[base] = recipe(
+            lambda it: together(*map(it.then, steps), it.then(base.base.__get__).then(id))
+        )
+    shown, own, owner = _array_readers[base](array.handle).read()
+    return shown, own, owner != id(None)
 
 
-def container_base(cls: type) -> "Any":
-    for base in CONTAINERS:
-        if issubclass(cls, base):
-            return base
-    return None
+def buffer_owner(known: "Acquaintances", array: "Thing") -> "Thing":
+    """Returns the object whose memory an array uses. A view of two numbers pins all of it."""
+    for _ in range(_MAX_VIEWS):
+        base = known.meet(array.handle.then(array.anatomy.base.base.__get__))
+        if base is not None and base.anatomy.name == "DummyArray":  # made by as_strided
+            field = parts.field(base, "base")
+            base = known.meet(field) if field else None
+        if base is None:
+            return array
+        if base.anatomy.kind != ARRAY:
+            is_known = base.anatomy.kind == BUFFER or base.anatomy.name in ("mmap", "memoryview")
+            return base if is_known else array
+        array = base
+    return array
 
 
-def key_label(key: object) -> "str | None":
-    """Returns a dict key if it reads as a name. Other keys are data, and may be secrets."""
-    if type(key) is not str or not 0 < len(key) <= _MAX_LABEL:
-        return None
-    plain = all(character.isalnum() or character in "_-/. " for character in key)
-    return key if plain and sum(map(str.isdigit, key)) <= 4 else None
+def own_bytes(thing: "Thing") -> int:
+    """Returns an object's size without the objects that it refers to."""
+    anatomy, handle = thing.anatomy, thing.handle
+    if anatomy.kind == TENSOR:
+        return eager_tensor_bytes(thing) or 0
+    if anatomy.variable:
+        found = variable_layout(thing)
+        return (found and tensor_bytes(*found)) or 0
+    if anatomy.name == "ImagingCore":  # Pillow's pixels
+        width, height = anatomy.read(handle, "size") or (0, 0)
+        return int(width * height * (4 if anatomy.read(handle, "bands") != 1 else 1))
+    if anatomy.name.startswith("c_") and "_ctypes" in sys.modules:
+        return handle.then(sys.modules["_ctypes"].sizeof).get() or 0
+    size: int = handle.then(anatomy.sizer).get() or 0
+    if anatomy.stream is not None:  # a StringIO's own figure leaves out its text
+        return max(size, handle.then(anatomy.stream.tell).get() or 0)
+    return size
 
 
-def summary(value: "Any", depth: int = 0) -> str:
+def summary(known: "Acquaintances", thing: "Thing", depth: int = 0) -> str:
     """Says what an item is, such as "float32 array (16, 48, 3)", and never what it holds."""
-    cls = type(value)
-    found = layout(value)
+    anatomy, found = thing.anatomy, layout(thing)
     if found is not None:
-        noun = "tensor" if is_eager_tensor(cls) else "array"
+        noun = "tensor" if anatomy.kind == TENSOR else "array"
         return "%s %s %s" % (found[1], noun, tuple(found[0] or ()))
-    if (cls is tuple or cls is list) and depth == 0 and value:
-        parts = [summary(item, 1) for item in value[:3]] + ["..."] * (len(value) > 3)
-        return "%s of %s" % (cls.__name__, ", ".join(parts))
-    return type_name(cls)
+    base: "Any" = anatomy.builtin
+    is_opened = depth == 0 and (base is tuple or base is list)
+    length = thing.handle.then(base.__len__).get() if is_opened else 0
+    if not length:
+        return anatomy.name
+    items = containers.at(known, thing.handle, base, list(range(min(length, 3))))
+    described = [summary(known, item, 1) for item in items] + ["..."] * (length > 3)
+    return "%s of %s" % (anatomy.name, ", ".join(described))

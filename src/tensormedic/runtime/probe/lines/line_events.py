@@ -7,9 +7,13 @@ thread's write to a closure variable. The C-level slot has neither fault.
 """
 
 import sys
+from _functools import partial  # type: ignore[import-not-found]
+from _thread import get_ident
+from _weakref import ref
+from itertools import repeat, starmap
 
 from ...shared.meters import ctypes
-from .. import frames, taps, usercode
+from .. import faults, fields, frames, stand_ins, taps, usercode
 from ..usercode import known_library
 
 TYPE_CHECKING = False
@@ -18,13 +22,15 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..frameworks.hooks import Activity
+    from ..heap.anatomy import Anatomy
     from .line_sample import LineSample
 
 _LOADER_METHODS = ("__getitem__", "__next__", "__call__")
-_CO_GENERATOR = 0x20
 _CAN_MUTE_LINES = sys.version_info >= (3, 7)
 # CPython keeps only the address of a pending call's argument, for as long as the call waits.
 _KEPT_FOR_PENDING_CALLS: "list[object]" = []
+# By thread and frame, until the next event. If it is an exception, they may be closing.
+_entered_generators: "set[tuple[int, int]]" = set()
 
 
 class Unavailable(Exception):
@@ -39,7 +45,7 @@ class Monitoring:
         self._tool = -1
         self._codes: "dict[int, CodeType]" = {}
 
-    def start(self, sample: "LineSample", activity: "Activity", loaders: "list[type]") -> None:
+    def start(self, sample: "LineSample", activity: "Activity", loaders: "list[Anatomy]") -> None:
         api, events = self._api, self._api.events
         free = [tool for tool in (4, 3) if api.get_tool(tool) is None]  # the unreserved ids
         if not free:
@@ -49,8 +55,8 @@ class Monitoring:
         api.use_tool_id(self._tool, "tensormedic")
         for event, callback in self._callbacks():
             api.register_callback(self._tool, event, callback)
-        for innermost in frames.running().values():
-            frame = usercode.nearest(innermost)
+        for thread in frames.threads():
+            frame = usercode.nearest(frames.innermost(thread))
             while frame is not None:
                 self._watch(frame.f_code)
                 frame = usercode.nearest(frame.f_back)
@@ -58,13 +64,15 @@ class Monitoring:
 
     def stop(self) -> None:
         api = self._api
+        if self._tool < 0 or api.get_tool(self._tool) is None:
+            return
         api.set_events(self._tool, 0)
         for event, _ in self._callbacks():
             api.register_callback(self._tool, event, None)
         while self._codes:
             api.set_local_events(self._tool, self._codes.popitem()[1], 0)
         api.free_tool_id(self._tool)
-        del self._sample
+        self._tool = -1
 
     def _callbacks(self) -> "list[tuple[int, Any]]":
         events = self._api.events
@@ -87,21 +95,23 @@ class Monitoring:
         try:
             if not usercode.owner(code.co_filename):
                 self._watch(code)
+                if frames.is_generator(code):  # to close one is another event
+                    self._sample.resumed(sys._getframe(1))
             self._sample.entered(sys._getframe(1))
-        except Exception:  # the line sample closed under this thread
-            return
+        except Exception as error:
+            faults.raise_if_foreign(error)
 
     def _line(self, code: "CodeType", line: int) -> None:
         try:
             self._sample.line(sys._getframe(1))
-        except Exception:
-            return
+        except Exception as error:
+            faults.raise_if_foreign(error)
 
     def _left(self, code: "CodeType", offset: int, value: object) -> None:
         try:
             self._sample.left(sys._getframe(1))
-        except Exception:
-            return
+        except Exception as error:
+            faults.raise_if_foreign(error)
 
 
 class TraceSlot:
@@ -116,38 +126,37 @@ class TraceSlot:
 
     def __init__(self) -> None:
         self._sample: "LineSample | None" = None
-        self._tapped: "list[tuple[type, str, taps.Tap]]" = []
+        self._tapped: "list[tuple[ref[type], str, ref[taps.Tap]]]" = []
         self._activity: "Activity | None" = None
         self._set_trace: "Any" = None
 
     def _bind(self) -> None:
-        if ctypes is None or not hasattr(ctypes.pythonapi, "PyEval_SetTrace"):
+        if not fields.AVAILABLE:
             raise Unavailable("this Python does not expose its C interface through ctypes")
         api, pointer = ctypes.pythonapi, ctypes.c_void_p
-        # Prototypes of our own, since the attributes of `pythonapi` are shared with the program.
-        prototype = ctypes.PYFUNCTYPE
-        self._set_trace = prototype(None, pointer, ctypes.py_object)(("PyEval_SetTrace", api))
-        self._in_main_thread = prototype(ctypes.c_int, pointer, pointer)(("Py_AddPendingCall", api))
+        self._set_trace = fields.c_function("PyEval_SetTrace", None, pointer, ctypes.py_object)
+        self._in_main_thread = fields.c_function("Py_AddPendingCall", ctypes.c_int, *[pointer] * 2)
         self._compare = ctypes.cast(api.PyObject_RichCompareBool, pointer)
         self._is_true = ctypes.cast(api.PyObject_IsTrue, pointer)
         self._arm_request = _Truth(self.arm)
         _KEPT_FOR_PENDING_CALLS.append(self._arm_request)
+        stand_ins.hidden_tracers[id(self)] = None
 
-    def start(self, sample: "LineSample", activity: "Activity", loaders: "list[type]") -> None:
+    def start(self, sample: "LineSample", activity: "Activity", loaders: "list[Anatomy]") -> None:
         if self._set_trace is None:
             self._bind()
         self._sample, self._activity = sample, activity
         self._in_main_thread(self._is_true, id(self._arm_request))
         # Other threads arm themselves as they pass a queue, a py_function or a loader's method.
         activity.on_framework_thread = self.arm
-        doors = [(cls, name) for cls in loaders for name in _LOADER_METHODS]
+        doors = [(each.cls, name) for each in loaders for name in _LOADER_METHODS]
         condition = getattr(sys.modules.get("threading"), "Condition", None)
         if isinstance(condition, type):
-            doors.append((condition, "notify"))
+            doors.append((ref(condition), "notify"))
         for cls, name in doors:
-            tap = taps.install(cls, name, lambda *_: self.arm())
+            tap = taps.install(cls() or object, name, lambda *_: self.arm())
             if tap is not None:
-                self._tapped.append((cls, name, tap))
+                self._tapped.append((cls, name, ref(tap)))
 
     def stop(self) -> None:
         """Ends the events. Each thread then empties its own slot at its next one."""
@@ -155,16 +164,18 @@ class TraceSlot:
         if self._activity is not None:
             self._activity.on_framework_thread = None
         while self._tapped:
-            taps.remove(*self._tapped.pop())
+            reference, name, tap = self._tapped.pop()
+            taps.remove(reference() or object, name, tap())
 
     def arm(self) -> None:
-        sample, tracer = self._sample, sys.gettrace()
+        sample, tracer = self._sample, stand_ins.real_gettrace()
         if sample is None:
             return
         if tracer is None:
+            _entered_generators.clear()
             self._set_trace(self._compare, self)
         elif tracer is not self:
-            sample.obstacle = "a debugger or coverage holds them, and hides local variables too"
+            sample.obstacle = "a debugger or coverage holds them"
 
     def __lt__(self, frame: "FrameType") -> bool:
         try:
@@ -173,17 +184,25 @@ class TraceSlot:
             else:
                 code, caller = frame.f_code, frame.f_back
                 library = known_library(code.co_filename) or usercode.owner(code.co_filename)
-                if library and _CAN_MUTE_LINES and not code.co_flags & _CO_GENERATOR:
+                if library and _CAN_MUTE_LINES and not frames.is_generator(code):
                     frame.f_trace_lines = False
+                if not library and frames.is_generator(code):
+                    _entered_generators.add((get_ident(), id(frame)))
                 # Nearly every call is from a library to a library.
                 if not (library and caller and known_library(caller.f_code.co_filename)):
                     self._sample.entered(frame)
-        except Exception:  # it would surface in the user's code
-            return False
+        except Exception as error:  # it would surface in the user's code
+            faults.raise_if_foreign(error)
         return False
 
-    def __le__(self, frame: "FrameType") -> bool:
-        return False
+    # In C, since a `for` loop clears any exception that is raised as its end is reported.
+    __le__ = staticmethod(partial(next, starmap(_entered_generators.clear, repeat(()))))
+
+    def _confirm_resumed(self, sample: "LineSample", frame: "FrameType") -> None:
+        entry = get_ident(), id(frame)
+        if entry in _entered_generators:
+            _entered_generators.discard(entry)
+            sample.resumed(frame)
 
     def __eq__(self, frame: "Any") -> bool:
         try:
@@ -192,22 +211,24 @@ class TraceSlot:
                 if self._sample is None:
                     sys.settrace(None)
                 else:
+                    self._confirm_resumed(self._sample, frame)
                     self._sample.line(frame)
-        except Exception:
-            return False
+        except Exception as error:
+            faults.raise_if_foreign(error)
         return False
 
     def __ne__(self, frame: "Any") -> bool:
         try:
             file = frame.f_code.co_filename
             if not known_library(file) and self._sample is not None and not usercode.owner(file):
+                self._confirm_resumed(self._sample, frame)
                 self._sample.left(frame)
-        except Exception:
-            return False
+        except Exception as error:
+            faults.raise_if_foreign(error)
         return False
 
     def __call__(self, frame: "FrameType", event: str, argument: object) -> None:
-        """Takes itself out, if the program put it back with `sys.settrace(sys.gettrace())`."""
+        """Takes itself out, if a program that saw past the stand-in has put it back."""
         sys.settrace(None)
 
     __hash__ = object.__hash__
@@ -222,8 +243,8 @@ class _Truth:
     def __bool__(self) -> bool:
         try:
             self._function()
-        except Exception:
-            return False
+        except Exception as error:
+            faults.raise_if_foreign(error)
         return False
 
 

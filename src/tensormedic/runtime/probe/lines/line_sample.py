@@ -2,21 +2,25 @@
 
 import sys
 from _thread import get_ident
-from itertools import islice
 from time import perf_counter
 
 from ...shared.terms import FRAMEWORKS
 from .. import frames, usercode
-from ..heap import sizes
+from ..handles import holding
+from ..heap import containers, sizes
+from ..heap.cycles import Scope
+from ..heap.things import Acquaintances
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
     from typing import Any, Callable
 
+    from ..handles import Handle
     from ..heap.census import HolderChange
     from ..heap.cycles import Suspects
     from ..heap.generators import Generators
+    from ..heap.things import Edges, Thing
     from ..usercode import Place
 
 # Past this much time in its own callbacks, a line sample only waits to be closed.
@@ -43,9 +47,9 @@ class _Line:
         self.shapes: "set[int]" = set()
         self.shape_samples = 0
 
-    def note_shapes(self, values: "list[Any]") -> None:
+    def note_shapes(self, known: Acquaintances, variables: "Edges") -> None:
         self.shape_samples += 1
-        self.shapes.add(hash(tuple(_shapes(values, 0))))
+        self.shapes.add(hash(tuple(_shapes(known, [value for _, value in variables], 0))))
 
 
 class LineSample:
@@ -61,6 +65,7 @@ class LineSample:
         self.obstacle = ""
         self.cost_s = 0.0
         self._meter = meter
+        self._known = Acquaintances()
         self._suspects = suspects
         self._generators = generators
         self._watched = {growth.path: growth.watched for growth in growths if growth.watched}
@@ -95,22 +100,38 @@ class LineSample:
         if line is not None and library != "tensormedic" and not rewritten:
             line.calls.add(library)
             if library in FRAMEWORKS and line.shape_samples < _MAX_SHAPE_SAMPLES:
-                line.note_shapes(list(frames.local_variables(frame).values()))
+                started = perf_counter()
+                line.note_shapes(self._known, self._variables(frame))
+                self.cost_s += perf_counter() - started
+
+    def resumed(self, frame: "FrameType") -> None:
+        """Takes in a generator of the user's that has been asked for its next item."""
+        if not self.spent:
+            self._generators.note(frame)
 
     def left(self, frame: "FrameType") -> None:
         if self.spent:
             return
         self._move_to(usercode.nearest(frame.f_back))
-        self._generators.note(frame)
-        function = usercode.definition(frame.f_code)
+        code = frame.f_code
+        suspended = self._generators.variables_of(holding(frame), code)
+        function = usercode.definition(code)
         self._returns[function] = count = self._returns.get(function, 0) + 1
         if count <= _MAX_RETURN_SAMPLES:
-            started = perf_counter()
-            values = list(frames.local_variables(frame).values())
-            self._suspects.offer(values, function, frame)
+            started, known = perf_counter(), self._known
+            # A handle that is kept must not hold this frame.
+            variables = known.meet_named(suspended) if suspended else self._variables(frame)
+            own = [pair for pair in variables if pair[0] not in code.co_freevars]
+            if suspended or not frames.is_generator(code):
+                scope = Scope(own, code.co_cellvars, id(frame))
+                self._suspects.offer(known, scope, function, returns=not suspended)
             if frame.f_back is None or usercode.owner(frame.f_back.f_code.co_filename):
-                self._line_at(frame).note_shapes(values)  # a loader, handing a batch to a library
+                # A loader, handing a batch to a library.
+                self._line_at(frame).note_shapes(known, variables)
             self.cost_s += perf_counter() - started
+
+    def _variables(self, frame: "FrameType") -> "Edges":
+        return self._known.meet_named(frames.variables(holding(frame), frame.f_code))
 
     def _line_at(self, frame: "FrameType") -> _Line:
         key = frame.f_code.co_filename, frame.f_lineno
@@ -128,6 +149,8 @@ class LineSample:
         # Lengths come first: reading the meter may let another thread run.
         for path, watched in self._watched.items():
             length = _length(watched)
+            if length is None:  # its function is not running
+                continue
             if length > self._lengths[path]:
                 ended.adds[path] = ended.adds.get(path, 0) + 1
             self._lengths[path] = length
@@ -144,22 +167,12 @@ class LineSample:
         self.cost_s += perf_counter() - started
         return line
 
-    def release_abandoned(self) -> None:
-        """Lets go of a watched container that the program has dropped."""
-        # Two references are the watch list's and the argument's.
-        self._watched = {
-            path: watched
-            for path, watched in self._watched.items()
-            if all(sys.getrefcount(pair[1]) > 2 for pair in watched)
-        }
-
     def additions(self) -> "dict[str, int]":
         """Returns how often each watched holder was seen to grow."""
         lines = set(self._lines.values())
         return {path: sum(line.adds.get(path, 0) for line in lines) for path in self._lengths}
 
     def close(self) -> "dict[str, object]":
-        self._watched = {}
         lines = list({*self._lines.values(), self._outside})
         lines.sort(key=lambda line: (not line.adds, len(line.shapes) < 4, -abs(line.net)))
         return {
@@ -183,21 +196,20 @@ class LineSample:
         }
 
 
-def _length(watched: "list[tuple[Any, Any]]") -> int:
-    total = 0
-    for measure, container in watched:
-        total += measure(container)
-    return total
+def _length(watched: "list[Handle]") -> "int | None":
+    lengths = [length for length in [each.get() for each in watched] if length is not None]
+    return sum(lengths) if lengths else None
 
 
-def _shapes(values: "list[Any]", depth: int) -> "list[object]":
+def _shapes(known: Acquaintances, values: "list[Thing]", depth: int) -> "list[object]":
     shapes: "list[object]" = []
     for value in values[:16]:
-        cls = type(value)
-        if cls is list or cls is tuple or cls is dict:
+        base: "Any" = value.anatomy.builtin
+        if base is list or base is tuple or base is dict:
             if depth < _TENSOR_SEARCH_DEPTH:
-                items = islice(value.values() if cls is dict else value, 8)
-                shapes += _shapes(list(items), depth + 1)
+                length = min(8, value.handle.then(base.__len__).get() or 0)
+                items = containers.sample(known, value.handle, base, length, length or 1)
+                shapes += _shapes(known, items, depth + 1)
         else:
             layout = sizes.layout(value)
             if layout is not None:

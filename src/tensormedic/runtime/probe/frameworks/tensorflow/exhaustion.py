@@ -2,7 +2,7 @@
 
 from time import perf_counter
 
-from ... import usercode
+from ... import faults, usercode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +62,8 @@ def _where_built(op: "Any") -> "list[usercode.Place]":
     """Returns the user's lines that added a graph's op, innermost first."""
     try:
         rows = [tuple(frame)[:3] for frame in op.traceback]
-    except Exception:  # an eager op has none
+    except Exception as error:  # an eager op has none
+        faults.raise_if_foreign(error)
         return []
     return [(usercode.absolute(f), n, name) for f, n, name in rows[::-1] if not usercode.owner(f)]
 

@@ -3,7 +3,9 @@
 from types import FunctionType, MethodType
 
 from ... import frames, usercode
-from ...heap import sizes
+from ...handles import holding
+from ...heap import classes, containers, sizes
+from ...heap.things import Acquaintances
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ class Traces:
         entry = _traced_call(caller)
         if entry is None:
             return
-        variables = frames.local_variables(entry)
+        variables = frames.own_variables(entry)
         function = variables.get("self")
         if function is None:
             return
@@ -102,7 +104,7 @@ def _python_function(function: object) -> "tuple[FunctionType | None, bool]":
         elif type(function).__name__ == "partial":
             function = function.func  # type: ignore[attr-defined]
         else:
-            function, is_method = sizes.class_attribute(type(function), "__call__"), True
+            function, is_method = classes.class_attribute(type(function), "__call__"), True
     return None, False
 
 
@@ -119,11 +121,18 @@ def _arguments(
     return described
 
 
+def _layout(value: "Any") -> "sizes.Layout | None":
+    if classes.base_named(type(value), "tensorflow", "TensorSpec") is not None:
+        return None if value.shape.ndims is None else value.shape.as_list(), str(value.dtype.name)
+    thing = Acquaintances().meet(holding(value))
+    return sizes.layout(thing) if thing else None
+
+
 def _describe(value: "Any", depth: int) -> "dict[str, object]":
     """Describes what TensorFlow tells traces apart by. Strings are recorded as hashes only."""
     cls = type(value)
-    type_name = sizes.type_name(cls)
-    layout = sizes.layout(value)
+    type_name = classes.type_name(cls)
+    layout = _layout(value)
     if layout is not None:
         return {"is": "tensor", "shape": layout[0], "dtype": layout[1]}
     if value is None or cls is bool or cls is int or cls is float:
@@ -136,6 +145,8 @@ def _describe(value: "Any", depth: int) -> "dict[str, object]":
         return {"is": base.__name__, "length": base.__len__(value), "items": items}
     if depth < _MAX_DEPTH and issubclass(cls, dict):
         pairs = list(dict.items(value))[:_MAX_ITEMS]
-        items = [dict(_describe(v, depth + 1), name=sizes.key_label(k) or "?") for k, v in pairs]
+        items = [
+            dict(_describe(v, depth + 1), name=containers.key_label(k) or "?") for k, v in pairs
+        ]
         return {"is": "dict", "length": dict.__len__(value), "items": items}
     return {"is": "object", "type": type_name, "identity": id(value)}

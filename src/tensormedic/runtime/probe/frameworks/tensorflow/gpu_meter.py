@@ -5,6 +5,7 @@ import stat
 
 from ....shared import cuda, wire
 from ....shared.nvml import Nvml
+from ... import faults
 from .. import framework
 
 TYPE_CHECKING = False
@@ -22,7 +23,8 @@ _MAX_SESSIONS_ASKED = 3
 def _stderr_pipe() -> "str | None":
     try:
         found = os.fstat(2)
-    except OSError:
+    except OSError as error:
+        faults.raise_if_foreign(error)
         return None
     return "%d:%d" % (found.st_dev, found.st_ino) if stat.S_ISFIFO(found.st_mode) else None
 
@@ -90,7 +92,8 @@ class GpuMeter:
             return None
         try:
             return [read(index) for index in range(len(self.pools))]
-        except Exception:  # an allocator that keeps no statistics
+        except Exception as error:  # an allocator that keeps no statistics
+            faults.raise_if_foreign(error)
             self._read_device = None
             return None
 
@@ -144,7 +147,8 @@ def in_use_by_eager_context() -> "int | None":
     read = _reader(context) if context is not None and context.num_gpus() else None
     try:
         return read and sum(read(index)[0] for index in range(context.num_gpus()))
-    except Exception:  # an allocator that keeps no statistics
+    except Exception as error:  # an allocator that keeps no statistics
+        faults.raise_if_foreign(error)
         return None
 
 

@@ -51,7 +51,7 @@ class GpuStart:
             self._requested(self._early_request)
 
     def session_created(self, caller: "FrameType") -> None:
-        arguments = frames.local_variables(caller)
+        arguments = frames.own_variables(caller)
         if "config" not in arguments or arguments.get("target"):  # unreadable, or a remote one
             return
         config = arguments["config"]
@@ -60,7 +60,7 @@ class GpuStart:
         self.configured("session", config, caller)
 
     def growth_set(self, caller: "FrameType") -> None:
-        if frames.local_variables(caller).get("enable") is True:
+        if frames.own_variables(caller).get("enable") is True:
             self._early_request = usercode.stack(caller)
             self._requested(self._early_request)
 

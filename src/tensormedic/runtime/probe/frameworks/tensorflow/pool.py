@@ -8,7 +8,7 @@ import os
 import sys
 
 from ... import taps
-from ...heap import sizes
+from ...heap import classes
 from .. import framework
 
 TYPE_CHECKING = False
@@ -112,7 +112,7 @@ class Governor:
         plain = vars(cls)["__init__"]
         position = _parameters(plain).index("config") - 1
         # Given none, a session takes the eager context's configuration where there is one.
-        is_session = sizes.type_name(cls) == "BaseSession"
+        is_session = classes.type_name(cls) == "BaseSession"
 
         def __init__(instance: object, *args: "Any", **kwargs: "Any") -> None:
             config = args[position] if len(args) > position else kwargs.get("config")

@@ -1,0 +1,21 @@
+"""Makes the probe of this process, if it has one, look closely all the time."""
+
+import itertools
+import sys
+
+_PROBE = "_tensormedic_inside.probe."
+
+if _PROBE + "probe" in sys.modules:
+    probe, looks = (sys.modules[_PROBE + name] for name in ("probe", "investigation"))
+    every_third = itertools.cycle([False, False, True])
+    for module, name, value in [
+        (probe, "_FIRST_INTERVAL_S", 0.001),
+        (probe, "_LAST_INTERVAL_S", 0.001),
+        (looks, "_MIN_LINE_SAMPLE_S", 0.02),
+        (looks, "_MAX_LINE_SAMPLE_S", 0.02),
+        (looks, "_AGED_S", 0.01),
+        (looks.Investigation, "_census_is_due", lambda *_: True),
+        (looks.Investigation, "_wants_general_line_sample", lambda *_: next(every_third)),
+    ]:
+        assert hasattr(module, name), name
+        setattr(module, name, value)
