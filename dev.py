@@ -28,7 +28,7 @@ LINTERS = [
 PYTEST = ["pytest", "--numprocesses=logical", "--dist=worksteal"]
 BUILD_ENVS = ["python", "scripts/build_envs.py"]
 OLDEST = "tf13"  # TensorFlow 1.3 on Python 3.6
-MATRIX = [OLDEST, "tf115", "tf23", "tf215", "tf222py313"]
+MATRIX = [OLDEST, "tf115", "tf23", "tf215", "tf222py313", "tf222system"]
 # Without these, `platforms` would skip tests and still pass.
 PLATFORM_PROGRAMS = ["cc", "chromium", "micromamba", "wine"]
 

@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/peers.py [--pairs N] [PART...]
 
-It needs Linux, two idle cores, 12 GiB and 45 minutes. pairs.py has the method. Each pair of
+It needs Linux, two idle cores, 12 GiB and an hour. pairs.py has the method. Each pair of
 processes gives one figure, and the intervals are 95% t intervals over those.
 """
 
@@ -20,6 +20,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pairs
+import stress
 import tools
 from accuracy import CORPUS
 from build_envs import build
@@ -179,7 +180,11 @@ def culprits(_):
 
 PARTS = {
     each.__name__: each
-    for each in (start_up, control, steady, leaking, pause, steady_peers, culprits)
+    for each in (
+        *(start_up, control, steady, leaking, pause),
+        *(stress.flood, stress.holes, stress.young),
+        *(steady_peers, culprits),
+    )
 }
 
 

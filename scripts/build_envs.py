@@ -25,12 +25,13 @@ ENVIRONMENTS = {
     "tf215": ("3.11", "tensorflow-cpu==2.15.1"),
     "tf222": ("3.11", "tensorflow-cpu==2.22.0"),
     "tf222py313": ("3.13", "tensorflow-cpu==2.22.0"),
+    "tf222system": ("system", "tensorflow-cpu==2.22.0"),
 }
 # Their twins for the simulated driver. The only build of 2.3 has CUDA already.
 ENVIRONMENTS |= {
     f"{name}gpu": (python, pins.replace("tensorflow==", "tensorflow-gpu==").replace("-cpu==", "=="))
     for name, (python, pins) in ENVIRONMENTS.items()
-    if name not in ("tf23", "tf222py313")
+    if name not in ("tf23", "tf222py313", "tf222system")
 }
 ENVIRONMENTS["peers"] = ("3.11", "tensorflow-cpu==2.22.0 memray==1.21.0 scalene==2.4.0")
 CUDA_BUILDS = ["tf13gpu", "tf115gpu", "tf20gpu", "tf23", "tf210gpu", "tf215gpu", "tf222gpu"]
@@ -42,6 +43,8 @@ def interpreter(name: str) -> Path:
 
 
 def find_python(version: str) -> str:
+    if version == "system":  # a distribution links its Python in another way than pyenv does
+        return "/usr/bin/python3"
     pyenv = Path(os.environ.get("PYENV_ROOT", "~/.pyenv")).expanduser()
     own = FOLDER / f"python{version}"
     candidates = [*pyenv.glob(f"versions/{version}.*/bin/python"), own / "bin" / "python"]
