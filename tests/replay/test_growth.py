@@ -396,3 +396,37 @@ def test_the_line_is_inferred_when_another_tracer_holds_the_slot(tool):
     )
     (finding,) = [each for each in report["findings"] if each["holder"]]
     assert finding["location"]["source"].strip() == 'LEAK.append(b"x" * 300000)'
+
+
+@pytest.mark.parametrize("keys", [4, 20, 30])
+def test_a_dict_of_lists_is_one_leak_and_its_fix_bounds_every_list(tool, keys):
+    finding = only_problem(
+        diagnose(
+            tool,
+            f"""
+            by_class = collections.defaultdict(list)
+            for number, _ in enumerate(steps()):
+                by_class["class %d" % (number % {keys})].append(b"x" * 200000)
+            """,
+        )
+    )
+    assert (finding["holder"], finding["location"]["line"]) == ("by_class[*]", 12)
+    assert f"this defaultdict of {keys} lists held" in " ".join(finding["evidence"])
+    (trim,) = [line.strip() for line in finding["fix"].splitlines() if "del " in line]
+    by_class = {f"class {number}": [0] * 1000 for number in range(keys)}
+    for number in range(keys):
+        exec(trim, {"by_class": by_class, "number": number})
+    assert 0 < sum(map(len, by_class.values())) * 200000 <= 16 * MIB
+
+
+def test_a_dict_of_bounded_deques_is_bounded_by_all_of_them(tool):
+    report = diagnose(
+        tool,
+        """
+        recent = {number: collections.deque(maxlen=100) for number in range(30)}
+        for number, _ in enumerate(steps()):
+            recent[number % 30].append(b"x" * 200000)
+        """,
+    )
+    assert_healthy(report)
+    assert [each["facts"]["bound_items"] for each in report["findings"]] == [3000]

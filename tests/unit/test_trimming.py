@@ -1,8 +1,11 @@
 """The code that a fix prints must run where the user puts it."""
 
+import textwrap
+
 import pytest
 
 from tensormedic.analysis.fixes.trimming import fix_for, lower_bound
+from tensormedic.analysis.source.additions import Addition
 from tensormedic.recording.model import Holder
 
 
@@ -34,3 +37,12 @@ def test_callbacks_are_to_be_removed_and_not_trimmed():
     advice = fix_for(Holder("bus.listeners", type="list", item="method"), None, 2**20)
     assert "register it once" in advice
     assert "del " not in advice
+
+
+@pytest.mark.parametrize("container", ["table[pick()]", "table.setdefault(key, [])"])
+def test_the_fix_for_a_dict_of_lists_does_not_work_the_key_out_again(container):
+    holder = Holder("table[*]", "table", parent_type="dict", containers=4, type="list")
+    advice = fix_for(holder, Addition(None, container, None, None, False), 2**20)
+    table = {key: [0] * 99 for key in range(4)}
+    exec(textwrap.dedent("\n".join(advice.splitlines()[1:-1])), {"table": table})
+    assert list(map(len, table.values())) == [2] * 4

@@ -28,7 +28,9 @@ def load(only_if_loaded: bool) -> "Any":
             absent = only_if_loaded and not ctypes.WinDLL("kernel32").GetModuleHandleW(_LIBRARY)
             return None if absent else ctypes.WinDLL(_LIBRARY)
         return ctypes.CDLL(_LIBRARY, mode=os.RTLD_NOLOAD if only_if_loaded else 0)
-    except OSError:
+    except OSError as error:
+        if isinstance(error, TimeoutError):  # a signal handler's
+            raise
         return None
 
 

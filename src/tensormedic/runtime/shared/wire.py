@@ -70,7 +70,9 @@ class AppendOnlyFile:
                 self._torn = os.write(descriptor, lines) < len(lines)
             finally:
                 os.close(descriptor)
-        except OSError:
+        except OSError as error:
+            if error.errno is None:  # a signal handler's TimeoutError
+                raise
             return False
         return not self._torn
 
