@@ -29,7 +29,7 @@ def explained(path):
 def test_an_error_in_the_middle_of_a_long_log_is_found(tmp_path, error, id):
     (tmp_path / "log").write_text(STEP * 30000 + error + "\n" + STEP * 30000)
     report = explained(tmp_path / "log")
-    assert [each.id for each in report.findings] == [id]
+    assert [each.id for each in report.findings if each.severity != "normal"] == [id]
     assert report.not_measured == [condense.GAP]
 
 

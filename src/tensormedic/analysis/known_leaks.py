@@ -1,4 +1,4 @@
-"""Leaks of TensorFlow's own, by version. known_leaks.json holds only what its links confirm."""
+"""Leaks of TensorFlow's own, by version. known_leaks.json holds what was reported or measured."""
 
 import json
 import re
@@ -6,6 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 Version = tuple[int, ...]
+# The packages that are TensorFlow itself, and not an add-on such as tensorflow-datasets.
+PACKAGE = (
+    r"(?:tensorflow|tf[-_]nightly)"
+    r"(?:[-_](?:gpu|cpu(?:[-_]aws)?|intel|macos|rocm|aarch64|directml))?"
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ def parse_version(text: str) -> Version:
 
 
 def tensorflow_version(packages: dict[str, str]) -> Version:
-    found = [v for name, v in packages.items() if name.startswith(("tensorflow", "tf-nightly"))]
+    found = [v for name, v in packages.items() if re.fullmatch(PACKAGE, name)]
     return parse_version(found[0]) if found else ()
 
 

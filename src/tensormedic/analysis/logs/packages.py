@@ -2,6 +2,7 @@
 
 import re
 
+from tensormedic.analysis.known_leaks import PACKAGE
 from tensormedic.analysis.logs.log import Log
 
 PHRASES = (
@@ -9,7 +10,7 @@ PHRASES = (
     "keras==", "keras ",
 )  # fmt: skip
 
-_NAME = r"(?i:(tensorflow(?:[-_](?:gpu|cpu|intel|macos|rocm))?|tf[-_]nightly(?:[-_][gc]pu)?|keras))"
+_NAME = rf"(?i:({PACKAGE}|keras))"
 _VERSION = r"(\d{1,3}\.\d{1,3}[\w.+]{0,30})"
 _PINNED = re.compile(rf"(?<![\w-]){_NAME}(?:==| \(){_VERSION}[\s)]")
 # conda's own tensorflow-gpu only depends on tensorflow, so its rows count only if pip made them.

@@ -1,7 +1,7 @@
 """Installed packages overwrite or contradict each other.
 
 That is two builds of TensorFlow, or a Keras that does not go with it: 2.6 to 2.15 need the same
-minor version, and later ones Keras 3.
+minor version, and later ones Keras 3. 2.15 takes Keras 3 as well.
 
     tensorflow==1.14.0
     tensorflow-gpu==1.13.1
@@ -13,7 +13,7 @@ Facts: `packages`.
 
 from tensormedic.analysis.doctor.environment import Environment
 from tensormedic.analysis.evidence import Notice, fix
-from tensormedic.analysis.known_leaks import parse_version
+from tensormedic.analysis.known_leaks import Version, parse_version
 from tensormedic.analysis.logs import packages
 from tensormedic.analysis.logs.log import Log
 
@@ -21,6 +21,12 @@ PHRASES = packages.PHRASES
 
 # Each of these writes the same `tensorflow` folder. The others only depend on one of them.
 _BUILDS = ("tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tf-nightly", "tf-nightly-gpu")
+
+
+def _go_together(tensorflow: Version, keras: Version) -> bool:
+    if tensorflow < (2, 6):  # it has a Keras of its own
+        return True
+    return tensorflow >= (2, 15) if keras >= (3,) else keras == tensorflow
 
 
 def _conflict(packages: dict[str, str]) -> Notice | None:
@@ -32,9 +38,7 @@ def _conflict(packages: dict[str, str]) -> Notice | None:
     version, keras = parse_version(packages[builds[0]]), parse_version(packages.get("keras", ""))
     if len(builds) > 1:
         title = f"{' and '.join(listed)} are installed together, and overwrite each other's files"
-    elif keras and (
-        ((2, 6) <= version <= (2, 15) and keras != version) or (version > (2, 15) and keras < (3,))
-    ):
+    elif keras and not _go_together(version, keras):
         needed = f"{version[0]}.{version[1]}" if version <= (2, 15) else "3"
         title = f"{listed[0]} needs Keras {needed}, and Keras {packages['keras']} is installed"
         builds.append("keras")

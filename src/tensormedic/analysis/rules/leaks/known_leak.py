@@ -1,6 +1,7 @@
 """This TensorFlow version has leaks on record, each set off by a particular call.
 
-The versions are those that the linked report names, so a neighbouring one may leak too.
+The versions are those that the linked report names, or on which the leak was measured. A
+neighbouring one may leak too.
 `tensormedic doctor --leaks` measures yours.
 
     tensorflow==2.10.1  # with predict in a loop
