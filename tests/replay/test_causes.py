@@ -192,7 +192,7 @@ def test_framework_leak_in_seeded_random_ops(tool):
 def test_framework_leak_in_predict(tool):
     line = "values = model.predict(x, verbose=0)"
     source, _, code = diagnose(tool, PROGRAMS / "predict_in_loop.py", "framework-leak", line)
-    assert_healthy(tool.diagnose(edited(source, line, replace=f"values = {code[0]}")))
+    assert_healthy(tool.diagnose(edited(source, line, replace=code[0])))
 
 
 def test_two_leaks_on_a_loader_thread_are_two_findings_and_neither_is_the_fit_line(tool):

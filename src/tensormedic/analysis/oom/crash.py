@@ -101,6 +101,7 @@ def find(recording: Recording) -> Crash | None:
     if found is None:
         return None
     crash = Crash(recording, found, is_last, process, event)
+    found.version = crash.probe.version()
     if event is not None:
         probe = crash.probe
         steps = probe.family("step").values()

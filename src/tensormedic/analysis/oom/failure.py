@@ -53,6 +53,7 @@ class Failure:
     on_host: bool = False  # plain RAM, and not a pool with a limit of its own
     is_xla: bool = False
     is_copy: bool = False
+    version: tuple[int, ...] = ()  # TensorFlow's, where a recording tells it
     pool: Dump = field(default_factory=Dump)
 
 

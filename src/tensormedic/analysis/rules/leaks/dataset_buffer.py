@@ -15,10 +15,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from tensormedic.analysis import timeline, words
-from tensormedic.analysis.evidence import Wording, fix
+from tensormedic.analysis.evidence import Wording
 from tensormedic.analysis.finding import Location
-from tensormedic.analysis.fixes import trimming
+from tensormedic.analysis.fixes import stages, trimming
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Buffer
 from tensormedic.runtime.shared.terms import ENDLESS
 
@@ -41,6 +42,7 @@ class FillingBuffer(LeakEvidence):
     element_bytes: int | None
     least_element_bytes: int | None  # known, or worked out from the calls to Python
     room_bytes: float | None  # for all of its elements
+    sources: Sources
 
     def word(self) -> Wording:
         buffer, size = self.buffer, self.element_bytes
@@ -52,8 +54,7 @@ class FillingBuffer(LeakEvidence):
         told = told.plus(f"{where}; no Python variable holds this memory")
         if buffer.stage == "cache" and buffer.input_count == ENDLESS:
             title = ".cache() comes after an endless .repeat(), so it stores every element for ever"
-            how = "cache the finite data, before repeating it and before any random augmentation:"
-            return replace(told, title=title, fix=fix(how, ["dataset = dataset.cache().repeat()"]))
+            return replace(told, title=title, fix=stages.cache_first(self.sources, self.location))
         if self.capacity is not None:
             return self._with_bound(told.plus(bound_items=self.capacity), call, self.capacity)
         title = f"{call} is still taking in elements, and how many there are is not known"
@@ -80,16 +81,18 @@ class FillingBuffer(LeakEvidence):
 
     def _shrink(self) -> str:
         if self.buffer.stage == "cache":
-            code = 'dataset = dataset.cache("train.cache")'
-            return fix("cache on disk instead, or remove the cache:", [code])
+            advice, argument = "cache on disk instead, or remove the cache", '"train.cache"'
+        elif self.buffer.stage == "prefetch":
+            advice, argument = "a few batches ahead are enough", str(min(2, self._most()))
+        else:
+            fitting = max(10, min(1000, 256 * words.MIB // (self.least_element_bytes or 1)))
+            advice = "shuffle file names or indexes before decoding them, or use a smaller buffer"
+            argument = str(min(self._most(), fitting))
+        return stages.resized(advice, self.buffer.stage, argument, self.sources, self.location)
+
+    def _most(self) -> int:
         room, least = self.room_bytes, self.least_element_bytes
-        most = trimming.lower_bound(self.capacity, room / least if room and least else None)
-        if self.buffer.stage == "prefetch":
-            code = f"dataset = dataset.prefetch({min(2, most)})"
-            return fix("a few batches ahead are enough:", [code])
-        size = min(most, max(10, min(1000, 256 * words.MIB // (least or 1))))
-        advice = "shuffle file names or indexes before decoding them, or use a smaller buffer:"
-        return fix(advice, [f"dataset = dataset.shuffle({size})"])
+        return trimming.lower_bound(self.capacity, room / least if room and least else None)
 
 
 def check(case: GrowthCase) -> FillingBuffer | None:
@@ -125,7 +128,9 @@ def _measure(case: GrowthCase, buffer: Buffer) -> FillingBuffer | None:
     fits = capacity is not None and case.fits(capacity * least - taken if least else growth.bytes)
     room = None if case.room is None else case.room + max(0.0, taken)
     where = _location(case, buffer)
-    return FillingBuffer(buffer, capacity, size, least, room, location=where, is_harmless=fits)
+    return FillingBuffer(
+        buffer, capacity, size, least, room, case.sources, location=where, is_harmless=fits
+    )
 
 
 def _least_element_bytes(case: GrowthCase, buffer: Buffer) -> int | None:

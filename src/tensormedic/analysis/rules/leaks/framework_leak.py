@@ -12,16 +12,19 @@ Where each new model leaks, train each in a process of its own.
 Facts: `bytes_per_call`, `side`, `trial`.
 """
 
+import ast
 from dataclasses import dataclass
 
 from tensormedic.analysis import known_leaks, words
 from tensormedic.analysis.doctor.environment import Environment, Trial
 from tensormedic.analysis.evidence import Notice, Wording, fix
-from tensormedic.analysis.fixes import cures
+from tensormedic.analysis.finding import Location
+from tensormedic.analysis.fixes import cures, names, own_line
 from tensormedic.analysis.known_leaks import Version
 from tensormedic.analysis.leaks import line_evidence
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.line_gains import LineGain
+from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Place
 
 # Inside `fit`, most of the growth must be memory in use, and not holes.
@@ -51,7 +54,7 @@ class InEachCall(LeakEvidence):
 
     def word(self) -> Wording:
         title = f"{_framework(self.case)} keeps memory each time this line calls it"
-        advice = _fix(self.case.version(), self.calls)
+        advice = _fix(self.case.version(), self.calls, self.case.sources, self.location)
         told = line_evidence.wording(self.case, self.gain, title, advice)
         return told.plus(line_evidence.NO_HOLDER, *_reports(self.case, self.calls))
 
@@ -96,7 +99,14 @@ def check(case: GrowthCase) -> LeakEvidence | None:
     if not gain.calls_framework or _has_traced(case, gain.place):
         return None
     location = line_evidence.location(case, gain)
-    return InEachCall(case, gain, sources.calls(gain.place), location=location)
+    return InEachCall(case, gain, _framework_calls(sources, gain.place), location=location)
+
+
+def _framework_calls(sources: Sources, place: Place) -> list[str]:
+    """Returns what the line calls, less the random numbers that are not TensorFlow's."""
+    imports = sources.file(place.file).imports
+    others = {name for name, package in imports if package in ("numpy", "random")}
+    return [call for call in sources.calls(place) if call.partition(".")[0] not in others]
 
 
 def check_trials(found: Environment) -> list[Notice]:
@@ -110,7 +120,7 @@ def _trial_notice(trial: Trial, version: Version) -> Notice:
         f"{trial.name} in a loop leaks {words.size(trial.bytes_per_call)} a call here",
         {"trial": trial.name, "bytes_per_call": trial.bytes_per_call},
         [f"{rose} after warm-up, and no collection gave it back"],
-        _fix(version, calls) if calls else _EACH_IN_A_PROCESS,
+        _fix(version, calls, Sources({}), None) if calls else _EACH_IN_A_PROCESS,
     )
 
 
@@ -124,11 +134,10 @@ def _has_traced(case: GrowthCase, place: Place) -> bool:
 
 
 def _reports(case: GrowthCase, calls: list[str]) -> list[str]:
-    names = {call.rpartition(".")[2] for call in calls}
     return [
         f"a known leak of this version, from {each.trigger}: {each.link}"
         for each in known_leaks.of(case.version())
-        if names.intersection(each.calls)
+        if any(f".{call}".endswith(f".{known}") for call in calls for known in each.calls)
     ]
 
 
@@ -137,12 +146,25 @@ def _framework(case: GrowthCase) -> str:
     return f"TensorFlow {version}" if version else "Keras"
 
 
-def _fix(version: Version, calls: list[str]) -> str:
+def _single_prediction(version: Version, model: str, sources: Sources, at: Location | None) -> str:
+    """Replaces `predict`. Like it, the code gives arrays, for a model of any number of outputs."""
+    imports, template = [], "{}.predict_on_batch({})"
+    if version >= (2, 0):  # on 2.10 predict_on_batch leaks a little too
+        imports, each = names.spell("tensorflow.nest.map_structure", sources, at.file if at else "")
+        template = each + "(lambda t: t.numpy(), {}({}, training=False))"
+    why = "predict builds a new input pipeline on every call"
+    match own_line.calls(sources, at, "predict"):
+        case [call] if call.node.lineno == call.node.end_lineno and (x := call.argument("x")):
+            line = call.edited((*own_line.span(call.node), template.format(model, ast.unparse(x))))
+            if line is not None:
+                return fix(f"{why}. Change the line to:", [*imports, line])
+    return fix(f"{why}. In a loop, write:", [*imports, template.format(model, "x")])
+
+
+def _fix(version: Version, calls: list[str], sources: Sources, at: Location | None) -> str:
     methods = {call.rpartition(".")[2]: call.rpartition(".")[0] or "model" for call in calls}
     if "predict" in methods:
-        call = "(x, training=False).numpy()" if version >= (2, 0) else ".predict_on_batch(x)"
-        code = methods["predict"] + call
-        return fix("predict builds a new input pipeline on every call. In a loop, write:", [code])
+        return _single_prediction(version, methods["predict"], sources, at)
     for method, single in (("fit", "train_on_batch"), ("evaluate", "test_on_batch")):
         if method in methods:
             why = f"{method} builds a new input pipeline on every call"
@@ -151,9 +173,10 @@ def _fix(version: Version, calls: list[str]) -> str:
     if not methods.keys().isdisjoint(_DATASET_CALLS):
         return "build the dataset once, before the loop, and iterate over that one in each epoch"
     if any("random" in call for call in calls):
+        generator = "Generator" if version >= (2, 2) else "experimental.Generator"
         return (
             "with a global seed set, each eager random op gets a kernel of its own; draw from one "
-            "tf.random.Generator, or make the call inside a tf.function"
+            f"tf.random.{generator}, or make the call inside a tf.function"
         )
     return (
         "move what this line builds out of the loop, or call it inside a tf.function. If neither "

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from tensormedic.analysis import known_leaks, words
 from tensormedic.analysis.evidence import Notice, Wording, fix
 from tensormedic.analysis.finding import Location
-from tensormedic.analysis.fixes import cures
+from tensormedic.analysis.fixes import cures, names
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.source import additions
 from tensormedic.analysis.source.files import Sources
@@ -44,7 +44,9 @@ class PilingModels(LeakEvidence):
         elif self.alive <= 2:
             stays = "what TensorFlow traced and cached for them stays"
             notes.append(f"the model objects are freed, but {stays}")
-        release = [_clear_session(self.case.sources, self.case.probe), "gc.collect()"]
+        release = _release(
+            self.case.sources, self.case.probe, (self.location or self.built_at).file
+        )
         advice = fix("release each model before building the next one (with `import gc`):", release)
         if self.holder:
             notes.append(f"{self.holder} keeps them; they are built at {self.built_at}")
@@ -103,7 +105,7 @@ def check_reruns(recording: Recording) -> list[Notice]:
             fix(
                 "drop every name of the old model and its History, as in `model = history = None`, "
                 "and then, at the top of the cell (with `import gc`):",
-                [_clear_session(sources, probe), "gc.collect()"],
+                _release(sources, probe, place.file),
             ),
             location=sources.location(place),
         )
@@ -113,8 +115,10 @@ def check_reruns(recording: Recording) -> list[Notice]:
     ]
 
 
-def _clear_session(sources: Sources, probe: ProbeData) -> str:
+def _release(sources: Sources, probe: ProbeData, path: str) -> list[str]:
     """Spells the call for the Keras in use. Standalone Keras 2 and tf.keras keep separate state."""
     imported = {package for file in sources.files() for _, package in file.imports}
     used = [each for each in ("tf_keras", "keras") if each in imported and each in probe.versions]
-    return f"{[*used, 'tf.keras'][0]}.backend.clear_session()"
+    keras = [*used, "tensorflow.keras"][0]
+    imports, clear = names.spell(f"{keras}.backend.clear_session", sources, path)
+    return [*imports, f"{clear}()", "gc.collect()"]
