@@ -49,7 +49,7 @@ def test_all_save_and_stop_at_one_step(tool):
 def test_the_callback_stops_fit_on_all(tool):
     source = """
         guard = tensormedic.keras_callback("shared.keras", LIMIT)
-        history = model.fit(data, epochs=50, verbose=0, callbacks=[guard])
+        model.fit(data, epochs=50, verbose=0, callbacks=[guard])
         print(guard.stopped, model.optimizer.iterations.numpy())
         """
     printed, _ = run_both(tool, source)
@@ -90,7 +90,8 @@ def test_one_copy_is_enough_to_stop_and_with_none_all_train_on(tool):
 def test_a_tensorflow_that_cannot_agree_is_warned_of_and_trains_on(tool):
     source = """
         guard = tensormedic.keras_callback("%d.keras" % INDEX, LIMIT)
-        history = model.fit(data, epochs=3, verbose=0, callbacks=[guard])
+        endless = data.repeat()
+        history = model.fit(endless, epochs=3, steps_per_epoch=4, verbose=0, callbacks=[guard])
         print(len(history.history["ram_mib"]), guard.stopped, tensormedic.should_stop(limit=LIMIT))
         """
     printed, said = run_both(tool, source)
