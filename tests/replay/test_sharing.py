@@ -1,6 +1,8 @@
 """What the forms for sharing keep out."""
 
-from harness import only_problem
+import html
+
+from harness import PROGRAMS, only_problem
 from saved_runs import JOB
 
 
@@ -32,3 +34,17 @@ def test_the_users_text_stays_text(tool):
         assert "# \\x1b[2J [bold]данные[/]" in told
     narrow = tool.call("report", tool.recording, env={"PYTHONIOENCODING": "ascii"})
     assert "[bold]\\u0434" in narrow.stdout
+
+
+def test_no_string_comment_key_argument_or_folder_is_shared(tool):
+    script = tool.write((PROGRAMS / "secret_texts.py").read_text(), "zebra/train.py")
+    tool.run(script, "--name", "zebra")
+    told = tool.call("report", tool.recording, "--markdown", "--html", "page.html").stdout
+    tool.call("compare", tool.recording, tool.recording, "--html", "both.html")
+    pages = [html.unescape((tool.folder / each).read_text()) for each in ("page.html", "both.html")]
+    assert not [each for each in (told, *pages) if "zebra" in each or JOB in each]
+    for shared in (told, pages[0]):
+        assert 'cache["..."].append(fetch("...", pwd="..."))  # ...' in shared
+        assert 'auth=("...", "...")' in shared
+        assert "del cache['...'][:-" in shared
+    assert "# zebra's comment" in tool.call("report", tool.recording).stdout

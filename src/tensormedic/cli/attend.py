@@ -10,12 +10,14 @@ import json
 import os
 import sys
 import threading
+from dataclasses import replace
 
 from tensormedic._errors import UserError
 from tensormedic.analysis.run.diagnose import diagnose
 from tensormedic.recording import folders
 from tensormedic.recording.reader import read
 from tensormedic.report import as_json, page, terminal
+from tensormedic.report.sharing import Sharing
 from tensormedic.runtime.store import PAGE_FILE
 from tensormedic.runtime.store.writer import RunWriter
 from tensormedic.supervisor.attached import Attached
@@ -34,7 +36,9 @@ def main(folder: str, pid: str = "") -> int:
     with contextlib.suppress(UserError):  # on a full disk it is still shown
         page.save(html, os.path.join(folder, PAGE_FILE))
     told = {"text": text.getvalue(), "report": json.loads(as_json.dumps(report)), "html": html}
-    print(json.dumps(told))
+    public, shared_text = Sharing(recordings).report(report), io.StringIO()
+    terminal.show(replace(public, recordings=[]), shared_text)
+    print(json.dumps({**told, "shared_text": shared_text.getvalue()}))
     return 0
 
 

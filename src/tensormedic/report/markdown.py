@@ -5,7 +5,7 @@ import re
 from tensormedic import __version__
 from tensormedic.analysis.finding import Finding, Report
 from tensormedic.recording.model import Recording
-from tensormedic.report import text
+from tensormedic.report import sharing, text
 
 # A word of anything else could become markup, a link, a mention or an emoji.
 _PLAIN_WORD = re.compile(r"(?!www\.)[(\"']?[^\W_]+(?:[-.,/'][^\W_]+)*%?[)\"']?[.,;:?]{0,3}")
@@ -14,6 +14,7 @@ _WORD = re.compile(r"`([^`]+)`([.,;:]?)(?= |$)|\S+")
 
 
 def dumps(report: Report, recordings: list[Recording]) -> str:
+    report = sharing.Sharing(recordings).report(report)
     parts = [f"### tensormedic: {report.verdict.replace('-', ' ')}", _prose(report.summary)]
     told = {"ending": report.ending, **report.details, "versions": _versions(recordings)}
     parts.append("\n".join(f"- {_prose(f'{k}: {v}')}" for k, v in told.items() if v))
@@ -21,7 +22,7 @@ def dumps(report: Report, recordings: list[Recording]) -> str:
         parts += _finding(finding)
     if report.not_measured:
         parts += ["#### Not measured", "\n".join(f"- {_prose(e)}" for e in report.not_measured)]
-    return "\n\n".join(filter(None, parts))
+    return "\n\n".join(filter(None, [*parts, sharing.NOTE]))
 
 
 def _versions(recordings: list[Recording]) -> str:
@@ -54,7 +55,7 @@ def _prose(words: str) -> str:
         bare = word[0].rstrip(".,;:") or word[0]
         return word[0] if _PLAIN_WORD.fullmatch(word[0]) else _span(bare) + word[0][len(bare) :]
 
-    spelled = _WORD.sub(spell, " ".join(text.shareable(words).split()))
+    spelled = _WORD.sub(spell, " ".join(text.printable_lines(words).split()))
     return _LIST_NUMBER.sub(r"\1\\\2", spelled)
 
 
@@ -69,4 +70,4 @@ def _span(content: str) -> str:
 
 def _fence(code: str, language: str = "") -> str:
     ticks = _ticks(code, 3)
-    return f"{ticks}{language}\n{text.shareable(code)}\n{ticks}"
+    return f"{ticks}{language}\n{text.printable_lines(code)}\n{ticks}"

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 import jinja2
@@ -13,8 +14,9 @@ from tensormedic.analysis.finding import Finding, Location, Report, file_name
 from tensormedic.analysis.oom.failure_evidence import MAP_KEY
 from tensormedic.analysis.run.comparison import Comparison
 from tensormedic.recording.model import Recording
-from tensormedic.report import panels, side_by_side, text
+from tensormedic.report import panels, sharing, side_by_side, text
 from tensormedic.report.plot import Plot
+from tensormedic.report.sharing import Sharing
 
 _ASSETS = Path(__file__).parent / "assets"
 _CONTEXT_LINES = 3
@@ -25,21 +27,26 @@ _POOL_CELLS = {"*": "data", "x": "padding", "_": "free", ".": "unclaimed"}
 
 def of_report(report: Report, recordings: list[Recording]) -> str:
     """Renders a report's page. `recordings` is empty for a log or an environment."""
-    sources = {file: source for each in recordings for file, source in each.sources.items()}
+    shared = Sharing(recordings)
+    public, shown = shared.report(report), report.findings[:_MOST_FINDINGS]
     return _render(
         "report.html",
-        report=report,
-        findings=report.findings[:_MOST_FINDINGS],
-        lead=next((each for each in report.findings if each.severity != "normal"), None),
-        plots=[Plot(each) for each in panels.of_report(report, recordings)] if recordings else [],
-        excerpt=lambda location: _excerpt(location, sources),
+        shared,
+        report=public,
+        findings=public.findings[:_MOST_FINDINGS],
+        lead=next((each for each in public.findings if each.severity != "normal"), None),
+        plots=[Plot(each) for each in panels.of_report(public, recordings)] if recordings else [],
+        excerpts=[_excerpt(each.location, shared) if each.location else [] for each in shown],
+        source_of=lambda fields: shared.location(Location(**fields)).source or "",
     )
 
 
 def of_comparison(comparison: Comparison, before: list[Recording], after: list[Recording]) -> str:
+    shared = Sharing(before + after)
     return _render(
         "comparison.html",
-        report=comparison,
+        shared,
+        report=replace(comparison, summary=shared.words(comparison.summary)),
         rows=side_by_side.rows(comparison),
         plots=[Plot(each) for each in panels.side_by_side(before, after)],
     )
@@ -52,7 +59,7 @@ def save(page: str, path: str) -> None:
         raise UserError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _render(template: str, **values: object) -> str:
+def _render(template: str, shared: Sharing, **values: object) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -69,6 +76,8 @@ def _render(template: str, **values: object) -> str:
         script_hash=Markup(digest),
         style=Markup((_ASSETS / "style.css").read_text(encoding="utf-8")),
         version=__version__,
+        note=sharing.NOTE,
+        shareable=shared.label,
         blocks=text.blocks,
         file_name=file_name,
         pool_map=_pool_map,
@@ -78,14 +87,15 @@ def _render(template: str, **values: object) -> str:
 
 
 def _clean(value: object) -> object:
-    """Masks secrets and control characters in each string of the page, before it is escaped."""
-    return text.shareable(value) if type(value) is str else value
+    """Spells out control characters in each string of the page, before it is escaped."""
+    return text.printable_lines(value) if type(value) is str else value
 
 
-def _excerpt(location: Location, sources: dict[str, str]) -> list[tuple[int, str]]:
-    lines = sources.get(location.file, "").rstrip().split("\n")
-    if location.file not in sources or location.line > len(lines):
-        return [(location.line, location.source[:_LONGEST_LINE])] if location.source else []
+def _excerpt(location: Location, shared: Sharing) -> list[tuple[int, str]]:
+    lines = "\n".join(shared.lines(location.file)).rstrip().split("\n")
+    if lines == [""] or location.line > len(lines):
+        source = shared.location(location).source
+        return [(location.line, source[:_LONGEST_LINE])] if source else []
     first = max(1, location.line - _CONTEXT_LINES)
     shown = lines[first - 1 : location.line + _CONTEXT_LINES]
     return [(number, line[:_LONGEST_LINE]) for number, line in enumerate(shown, first)]

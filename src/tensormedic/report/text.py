@@ -2,8 +2,6 @@
 
 from itertools import groupby
 
-from tensormedic.runtime.store import redact
-
 CODE_INDENT = "    "
 
 
@@ -15,9 +13,8 @@ def printable(text: str) -> str:
     )
 
 
-def shareable(text: str) -> str:
-    """Masks secrets and control characters. A pasted log, unlike a recording, still has them."""
-    return "\n".join(map(printable, redact.output(text).split("\n")))
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
 
 
 def blocks(text: str) -> list[tuple[bool, str]]:

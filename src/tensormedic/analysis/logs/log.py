@@ -10,6 +10,7 @@ from tensormedic.analysis.oom.failure import Failure
 from tensormedic.logfile import Pasted
 from tensormedic.runtime.store import redact
 
+QUOTE_START = "the log says: "
 _TENSORFLOW_PREFIX = re.compile(r"^.{0,200}?\.(?:cc|h):\d+\] ")
 _QUOTED, _QUOTED_BEFORE = 220, 60
 
@@ -64,7 +65,7 @@ class Log:
         after = self.text[found.start() : min(end, found.start() + 2 * _QUOTED)]
         line = redact.output(before[-_QUOTED_BEFORE:] + after)
         opening = "..." if len(before) > _QUOTED_BEFORE else ""
-        return f"the log says: {opening}{line[:_QUOTED]}{'...' if len(line) > _QUOTED else ''}"
+        return f"{QUOTE_START}{opening}{line[:_QUOTED]}{'...' if len(line) > _QUOTED else ''}"
 
     @cached_property
     def failure(self) -> Failure | None:

@@ -46,6 +46,12 @@ def names(recordings: list[Recording]) -> list[str]:
     return found
 
 
+def names_from_folders(recordings: list[Recording]) -> list[str]:
+    """Returns each one's name where it is of the user's choosing, and else an empty one."""
+    pairs = zip(names(recordings), map(_given_name, recordings), strict=True)
+    return ["" if given and name.startswith(given) else name for name, given in pairs]
+
+
 def _given_name(recording: Recording) -> str:
     return next((each.worker for each in recording.probes if each.worker), recording.worker)
 
