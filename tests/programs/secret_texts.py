@@ -17,6 +17,6 @@ while time.time() < deadline:
     note = """a long text
     zebra in its middle, with a " and a # too
     """
-    cache["zebra key"].append(fetch("/home/zebra/data", pwd="zebra\\"))  # zebra's comment
+    cache["zebra key"].append(fetch("/srv/zebra/data", pwd="zebra\\"))  # zebra's comment
     plain.append(fetch(rb"zebra", f"{note!r:>{9}} zebra {libraries.get('zebra')}", auth=("a", "b")))
     time.sleep(0.03)
