@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -55,6 +56,14 @@ def _names(folder: str) -> list[str]:
         return os.listdir(folder)
     except OSError:
         return []
+
+
+def folder_usage() -> tuple[int, int] | None:
+    """Returns the bytes that are used in /dev/shm, and those that are free."""
+    try:
+        return shutil.disk_usage(FOLDER)[1:]
+    except OSError:
+        return None
 
 
 def all_pids() -> set[int]:

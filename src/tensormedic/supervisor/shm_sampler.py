@@ -1,6 +1,5 @@
 """Records the shared memory that the job has made, whenever it has changed."""
 
-import shutil
 import time
 from collections import Counter
 
@@ -39,8 +38,9 @@ class ShmSampler:
             by_name[block.name] += block.bytes
         name = max(by_name, key=by_name.__getitem__, default="")
         pid = max((each.pid for each in blocks.values() if each.name == name), default=0)
+        _, free = shared_memory.folder_usage() or (0, None)
         self._writer.add(
-            "shm", bytes=size, apart=apart, count=len(blocks), name=name, pid=pid, free=_free()
+            "shm", bytes=size, apart=apart, count=len(blocks), name=name, pid=pid, free=free
         )
 
 
@@ -48,10 +48,3 @@ def _counted_already(blocks: dict[Key, Block], counted: dict[int, int]) -> int:
     mappers = [pid for pid, size in counted.items() if size >= _NOTABLE_BYTES]
     mapped = {each.key for pid in mappers for each in shared_memory.mappings(pid)}
     return min(sum(counted.values()), sum(blocks[key].bytes for key in mapped & blocks.keys()))
-
-
-def _free() -> int | None:
-    try:
-        return shutil.disk_usage(shared_memory.FOLDER).free
-    except OSError:
-        return None

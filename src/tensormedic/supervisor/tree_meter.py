@@ -39,7 +39,8 @@ class TreeMeter:
         return total - self._overcount
 
     def _may_map_shared(self, memory: Memory) -> bool:
-        return memory.shared_bytes >= _NOTABLE_SHARED_BYTES or not self._tells_sharing
+        maps_some = memory.shared_bytes >= _NOTABLE_SHARED_BYTES or not self._tells_sharing
+        return maps_some and self._shm.is_in_use()
 
     def _exact(self, sizes: dict[psutil.Process, Memory]) -> int:
         parts = [self._own_bytes(each, memory) for each, memory in sizes.items()]
