@@ -211,6 +211,46 @@ def test_no_interrupt_is_swallowed_and_the_slot_is_left_empty(tool):
     assert printed == "True None"
 
 
+@pytest.mark.parametrize("loop", ["helper(buffer_size)", "own.resize(buffer_size + len([]))"])
+def test_an_array_can_be_resized_in_place(tool, loop):
+    printed = run(
+        tool,
+        f"""
+        import numpy as np
+
+        def helper(size):
+            buffer = np.zeros(1)
+            buffer.resize(size if size else 1)
+
+        def main():
+            own = np.zeros(1)
+            for buffer_size, _ in enumerate(leaking()):
+                {loop}
+            print("resized")
+
+        main()
+        """,
+    )
+    assert printed == "resized"
+
+
+def test_the_resizing_of_an_image_does_not_stop_a_line_sample(tool):
+    run(
+        tool,
+        """
+        class Image:
+            def resize(self, size):
+                return b"x" * max(size)
+
+        images = []
+        for _ in until.line_seen("images"):
+            images.append(Image().resize((int("200000"), 1)))
+        list(leaking())
+        """,
+    )
+    assert not any(each["obstacle"] for each in tool.records("window"))
+
+
 def test_a_generator_that_will_not_close_does_not_crash_the_program(tool):
     """It runs on after its weak references have been cleared, and is then freed."""
     tool.env["PYTHONMALLOC"] = "debug"

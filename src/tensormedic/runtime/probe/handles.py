@@ -37,9 +37,11 @@ class Handle:
 
     def then(self, function: "Any", *arguments: "Any") -> "Handle":
         """Leads to `function(object, *arguments)`."""
-        if arguments:
-            return lazily(function, self, *arguments)
-        return Handle(map(function, self._source), self.depth + 1)
+        if not arguments:
+            return Handle(map(function, self._source), self.depth + 1)
+        if len(arguments) == 1 and type(arguments[0]) is not Handle:  # most steps, so made quick
+            return Handle(map(function, self._source, repeat(arguments[0])), self.depth + 1)
+        return lazily(function, self, *arguments)
 
     def item(self, key: object) -> "Handle":
         """Leads to an item. Use it only on what an earlier step has made, whose type is known."""
@@ -56,7 +58,7 @@ class Handle:
     def get(self) -> "Any":
         """Follows the way, and returns None if it leads nowhere."""
         try:
-            return self.read()
+            return next(map(_second, _collector_off, self._source))
         except Exception as error:
             faults.raise_if_foreign(error)
             return None
@@ -86,7 +88,7 @@ def lazily(function: "Any", *arguments: "Any") -> Handle:
     for argument in arguments:
         if type(argument) is Handle:
             sources.append(argument._source)
-            depth = max(depth, argument.depth)
+            depth = argument.depth if argument.depth > depth else depth
         else:
             sources.append(repeat(argument))
     return Handle(map(function, *sources), depth + 1)
@@ -112,8 +114,13 @@ class _Finally(partial):  # type: ignore[misc]
 def recipe(build: "Callable[[Handle], Handle]") -> "Callable[[Handle], Handle]":
     """Makes a step that uses its object several times, and follows the way to it once."""
     stack: "list[object]" = []
-    body, pop_later = build(holding(stack).item(-1)), calling(_Finally, stack.pop)
-    return lambda handle: in_turn(in_turn(handle.then(stack.append), pop_later), body)
+    body, pop_later = build(holding(stack).item(-1)), calling(_Finally, stack.pop)._source
+
+    def step(handle: Handle) -> Handle:
+        pushed = map(_second, map(stack.append, handle._source), pop_later)
+        return Handle(map(_second, pushed, body._source), handle.depth + body.depth)
+
+    return step
 
 
 # Any allocation can set off a collection, which runs finalizers, and those can switch threads.

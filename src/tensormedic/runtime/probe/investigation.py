@@ -1,6 +1,7 @@
 """Decides when to look closely. A process whose memory is level is left alone."""
 
 import time
+from _functools import partial  # type: ignore[import-not-found]
 from time import perf_counter
 
 from . import frames, usercode
@@ -38,7 +39,10 @@ _AGED_S = 1.0  # most cycles have been collected by then
 _YOUNG_S = 20.0
 _WORTH_A_LINE_SAMPLE = 4 * _MIB
 # Time spent waiting for the GIL or for a core costs the program nothing.
-_thread_time = getattr(time, "thread_time", perf_counter)
+_THREAD_CLOCK = getattr(time, "CLOCK_THREAD_CPUTIME_ID", None)  # for Python 3.6
+_thread_time = getattr(time, "thread_time", None) or (
+    perf_counter if _THREAD_CLOCK is None else partial(vars(time)["clock_gettime"], _THREAD_CLOCK)
+)
 
 
 class Investigation:

@@ -39,6 +39,7 @@ class Node:
         self.gpu_bytes = 0.0  # the part of `bytes` that is not in RAM
         self.tensors = Tensors()
         self.length: "float | None" = None
+        self.queued = 0  # how many objects were sampled for it
         self.containers = 0.0  # how many of them `length` is the sum over
         self.type = ""
         self.bound: "int | None" = None

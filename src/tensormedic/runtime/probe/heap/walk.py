@@ -20,13 +20,15 @@ if TYPE_CHECKING:
 
     from .things import Edges, Thing
 
-_MAX_OBJECTS, _MAX_LIBRARY_OBJECTS = 30000, 3000
-_MAX_SECONDS = 0.7
+_MAX_OBJECTS, _MAX_LIBRARY_OBJECTS = 20000, 4000
+_MAX_SECONDS = 1.5
 _MAX_PATH_DEPTH = 12
 _MAX_LIBRARY_DEPTH = 7
 # Steps of a handle. Each reading follows them all, on the C stack.
-_MAX_STEPS, _STEPS_ALONG_LINKS = 400, 100
+_MAX_STEPS, _STEPS_ALONG_LINKS = 400, 150
 _SAMPLE, _NESTED_SAMPLE = 48, 6
+_SAMPLE_FOR_A_PATH = 240  # shared by all the containers that have that path
+_ONE_NUMBER_IN = 8
 _MAX_NAMED_KEYS = 24
 _MAX_WATCHED = 64
 _BOUND_WORDS = ("max", "capacity", "size", "limit", "keep", "window")
@@ -148,6 +150,8 @@ class Walk:
             self._offer(parts.unwrap(self.known, thing), node, weight, hops)
         elif found.kind > TENSOR:
             self._queue.append((thing, node, weight, hops))
+            if node is not None:
+                node.queued += 1
         elif node is not None and found.kind == SCALAR:
             is_fixed = weight == 1 or found.builtin is float
             node.bytes += (found.basic_size if is_fixed else sizes.own_bytes(thing)) * weight
@@ -284,7 +288,8 @@ class Walk:
         length = measure.read()
         if length > 1 and containers.is_globals(thing):
             return
-        most = _SAMPLE if weight == 1 else _NESTED_SAMPLE
+        share = _SAMPLE_FOR_A_PATH // max(1, node.queued if node else 1)
+        most = max(_NESTED_SAMPLE, min(_SAMPLE, share)) if weight == 1 else _NESTED_SAMPLE
         items = containers.sample(self.known, handle, base, length, most) if length else []
         if node is None:
             self._follow([("", item) for item in items], None, 1.0, hops + 1)
@@ -335,6 +340,8 @@ class Walk:
     ) -> None:
         child = self._child(node, label, False)
         child.is_one_of_many = child.is_one_of_many or length > _MAX_NAMED_KEYS
+        if all(item.anatomy.kind == SCALAR for item in items):
+            items = items[::-_ONE_NUMBER_IN]
         weight *= length / max(1, len(items))
         for item in items:
             self._offer(item, child, weight, hops)

@@ -15,6 +15,7 @@ from itertools import repeat, starmap
 from ...shared.meters import ctypes
 from .. import faults, fields, frames, stand_ins, taps, usercode
 from ..usercode import known_library
+from .resizing import resizes_in_place
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from .line_sample import LineSample
 
 _LOADER_METHODS = ("__getitem__", "__next__", "__call__")
+_RESIZE = "before Python 3.12, they would make the program's ndarray.resize fail"
 _CAN_MUTE_LINES = sys.version_info >= (3, 7)
 # CPython keeps only the address of a pending call's argument, for as long as the call waits.
 _KEPT_FOR_PENDING_CALLS: "list[object]" = []
@@ -171,7 +173,9 @@ class TraceSlot:
         sample, tracer = self._sample, stand_ins.real_gettrace()
         if sample is None:
             return
-        if tracer is None:
+        if any(resizes_in_place(e.f_code) for e in frames.outermost_first(sys._getframe(1))):
+            sample.obstacle = _RESIZE
+        elif tracer is None:
             _entered_generators.clear()
             self._set_trace(self._compare, self)
         elif tracer is not self:
@@ -179,10 +183,14 @@ class TraceSlot:
 
     def __lt__(self, frame: "FrameType") -> bool:
         try:
-            if self._sample is None:
+            sample, code = self._sample, frame.f_code
+            if sample is None:
                 sys.settrace(None)
+            elif "resize" in code.co_names and resizes_in_place(code):
+                sys.settrace(None)
+                sample.give_up(_RESIZE)
             else:
-                code, caller = frame.f_code, frame.f_back
+                caller = frame.f_back
                 library = known_library(code.co_filename) or usercode.owner(code.co_filename)
                 if library and _CAN_MUTE_LINES and not frames.is_generator(code):
                     frame.f_trace_lines = False
@@ -190,7 +198,7 @@ class TraceSlot:
                     _entered_generators.add((get_ident(), id(frame)))
                 # Nearly every call is from a library to a library.
                 if not (library and caller and known_library(caller.f_code.co_filename)):
-                    self._sample.entered(frame)
+                    sample.entered(frame)
         except Exception as error:  # it would surface in the user's code
             faults.raise_if_foreign(error)
         return False

@@ -81,6 +81,10 @@ class LineSample:
     def spent(self) -> bool:
         return self.cost_s > _MAX_COST_S
 
+    def give_up(self, obstacle: str) -> None:
+        """Takes no more events, since a thread runs on unseen and its last line would be blamed."""
+        self.obstacle, self.cost_s = obstacle, float("inf")
+
     def line(self, frame: "FrameType") -> None:
         if not self.spent:
             self._move_to(frame).hits += 1
