@@ -14,7 +14,7 @@ from tensormedic.runtime.probe.investigation import Investigation
 SAMPLE_S = 0.2
 
 
-def looks(mib_at, seconds, census_cost_s=0.0):
+def looks(mib_at, seconds, census_cost_s=0.0, first_step_s=None):
     """Returns the times of the censuses and of the windows' ends, for memory of that shape."""
     clock, times = Clock(), {"census": [], "window": []}
     journal = SimpleNamespace(add=lambda kind, **_: times.get(kind, []).append(clock.elapsed_s))
@@ -22,9 +22,10 @@ def looks(mib_at, seconds, census_cost_s=0.0):
     def held():
         return round((300 + mib_at(clock.elapsed_s)) * MIB)
 
+    activity = Activity(journal)
     investigation = Investigation(
         journal,
-        Activity(journal),
+        activity,
         SimpleNamespace(names=[], defined_in=lambda file: []),  # the program has no modules
         threading.get_ident(),
         (held, SimpleNamespace(available=False)),
@@ -34,6 +35,8 @@ def looks(mib_at, seconds, census_cost_s=0.0):
     )
     try:
         for _ in clock.ticks(seconds, SAMPLE_S):
+            if first_step_s is not None and clock.elapsed_s >= first_step_s:
+                activity.counters.step("step:fit")
             investigation.tend_line_sample()
             investigation.advance(held(), 0, 0)
     finally:
@@ -49,6 +52,14 @@ def test_a_young_leak_gets_a_window_within_seconds():
     censuses, windows = looks(lambda time: 10 * time, seconds=5)
     assert len(censuses) >= 3
     assert windows[0] < 4
+
+
+def test_the_warm_up_of_a_young_job_gets_one_more_census_and_no_window():
+    def mib_at(time):
+        return min(4.2, 6 * time) + 0.9 * (time > 1.3)
+
+    censuses, windows = looks(mib_at, seconds=10, first_step_s=0.5)
+    assert (len(censuses), windows) == (2, [])
 
 
 def test_an_older_job_is_traced_for_a_leak_but_not_for_a_jump_and_some_drift():

@@ -35,7 +35,7 @@ _ENOUGH_STEPS = 8
 _MAX_ATTEMPTS = 3
 _MAX_WATCHED = 4
 _AGED_S = 1.0  # most cycles have been collected by then
-# A line sample slows training. In an older job, a MiB of drift or one jump is not worth one.
+# A line sample slows training threefold. Warm-up, a MiB of drift or one jump is not worth one.
 _YOUNG_S = 20.0
 _WORTH_A_LINE_SAMPLE = 4 * _MIB
 # Time spent waiting for the GIL or for a core costs the program nothing.
@@ -70,6 +70,7 @@ class Investigation:
         self._began: "float | None" = None
         self._level = self._high_water = 0
         self._last_census = 0.0
+        self._size_at_census = self._steps_at_census = 0
         self._census_costs_s = [0.0]
         self._history: "list[tuple[int, int, int]]" = []  # held, malloc, GPU at each census
         self._meter_name = ""
@@ -77,6 +78,7 @@ class Investigation:
         self._saw_notable_growth = False
         self._attempts: "dict[str, int]" = {}
         self._unexplained_streak = self._unexplained_bytes = 0
+        self._was_young = True
         self._next_general_line_sample = 0.0
         self._examine_at: "float | None" = None
         self.line_sample: "LineSample | None" = None
@@ -97,7 +99,10 @@ class Investigation:
             return
         first = self._began is None
         self._began = self._began or now
-        gained = floor - self._level
+        gained, since_census = floor - self._level, self._recent[-1] - self._size_at_census
+        steps = self._activity.counters.steps
+        has_warmed_up = steps > 0 and not self._steps_at_census
+        self._size_at_census, self._steps_at_census = self._recent[-1], steps
         self._level, self._high_water = floor, max(self._high_water, floor)
         self._history = [*self._history[-3:], (held, malloc_in_use, gpu_in_use)]
         cpu_s = self._cpu_clock()
@@ -105,7 +110,9 @@ class Investigation:
         self._last_census = self._clock()
         self._census_costs_s = [self._census_costs_s[-1], self._cpu_clock() - cpu_s]
         if not first:
-            self._consider_line_sample(growths, classes, gained)
+            self._consider_line_sample(
+                growths, classes, gained, 0 if has_warmed_up else since_census
+            )
 
     def glance(self) -> "list[Node]":
         return self._census.glance(self._activity)
@@ -127,14 +134,20 @@ class Investigation:
         if floor >= self._high_water + _URGENT_GROWTH:
             return True
         # One more census after the last growth shows that a buffer has stopped.
-        wanted = floor >= self._level + _CENSUS_GROWTH or self._saw_notable_growth
+        wanted = self._has_grown(floor) or self._saw_notable_growth
         # With no figure for the GPU, only the sizes of held tensors can show growth there.
         wanted = wanted or self._activity.gpu.is_blind
         return wanted and waited >= min(age / 15, 600.0)
 
+    def _has_grown(self, floor: int) -> bool:
+        """Returns whether the floor has risen, and by more than what the last census had seen."""
+        is_news = self._recent[-1] >= self._size_at_census + _CENSUS_GROWTH
+        return floor >= self._level + (_CENSUS_GROWTH if is_news else _WORTH_A_LINE_SAMPLE)
+
     def _consider_line_sample(
-        self, growths: "list[HolderChange]", classes: "list[Anatomy]", gained: int
+        self, growths: "list[HolderChange]", classes: "list[Anatomy]", gained: int, fresh: int
     ) -> None:
+        """`gained` is the floor's rise, and `fresh` what is neither warm-up nor seen before."""
         notable = [each for each in growths if each.added_bytes >= _NOTABLE_HOLDER or each.native]
         unlocated = [
             each
@@ -146,20 +159,22 @@ class Investigation:
         self._was_growing = {each.path for each in growths}
         self._saw_notable_growth = any(each.added_bytes >= _CENSUS_GROWTH for each in growths)
         explained = sum(each.added_bytes for each in growths) >= 0.7 * gained
-        general = self._wants_general_line_sample(0 if explained else gained)
+        general = self._wants_general_line_sample(0 if explained else gained, fresh)
         if unlocated or general:
             watched = unlocated + [each for each in growths if each not in unlocated]
             self._open_line_sample(watched[:_MAX_WATCHED], classes, general)
 
-    def _wants_general_line_sample(self, unexplained: int) -> bool:
+    def _wants_general_line_sample(self, unexplained: int, fresh: int) -> bool:
         if unexplained <= 0:
             self._unexplained_streak = self._unexplained_bytes = 0
             return False
         self._unexplained_streak += 1
         is_young = self._age() < _YOUNG_S
-        if not is_young:  # what start-up took says nothing about a later jump
-            self._unexplained_bytes += min(unexplained, _WORTH_A_LINE_SAMPLE // 2)
-        is_worth_it = is_young or self._unexplained_bytes >= _WORTH_A_LINE_SAMPLE
+        if is_young != self._was_young:  # what start-up took says nothing about a later jump
+            self._was_young, self._unexplained_bytes = is_young, 0
+        self._unexplained_bytes += max(0, min(unexplained, fresh, _WORTH_A_LINE_SAMPLE // 2))
+        # A short run has no time for a second opinion.
+        is_worth_it = self._unexplained_bytes >= _WORTH_A_LINE_SAMPLE // (2 if is_young else 1)
         is_due = self._unexplained_streak >= 2 and self._clock() >= self._next_general_line_sample
         return is_worth_it and is_due
 
