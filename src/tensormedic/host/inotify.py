@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 MODIFY, CLOSE_WRITE, MOVED_FROM, MOVED_TO, CREATE, DELETE = 0x2, 0x8, 0x40, 0x80, 0x100, 0x200
 IS_FOLDER = 0x40000000
+_NON_BLOCKING, _CLOSE_ON_EXEC = 0o4000, 0o2000000
 _WANTED = MODIFY | CLOSE_WRITE | MOVED_FROM | MOVED_TO | CREATE | DELETE
 _HEADER = struct.Struct("iIII")
 
@@ -23,11 +24,9 @@ class Inotify:
 
     def __init__(self) -> None:
         self._libc = ctypes.CDLL(None)
-        self.descriptor: int = self._libc.inotify_init()
+        self.descriptor: int = self._libc.inotify_init1(_NON_BLOCKING | _CLOSE_ON_EXEC)
         if self.descriptor < 0:
             raise OSError("inotify is not available")
-        os.set_inheritable(self.descriptor, False)
-        os.set_blocking(self.descriptor, False)
 
     def watch(self, folder: str) -> int | None:
         """Returns the folder's number, which a move does not change."""

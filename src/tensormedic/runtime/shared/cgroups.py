@@ -8,13 +8,13 @@ _NO_LIMIT = 2**60
 _INHERITED_LIMIT = "hierarchical_memory_limit"
 # The files of the limit, the usage and the events, and the counts that the kernel drops before it
 # kills. Files on tmpfs are not among these.
-_V1 = (
+_V1: "tuple[str, str, str, tuple[str, ...]]" = (
     "memory.limit_in_bytes",
     "memory.usage_in_bytes",
     "memory.oom_control",
     ("total_inactive_file", "total_active_file"),
 )
-_V2 = (
+_V2: "tuple[str, str, str, tuple[str, ...]]" = (
     "memory.max",
     "memory.current",
     "memory.events",

@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_IS_LINUX = sys.platform.startswith("linux")
 _FIELDS = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
 # Too large for a thread's cache, and too small to move the thresholds for mmap and trimming.
 _TRIAL_BYTES = 16 * 1024
@@ -23,7 +24,7 @@ class Malloc:
         self.available = False
         self._totals: "tuple[int, int] | None" = None
         self._wraps = False
-        if ctypes is None or not sys.platform.startswith("linux"):
+        if ctypes is None or not _IS_LINUX:
             return
         self._process = ctypes.PyDLL(None)
         if not hasattr(self._process, "gnu_get_libc_version"):

@@ -148,7 +148,8 @@ def _framework(case: GrowthCase) -> str:
 
 def _single_prediction(version: Version, model: str, sources: Sources, at: Location | None) -> str:
     """Replaces `predict`. Like it, the code gives arrays, for a model of any number of outputs."""
-    imports, template = [], "{}.predict_on_batch({})"
+    imports: list[str] = []
+    template = "{}.predict_on_batch({})"
     if version >= (2, 0):  # on 2.10 predict_on_batch leaks a little too
         imports, each = names.spell("tensorflow.nest.map_structure", sources, at.file if at else "")
         template = each + "(lambda t: t.numpy(), {}({}, training=False))"

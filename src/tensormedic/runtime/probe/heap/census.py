@@ -72,7 +72,7 @@ class Census:
         self._journal.add(
             "census",
             complete=walk.complete,
-            settings=walk.settings if grown else None,
+            settings=walk.settings.values if grown else None,
             holders=[_describe(walk.known, node, previous.get(node.path)) for node in tracked],
             arrays={node.path: int(node.bytes) for node in arrays[:8]},
         )

@@ -10,8 +10,10 @@ from time import perf_counter
 from .. import faults
 from ..handles import calling
 from . import containers, parts, sizes
-from .anatomy import ARRAY, BUFFER, CACHE, CONTAINER, IGNORED, PROXY, SCALAR, SCOPE, SEALED, TENSOR
+from .anatomy import CACHE, CONTAINER, IGNORED, PROXY, SCALAR, SCOPE, SEALED, TENSOR
+from .leaves import Leaves
 from .nodes import Node
+from .settings import Settings, bounds
 from .things import Acquaintances
 
 TYPE_CHECKING = False
@@ -31,21 +33,9 @@ _SAMPLE_FOR_A_PATH = 240  # shared by all the containers that have that path
 _ONE_NUMBER_IN = 8
 _MAX_NAMED_KEYS = 24
 _MAX_WATCHED = 64
-_BOUND_WORDS = ("max", "capacity", "size", "limit", "keep", "window")
-_MAX_SETTINGS = 60
 _MAX_SLOTS = 200000
 _MAX_CACHE_LISTED = 100000
 _NONE = id(None)
-
-
-def _bounds(named: "Edges") -> "dict[str, int]":
-    """Returns the whole numbers that are named like a bound."""
-    numbers = {
-        label.rpartition(".")[2]: value.handle.then(int.__add__, 0).get()
-        for label, value in named
-        if value.anatomy.builtin is int and any(word in label.lower() for word in _BOUND_WORDS)
-    }
-    return {name: number for name, number in numbers.items() if number is not None}
 
 
 class Walk:
@@ -53,13 +43,14 @@ class Walk:
 
     def __init__(self, has_gpu: bool = False, rest: "Callable[[], object]" = int) -> None:
         """`rest` is called between objects, and may pause."""
-        self._has_gpu, self._rest = has_gpu, rest
+        self._rest = rest
         self.known = Acquaintances()
         self.nodes: "list[Node]" = []
         self.complete = True
-        self.settings: "dict[str, int | None]" = {}  # None where one name has several values
+        self.settings = Settings()
         self._roots: "dict[str, Node]" = {}
         self._seen: "set[int]" = set()
+        self._leaves = Leaves(self.known, self._seen, has_gpu)
         self._classes_met: "set[int]" = set()
         self._queue: "Any" = deque()
         self._library_queue: "Any" = deque()
@@ -99,17 +90,12 @@ class Walk:
             node.children, node.watched, node.item = {}, [], None
 
     def _enqueue_variables(self, prefix: str, variables: "Edges") -> None:
-        self._note_settings(_bounds(variables))
+        self.settings.note(variables)
         for name, value in variables:
             found = value.anatomy
             if found.kind > SCALAR:
                 path = "<%s>" % found.name if name == "self" and found.by_user else prefix + name
                 self._offer(value, self._root(path), 1.0, 0)
-
-    def _note_settings(self, bounds: "dict[str, int]") -> None:
-        for name, value in bounds.items():
-            if len(self.settings) < _MAX_SETTINGS or name in self.settings:
-                self.settings[name] = value if self.settings.get(name, value) == value else None
 
     def _drain(self, queue: "Any") -> None:
         while queue:
@@ -158,49 +144,9 @@ class Walk:
         elif node is not None and found.kind != IGNORED:
             node.type = node.type or found.name
             try:
-                self._add_buffer(thing, node, weight)
+                self._leaves.add_buffer(thing, node, weight)
             except Exception as error:  # it has gone
                 faults.raise_if_foreign(error)
-
-    def _add_buffer(self, thing: "Thing", node: Node, weight: float) -> None:
-        sharers = thing.references - 2  # a second reference is most often the loop's variable
-        size = None
-        if thing.anatomy.kind == ARRAY:
-            shown, own, is_view = sizes.array_sizes(thing)
-            owner = sizes.buffer_owner(self.known, thing) if is_view else thing
-            size = max(shown, own)
-            if owner is not thing:
-                node.bytes += own * weight
-                thing, sharers = owner, max(sharers, owner.references)
-                size = self._buffer_bytes(thing, node)
-                node.views = node.views or 2 * shown < size
-        if thing.id in self._seen:
-            return
-        self._seen.add(thing.id)
-        # A sampled item stands for `weight` others, unless those share this very buffer.
-        weight = max(1.0, weight / max(1, sharers))
-        size = self._buffer_bytes(thing, node) if size is None else size
-        is_tensor = thing.anatomy.kind == TENSOR
-        on_gpu = is_tensor and self._has_gpu and sizes.is_on_gpu(thing)
-        if is_tensor and size:
-            values = size - sizes.TENSOR_OVERHEAD_BYTES
-            node.tensors.add(values, weight, on_gpu, lambda: sizes.summary(self.known, thing))
-        if not on_gpu:
-            node.largest_array = max(node.largest_array, size)
-        node.bytes += size * weight
-        node.payload += size * weight
-
-    @staticmethod
-    def _buffer_bytes(thing: "Thing", node: Node) -> int:
-        kind = thing.anatomy.kind
-        if kind == BUFFER:
-            return sizes.own_bytes(thing)
-        if kind == ARRAY:
-            return max(sizes.array_sizes(thing)[:2])
-        size = sizes.eager_tensor_bytes(thing) if kind == TENSOR else None
-        if size is None:  # a mapping, of which only the touched pages count, or a string tensor
-            node.native = thing.anatomy.name
-        return size or 0
 
     def _visit(self, thing: "Thing", node: "Node | None", weight: float, hops: int) -> None:
         found = thing.anatomy
@@ -316,7 +262,7 @@ class Walk:
         if base is dict and length <= _MAX_NAMED_KEYS:
             pairs = containers.named(self.known, handle)
             if len(pairs) == length and all(containers.key_label(key) for key, _ in pairs):
-                self._note_settings(_bounds(pairs))
+                self.settings.note(pairs)
                 self._follow([("[%r]" % key, value) for key, value in pairs], node, weight, hops)
                 return
         self._follow_items(length, items, node, weight, hops)
@@ -350,17 +296,15 @@ class Walk:
         found = thing.anatomy
         if found.variable:
             if node is not None:
-                self._add_variable(thing, node, weight)
+                self._leaves.add_variable(thing, node, weight)
             return
         edges = parts.attributes(self.known, thing)
         if node is not None:
             node.bytes += (sizes.own_bytes(thing) + 16 * len(edges)) * weight
             if found.stream is not None:
                 node.watched.append(thing.handle.then(found.stream.tell))
-            bounds = _bounds(edges)
-            node.limits = node.limits or bounds
-            if not node.in_library:
-                self._note_settings(bounds)
+            limits = bounds(edges) if node.in_library else self.settings.note(edges)
+            node.limits = node.limits or limits
         if found.opens_in_c:
             edges += parts.hidden_parts(self.known, thing)
         if found.by_user:
@@ -375,12 +319,6 @@ class Walk:
                 edges = [edge for edge in edges if edge[1].anatomy is not found]
         # The standard library's holders (a Queue, a traceback) are as good as the user's own.
         self._follow(edges, node, weight, hops + (found.owner not in ("", "python") or not node))
-
-    def _add_variable(self, variable: "Thing", node: Node, weight: float) -> None:
-        size = sizes.own_bytes(variable)
-        on_gpu = self._has_gpu and sizes.is_variable_on_gpu(self.known, variable)
-        node.bytes += size * weight
-        node.tensors.add(size, weight, on_gpu, lambda: sizes.variable_summary(variable))
 
     def _follow_links(self, links: "Edges", node: Node, weight: float, hops: int) -> int:
         """Queues the next nodes of a linked list. Returns how many the present one stands for."""
