@@ -24,3 +24,9 @@ def test_a_list_that_is_refilled_gets_no_share_of_a_leak_beside_it(tool):
 def test_a_fit_whose_threads_fill_their_malloc_arenas_is_healthy(tool, name):
     """Recorded from benchmarks/corpus/slow_fit.py, which levels off after about 30 seconds."""
     assert_healthy(caught(tool, name))
+
+
+def test_a_blip_in_a_level_process_does_not_end_the_judging_of_its_shared_memory(tool):
+    report = caught(tool, "segments-beside-a-level-process")
+    assert report["verdict"] == "leak"
+    assert "shared-memory-leak" in [each["id"] for each in report["findings"]]

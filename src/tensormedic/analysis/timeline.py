@@ -104,9 +104,16 @@ def unseen_end_s(process: Process) -> float:
     return unseen_s if unseen_s > longest_silence_s(probe.last_seen - probe.started) else 0.0
 
 
-def stretches(process: Process, job_end: float | None, died: bool = False) -> list[Stretch]:
-    """Returns the stretches to judge, the most telling first. `job_end` is the job's last step."""
+def stretches(
+    process: Process, job_end: float | None, died: bool = False, beside: Series | None = None
+) -> list[Stretch]:
+    """Returns the stretches to judge, the most telling first. `job_end` is the job's last step.
+
+    `beside` is memory outside the process, whose peak marks the teardown if it is what grows.
+    """
     points = held_points(process)
+    if beside is not None:
+        points = [(time, value + beside.at(time)) for time, value in points]
     if not points:
         return []
     probe = process.probe

@@ -20,7 +20,7 @@ _PLAIN_SCATTER = 0.25
 
 
 def stretches(
-    recording: Recording, victim: Process | None
+    recording: Recording, victim: Process | None, beside: Series | None = None
 ) -> Iterator[tuple[Process, list[Stretch]]]:
     """Yields each process that matters at the job's end, with the stretches to judge it on."""
     loops = [loop for each in recording.processes if (loop := timeline.stepping(each.probe))]
@@ -31,7 +31,7 @@ def stretches(
         gone = process.gone if timeline.stepping(process.probe) is None else None
         is_retired = gone and job_end - gone > _RETIRED_SHARE * (gone - process.started)
         if process is victim or not is_retired:
-            yield process, timeline.stretches(process, last_step, process is victim)
+            yield process, timeline.stretches(process, last_step, process is victim, beside)
 
 
 def before_epilogue(probe: ProbeData, points: Points) -> Iterator[Growth]:

@@ -37,9 +37,9 @@ def _explain(case: GrowthCase) -> Causes:
 
 
 def on_host(recording: Recording, victim: Process | None) -> list[ProcessGrowth]:
-    judged = list(detect.stretches(recording, victim))
+    judged = detect.stretches(recording, victim)
     found = [_in_process(recording, each, stretches, each is victim) for each, stretches in judged]
-    found += _in_shared_memory(recording, judged, victim is not None)
+    found += _in_shared_memory(recording, victim)
     first = next((each for each in found if each.stretch), None)
     if first is None or first.stretch is None or any(each.leak_rate for each in found):
         return found
@@ -52,14 +52,14 @@ def on_host(recording: Recording, victim: Process | None) -> list[ProcessGrowth]
     return [piled if each is first else each for each in found]
 
 
-def _in_shared_memory(
-    recording: Recording, judged: list[tuple[Process, list[Stretch]]], died: bool
-) -> list[ProcessGrowth]:
+def _in_shared_memory(recording: Recording, victim: Process | None) -> list[ProcessGrowth]:
     """Judges it over the stretches of a process that trains, or else of the oldest."""
-    able = [each for each in judged if each[1]] if recording.shared.made else []
+    if not recording.shared.made:
+        return []
+    able = [each for each in detect.stretches(recording, victim, recording.shared.apart) if each[1]]
     able.sort(key=lambda each: timeline.stepping(each[0].probe) is None)
     for process, stretch in [(each, one) for each, stretches in able[:1] for one in stretches]:
-        if found := shared_growth.find(recording, process, stretch, died):
+        if found := shared_growth.find(recording, process, stretch, victim is not None):
             probe, pid = ProbeData(), recording.shared.pid  # no close look saw this memory
             maker = next((each for each in recording.processes if each.pid == pid), process)
             case = GrowthCase(probe, Host(recording, probe), found.growth, found.sources)
