@@ -66,3 +66,53 @@ def test_a_cycle_that_was_dropped_is_recorded(tool):
     run(tool, source)
     found = [each for record in tool.records("garbage") for each in record["found"]]
     assert ["Node", "itself"] in [link[:2] for each in found for link in each["links"]]
+
+
+def test_a_waiting_coroutine_is_a_holder(tool):
+    source = """
+        import asyncio, until
+        async def collect(queue):
+            replies = []
+            while True:
+                replies.append(b"x" * await queue.get())
+        async def serve(queue):
+            await collect(queue)
+        async def main():
+            queue = asyncio.Queue()
+            task = asyncio.ensure_future(serve(queue))
+            for _ in until.line_seen("collect.<locals>.replies"):
+                await queue.put(300000)
+                await asyncio.sleep(0)
+            task.cancel()
+        asyncio.new_event_loop().run_until_complete(main())
+    """
+    run(tool, source)
+    assert_line_recorded(tool, "collect.<locals>.replies", 5)
+
+
+def test_a_bytearray_gets_its_line(tool):
+    source = """
+        import until
+        log = bytearray()
+        for _ in until.line_seen("log"):
+            log.extend(b"x" * 300000)
+    """
+    run(tool, source)
+    assert_line_recorded(tool, "log", 4)
+
+
+def test_a_key_that_is_also_an_attribute_is_recorded_as_a_key(tool):
+    """Shared reports leave keys out, and keep attributes."""
+    source = """
+        import until
+        class Options(dict):
+            def __init__(self):
+                self.__dict__ = self
+        logs = Options()
+        logs.customer = []
+        for _ in until.line_seen("logs['customer']"):
+            logs.customer.append(b"x" * 300000)
+    """
+    run(tool, source)
+    assert_line_recorded(tool, "logs['customer']", 8)
+    assert "logs.customer" not in str(tool.records("census"))

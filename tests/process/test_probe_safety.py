@@ -234,6 +234,54 @@ def test_an_array_can_be_resized_in_place(tool, loop):
     assert printed == "resized"
 
 
+def test_a_recursion_goes_as_deep_as_ever_and_can_be_caught(tool):
+    printed = run(
+        tool,
+        """
+        def deepest(depth):
+            try:
+                return deepest(depth + 1)
+            except RecursionError:
+                return depth
+
+        def too_deep():
+            too_deep()
+
+        depths = []
+        for _ in leaking():
+            depths.append(deepest(0))
+            try:
+                too_deep()
+            except RecursionError:
+                pass
+        print(sum(each != depths[0] for each in depths))
+        """,
+    )
+    # A line sample can begin at the deepest point, and the last one may have no record.
+    assert int(printed) <= len(tool.records("window")) + 1
+
+
+def test_a_method_is_still_a_function_to_code_that_reads_its_class(tool):
+    printed = run(
+        tool,
+        """
+        import inspect
+
+        class Loader:
+            def __call__(self):
+                "Loads."
+
+        loader, seen = Loader(), set()
+        threading.Thread(target=time.sleep, args=(600,), daemon=True).start()
+        for _ in leaking():
+            method = vars(Loader)["__call__"]
+            seen.add((inspect.isfunction(method), method.__doc__, str(inspect.signature(method))))
+        print(*seen)
+        """,
+    )
+    assert printed == "(True, 'Loads.', '(self)')"
+
+
 def test_the_resizing_of_an_image_does_not_stop_a_line_sample(tool):
     run(
         tool,

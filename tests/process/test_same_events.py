@@ -25,5 +25,5 @@ def test_a_random_program_cannot_tell_that_it_is_watched(tool, seed):
     arguments = ["random_job.py", str(seed), str(len(rounds))]
     bare = tool.run_bare(f"import sys\nsys.argv = {arguments}\nimport random_job")
     assert bare.status == 0, bare.stderr
-    assert rounds == bare.stdout.splitlines()
+    assert watched.stdout.split(", ") == bare.stdout.split(", ")
     assert "Traceback" not in watched.stderr

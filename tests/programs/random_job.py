@@ -6,6 +6,7 @@ With LOOKS, it goes on until the probe has also taken that many censuses and lin
 import collections
 import functools
 import gc
+import itertools
 import os
 import random
 import signal
@@ -189,7 +190,8 @@ def keep_locals(rng, log):
 
 def look_around(rng, log):
     linger(rng)
-    strangers = set(sys._current_frames()) - OWN_THREADS
+    # In one step, or this thread could itself keep another's frame alive.
+    strangers = next(map(set, itertools.starmap(sys._current_frames, [()]))) - OWN_THREADS
     log.append((sys.gettrace(), strangers, gc.isenabled(), gc.get_threshold() == THRESHOLDS))
 
 
@@ -295,7 +297,18 @@ def play(rng, log, acts, count):
         log.append(act.__name__)
 
 
+def see_a_thread_end():
+    """The first to end makes glibc load a library, and a child forked meanwhile cannot exit."""
+    names = []
+    thread = threading.Thread(target=lambda: names.append(os.readlink("/proc/thread-self")))
+    thread.start()
+    thread.join()
+    while os.path.exists("/proc/" + names[0]):
+        time.sleep(0.001)
+
+
 def main(seed, rounds, looks=0):
+    see_a_thread_end()
     warnings.simplefilter("ignore", DeprecationWarning)  # of a fork beside threads
     rng = random.Random(seed)
     sys.setswitchinterval(rng.choice([0.005, 0.005, 0.0001]))

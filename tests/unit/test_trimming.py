@@ -39,8 +39,10 @@ def test_callbacks_are_to_be_removed_and_not_trimmed():
     assert "del " not in advice
 
 
-@pytest.mark.parametrize("container", ["table[pick()]", "table.setdefault(key, [])"])
-def test_the_fix_for_a_dict_of_lists_does_not_work_the_key_out_again(container):
+@pytest.mark.parametrize(
+    "container", ["table[pick()]", "table.setdefault(key, [])", "table['val', fold]"]
+)
+def test_the_fix_for_a_dict_of_lists_trims_all_where_the_lines_key_will_not_do(container):
     holder = Holder("table[*]", "table", parent_type="dict", containers=4, type="list")
     advice = fix_for(holder, Addition(None, container, None, None, False), 2**20)
     table = {key: [0] * 99 for key in range(4)}

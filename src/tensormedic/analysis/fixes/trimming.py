@@ -44,14 +44,21 @@ def _loop_over(holder: Holder, addition: Addition | None) -> str | None:
         return None
     outer = _spelling(holder.parent or "")
     match addition and ast.parse(addition.container, mode="eval").body:
-        case ast.Subscript(table, key) if any(isinstance(e, ast.Call) for e in ast.walk(key)):
-            outer = ast.unparse(table)  # a second call could give another key
+        case ast.Subscript(table, key) if not _serves_for_all(key):
+            outer = ast.unparse(table)
         case ast.Call(ast.Attribute(table, "setdefault" | "get")):
             outer = ast.unparse(table)
         case ast.AST():
             return None
     values = ".values()" if "dict" in holder.parent_type.lower() else ""
     return outer and f"for items in {outer}{values}:"
+
+
+def _serves_for_all(key: ast.expr) -> bool:
+    """A second call could give another key, and a constant leaves some keys to other lines."""
+    parts = key.elts if isinstance(key, ast.Tuple) else [key]
+    has_call = any(isinstance(each, ast.Call) for each in ast.walk(key))
+    return not has_call and not any(isinstance(each, ast.Constant) for each in parts)
 
 
 def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None) -> str:

@@ -24,6 +24,8 @@ def _is_foreign(error: BaseException) -> bool:
     cls = type(error)
     if cls is TimeoutError or cls is Exception:  # nothing that we call raises these
         return True
+    if cls is RecursionError:  # before 3.10, to recurse on after one is a fatal error
+        return True
     if usercode.module_owner(sys.modules.get(cls.__module__)) not in _CALLED:
         return cls.__module__.partition(".")[0] not in _CALLED
     entry = error.__traceback__

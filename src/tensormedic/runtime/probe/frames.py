@@ -7,7 +7,7 @@ keeps deleted tensors alive, and it rewrites the dict that `locals()` has handed
 import sys
 from _operator import add, floordiv, getitem, is_, methodcaller
 from itertools import accumulate, chain, compress, repeat, takewhile
-from types import FrameType, GeneratorType
+from types import CoroutineType, FrameType, GeneratorType
 
 from ..shared.meters import ctypes
 from . import faults, fields, usercode
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     Variables = list[tuple[str, Handle]]
 
+SUSPENDED: "dict[object, str]" = {GeneratorType: "gi_frame", CoroutineType: "cr_frame"}
 _CO_OPTIMIZED, _CO_GENERATOR = 1, 0x20
 _VERSION = sys.version_info[:2]
 _caller_of, _code_of, _line_of, _locals_of = (
@@ -88,6 +89,17 @@ def outermost_first(frame: "Any") -> "list[Any]":
         frames.append(frame)
         frame = frame.f_back
     return frames[::-1]
+
+
+def is_deep() -> bool:
+    """Returns whether this thread nears the recursion limit. A frame can count thrice toward it."""
+    try:
+        sys._getframe(sys.getrecursionlimit() // 4)
+    except ValueError as error:
+        if error.__traceback__ is not None and error.__traceback__.tb_next is not None:
+            raise  # a signal handler's
+        return False
+    return True
 
 
 def is_importing(frame: "Call | None") -> bool:
@@ -202,8 +214,8 @@ def generator_of(running: "Handle") -> "Handle":
     return _read_generator(running) if fields.AVAILABLE else holding(None)
 
 
-def frame_of(generator: "Handle") -> "Handle":
-    return generator.then(vars(GeneratorType)["gi_frame"].__get__)
+def frame_of(suspended: "Handle", cls: "Any" = GeneratorType) -> "Handle":
+    return suspended.then(vars(cls)[SUSPENDED[cls]].__get__)
 
 
 if fields.AVAILABLE:

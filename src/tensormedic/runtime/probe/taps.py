@@ -42,7 +42,11 @@ class Tap:
     def __getattr__(self, name: str) -> object:
         return getattr(self._method, name)
 
-    def __reduce__(self) -> "tuple[Any, ...]":
+    # `isinstance` believes this, so `inspect` and `mock` take it for the function.
+    __class__ = property(lambda self: FunctionType)
+    __doc__ = property(lambda self: self._method.__doc__)
+
+    def __reduce_ex__(self, protocol: object) -> "tuple[Any, ...]":
         """Pickles as the plain method, for a class that is pickled by value."""
         return tuple.__getitem__, ((self._method,), 0)
 

@@ -32,9 +32,8 @@ class SharedLeak(LeakEvidence):
 
     def word(self) -> Wording:
         shared, facts = self.shared, {"held_bytes": self.held_bytes, "items": self.count}
-        notes = [
-            f"the job had made {self.count:,}, which took {words.size(self.held_bytes)} of RAM"
-        ]
+        made = words.counted(self.count, "segment" if self.is_segment else "file")
+        notes = [f"the job had made {made}, which took {words.size(self.held_bytes)} of RAM"]
         if self.location is None and self.makers:
             lines = ", ".join(map(str, self.makers[:_MOST_LINES]))
             notes.append(f"the line was not seen; these can make one: {lines}")

@@ -4,6 +4,7 @@ from _weakref import ref
 from types import (
     BuiltinFunctionType,
     CodeType,
+    CoroutineType,
     FunctionType,
     GeneratorType,
     GetSetDescriptorType,
@@ -100,7 +101,7 @@ class Anatomy:
             return CONTAINER if self.base in classes.CONTAINERS else ARRAY
         if classes.is_eager_tensor(cls):
             return TENSOR
-        if cls is FunctionType or cls is GeneratorType or self.is_class:
+        if cls is FunctionType or cls is GeneratorType or cls is CoroutineType or self.is_class:
             return SCOPE
         if self.name == "_lru_cache_wrapper":
             return CACHE

@@ -32,6 +32,8 @@ class Leaves:
         # A sampled item stands for `weight` others, unless those share this very buffer.
         weight = max(1.0, weight / max(1, sharers))
         size = self._buffer_bytes(thing, node) if size is None else size
+        if thing.anatomy.builtin is bytearray and not node.watched:
+            node.watched.append(thing.handle.then(bytearray.__len__))
         is_tensor = thing.anatomy.kind == TENSOR
         on_gpu = is_tensor and self._has_gpu and sizes.is_on_gpu(thing)
         if is_tensor and size:

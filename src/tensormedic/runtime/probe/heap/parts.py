@@ -3,11 +3,12 @@
 import gc
 from _functools import _lru_cache_wrapper  # type: ignore[import-not-found]
 from _operator import is_
+from _weakref import ref
 from itertools import chain, compress, islice, repeat
-from types import FunctionType, GeneratorType
+from types import FunctionType
 
 from .. import fields, frames, usercode
-from ..handles import lazily, recipe
+from ..handles import calling, lazily, recipe
 from . import classes, containers
 from .things import facts
 
@@ -34,6 +35,8 @@ def attributes(known: "Acquaintances", thing: "Thing") -> "Edges":
     anatomy, handle = thing.anatomy, thing.handle
     pairs = containers.named(known, anatomy.dict_of(handle)) if anatomy.dict_of else []
     pairs = [pair for pair in pairs[:_MAX_ATTRIBUTES] if pair[0] != _MIRROR]
+    if anatomy.base is dict:  # one that offers its keys as attributes; a key may be a secret
+        pairs = [pair for pair in pairs if not handle.then(dict.__contains__, pair[0]).get()]
     pairs.sort(key=lambda pair: pair[0].startswith("_"))  # a public name makes the better path
     steps = [(name, anatomy.step(name)) for name in anatomy.slots]
     pairs += known.meet_named([(name, step(handle)) for name, step in steps if step])
@@ -111,8 +114,10 @@ def cache_table(cache: "Thing") -> "tuple[Handle, int | None] | None":
 def scope_variables(known: "Acquaintances", thing: "Thing") -> "tuple[str, bool, Edges]":
     """Returns the name and variables of a class, function or generator, and if it is the user's."""
     handle = thing.handle
-    if thing.anatomy.builtin is GeneratorType:
-        code, variables = frames.variables_of_stopped(frames.frame_of(handle))
+    if thing.anatomy.builtin in frames.SUSPENDED:
+        code, variables = frames.variables_of_stopped(
+            frames.frame_of(handle, thing.anatomy.builtin)
+        )
         if code is None:
             return "", False, []
         by_user = not usercode.owner(code.co_filename)
@@ -125,6 +130,15 @@ def scope_variables(known: "Acquaintances", thing: "Thing") -> "tuple[str, bool,
         return "", False, []
     pairs = containers.named(known, handle.then(classes.class_dict).then(gc.get_referents).item(0))
     return anatomy.name + ".", True, [pair for pair in pairs if pair[0] != "__annotations__"]
+
+
+def awaited(known: "Acquaintances", thing: "Thing") -> "Thing | None":
+    """Returns the coroutine that a coroutine waits for, which none of its variables holds."""
+    step = thing.anatomy.step("cr_await")
+    # By a weak reference, since `cr_await` is None while they run.
+    reference = step(thing.handle).then(ref).get() if step else None
+    inner = known.meet(calling(reference)) if reference is not None else None
+    return inner if inner is not None and inner.anatomy is thing.anatomy else None
 
 
 def _function_variables(known: "Acquaintances", function: "Thing", code: "Any") -> "Edges":

@@ -1,6 +1,7 @@
 """Where a walk starts: the user's modules, running functions, and what libraries hold for them."""
 
 import sys
+from itertools import islice
 from types import TracebackType
 
 from ...shared.terms import TRACEBACK
@@ -13,14 +14,14 @@ if TYPE_CHECKING:
     from ..frameworks.hooks import Activity
     from ..handles import Handle
     from .generators import Generators
-    from .things import Acquaintances, Edges
+    from .things import Acquaintances, Edges, Thing
     from .walk import Walk
 
 # How far below a user's call the arguments of `fit` may lie, under Keras's own wrappers.
 _ENTRY_FRAMES = 3
 _SHELLS_OWN = frozenset(["In", "Out", "_ih", "_oh", "_dh", "get_ipython", "exit", "quit"])
 LATEST_OUTPUTS = ("_", "__", "___")
-_MOST_FRAMES = 100
+_MOST_FRAMES = _MOST_TASKS = 100
 _frame_of, _next_of = (vars(TracebackType)[name].__get__ for name in ("tb_frame", "tb_next"))
 
 
@@ -36,6 +37,7 @@ def add_all(walk: "Walk", modules: usercode.Modules, main: int, activity: "Activ
     _add_stack(walk, main, activity.generators)
     for code, variables in activity.generators.variables():
         walk.add_variables(code.co_name + ".<locals>.", known.meet_named(variables))
+    walk.add_library_objects(_coroutines_of_tasks(known))
     hidden = [("", calling(root)) for root in list(activity.hidden_roots.values())]
     walk.add_library_objects([thing for _, thing in known.meet_named(hidden)])
     for thread in frames.threads():
@@ -50,6 +52,21 @@ def add_all(walk: "Walk", modules: usercode.Modules, main: int, activity: "Activ
 
 def globals_of(module: str) -> "Handle":
     return holding(sys.modules).then(dict.get, module).then(usercode.module_namespace)
+
+
+def _coroutines_of_tasks(known: "Acquaintances") -> "list[Thing]":
+    """Returns the coroutines of some of asyncio's tasks. A waiting one is on no thread's stack."""
+    names = usercode.namespace(sys.modules.get("asyncio.tasks"))
+    registries = [names.get("_scheduled_tasks"), names.get("_all_tasks")]
+    registries.append(getattr(names.get("_PyTask"), "_all_tasks", None))  # on Python 3.6
+    found = []
+    for registry in (each for each in registries if each is not None):
+        listed = holding(registry.data).then(set.__iter__).then(islice, _MOST_TASKS).then(list)
+        for reference in listed.get() or ():
+            task = known.meet(calling(reference))
+            step = task and task.anatomy.step("_coro")
+            found.append(known.meet(step(task.handle)) if task and step else None)
+    return [each for each in found if each is not None]
 
 
 def _add_stack(walk: "Walk", thread: int, generators: "Generators") -> None:

@@ -202,6 +202,7 @@ class Walk:
             self._enqueue_variables(prefix, variables)
         else:
             self._follow(variables, None, 1.0, hops + 1)
+        self._offer(parts.awaited(self.known, thing), node, weight, hops)
 
     def _visit_cache(self, cache: "Thing", node: "Node | None") -> None:
         found = parts.cache_table(cache)

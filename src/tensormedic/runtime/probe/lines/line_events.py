@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _LOADER_METHODS = ("__getitem__", "__next__", "__call__")
 _RESIZE = "before Python 3.12, they would make the program's ndarray.resize fail"
+_DEEP = "the program recurses deeply, and they would bring its limit nearer"
 _CAN_MUTE_LINES = sys.version_info >= (3, 7)
 # CPython keeps only the address of a pending call's argument, for as long as the call waits.
 _KEPT_FOR_PENDING_CALLS: "list[object]" = []
@@ -69,12 +70,16 @@ class Monitoring:
         if self._tool < 0 or api.get_tool(self._tool) is None:
             return
         api.set_events(self._tool, 0)
-        for event, _ in self._callbacks():
-            api.register_callback(self._tool, event, None)
+        self._mute()
         while self._codes:
             api.set_local_events(self._tool, self._codes.popitem()[1], 0)
         api.free_tool_id(self._tool)
         self._tool = -1
+
+    def _mute(self) -> None:
+        tool = self._tool
+        for event, _ in self._callbacks() if tool >= 0 else ():
+            self._api.register_callback(tool, event, None)
 
     def _callbacks(self) -> "list[tuple[int, Any]]":
         events = self._api.events
@@ -95,7 +100,10 @@ class Monitoring:
 
     def _entered(self, code: "CodeType", offset: int) -> None:
         try:
-            if not usercode.owner(code.co_filename):
+            if frames.is_deep():
+                self._mute()
+                self._sample.give_up(_DEEP)
+            elif not usercode.owner(code.co_filename):
                 self._watch(code)
                 if frames.is_generator(code):  # to close one is another event
                     self._sample.resumed(sys._getframe(1))
@@ -151,7 +159,8 @@ class TraceSlot:
         self._in_main_thread(self._is_true, id(self._arm_request))
         # Other threads arm themselves as they pass a queue, a py_function or a loader's method.
         activity.on_framework_thread = self.arm
-        doors = [(each.cls, name) for each in loaders for name in _LOADER_METHODS]
+        has_workers = len({*frames.threads()} - stand_ins.hidden_threads) > 1
+        doors = [(each.cls, name) for each in loaders if has_workers for name in _LOADER_METHODS]
         condition = getattr(sys.modules.get("threading"), "Condition", None)
         if isinstance(condition, type):
             doors.append((ref(condition), "notify"))
@@ -173,7 +182,9 @@ class TraceSlot:
         sample, tracer = self._sample, stand_ins.real_gettrace()
         if sample is None:
             return
-        if any(resizes_in_place(e.f_code) for e in frames.outermost_first(sys._getframe(1))):
+        if frames.is_deep():
+            sample.obstacle = _DEEP
+        elif any(resizes_in_place(e.f_code) for e in frames.outermost_first(sys._getframe(1))):
             sample.obstacle = _RESIZE
         elif tracer is None:
             _entered_generators.clear()
@@ -189,6 +200,9 @@ class TraceSlot:
             elif "resize" in code.co_names and resizes_in_place(code):
                 sys.settrace(None)
                 sample.give_up(_RESIZE)
+            elif frames.is_deep():
+                sys.settrace(None)
+                sample.give_up(_DEEP)
             else:
                 caller = frame.f_back
                 library = known_library(code.co_filename) or usercode.owner(code.co_filename)
