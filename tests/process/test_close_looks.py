@@ -116,3 +116,19 @@ def test_a_key_that_is_also_an_attribute_is_recorded_as_a_key(tool):
     run(tool, source)
     assert_line_recorded(tool, "logs['customer']", 8)
     assert "logs.customer" not in str(tool.records("census"))
+
+
+def test_a_variable_that_is_rebound_in_the_midst_of_a_census_counts_once(tool):
+    """multiprocessing gives the main module a second name."""
+    source = """
+        import multiprocessing, restless_probe, time, until
+        crowd = [[[[] for _ in range(9)] for _ in range(9)] for _ in range(40)]
+        block = b""
+        for step in until.steps(lambda: until.count("census") > 30, pause=0.001):
+            block = bytes(100000 * (step + 1))
+        print(len(block))
+    """
+    tool.copy("restless_probe.py")
+    last = int(run(tool, source))
+    holders = [each for census in tool.records("census") for each in census["holders"]]
+    assert max(each["bytes"] for each in holders if each["path"] == "block") < 1.01 * last

@@ -1,7 +1,5 @@
 """Decides when to look closely. A process whose memory is level is left alone."""
 
-import time
-from _functools import partial  # type: ignore[import-not-found]
 from time import perf_counter
 
 from . import frames, usercode
@@ -11,6 +9,7 @@ from .heap.cycles import Scope, Suspects
 from .heap.things import Acquaintances
 from .lines import line_events
 from .lines.line_sample import LineSample
+from .own_thread import cpu_seconds
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,11 +37,6 @@ _AGED_S = 1.0  # most cycles have been collected by then
 # A line sample slows training threefold. Warm-up, a MiB of drift or one jump is not worth one.
 _YOUNG_S = 20.0
 _WORTH_A_LINE_SAMPLE = 4 * _MIB
-# Time spent waiting for the GIL or for a core costs the program nothing.
-_THREAD_CLOCK = getattr(time, "CLOCK_THREAD_CPUTIME_ID", None)  # for Python 3.6
-_thread_time = getattr(time, "thread_time", None) or (
-    perf_counter if _THREAD_CLOCK is None else partial(vars(time)["clock_gettime"], _THREAD_CLOCK)
-)
 
 
 class Investigation:
@@ -55,7 +49,7 @@ class Investigation:
         meters: "tuple[Callable[[], int | None], Malloc]",
         rest: "Callable[[], object]",
         clock: "Callable[[], float]" = perf_counter,
-        cpu_clock: "Callable[[], float]" = _thread_time,
+        cpu_clock: "Callable[[], float]" = cpu_seconds,
     ) -> None:
         self._clock, self._cpu_clock = clock, cpu_clock
         self._journal, self._modules, self._rest = journal, modules, rest

@@ -1,6 +1,8 @@
 """Starts the probe's thread, which neither `threading` nor the cycle collector gets to see."""
 
 import _thread
+import time
+from _functools import partial  # type: ignore[import-not-found]
 
 from . import collector, stand_ins
 from .handles import calling, in_turn
@@ -15,6 +17,14 @@ if TYPE_CHECKING:
 _start_thread, _own_id = _thread.start_new_thread, calling(_thread.get_ident)
 _hide, _show = (
     _own_id.then(getattr(stand_ins.hidden_threads, name)) for name in ("add", "discard")
+)
+
+# Time spent waiting for the GIL or for a core costs the program nothing.
+_THREAD_CLOCK = getattr(time, "CLOCK_THREAD_CPUTIME_ID", None)  # for Python 3.6
+cpu_seconds: "Callable[[], float]" = getattr(time, "thread_time", None) or (
+    time.perf_counter
+    if _THREAD_CLOCK is None
+    else partial(vars(time)["clock_gettime"], _THREAD_CLOCK)
 )
 
 # The thread is gone in a child, and may have been awake. A new thread can get its number.

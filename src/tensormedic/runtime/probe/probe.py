@@ -25,6 +25,7 @@ _MAX_FAULTS = 10
 _WORK_S, _REST_S = 0.004, 0.003
 # mallinfo walks the free lists with the arenas locked, which takes long in a fragmented heap.
 _MALLOC_TIME_SHARE = 0.004
+_WARM_UP_S = 30.0  # it gets twice that share, since only frequent totals show a step's temporaries
 
 # Taken now, before gevent or a test replaces them.
 _new_lock, _get_ident = _thread.allocate_lock, _thread.get_ident
@@ -169,12 +170,14 @@ class Probe:
         fields: "dict[str, object]" = {"importing": True} if importing else {}
         now = perf_counter()
         if self._malloc.available and now >= self._next_malloc_read:
+            cpu_s = own_thread.cpu_seconds()
             if self._malloc.is_quick(held or 0):
                 self._malloc_in_use, free = self._malloc.read()
                 fields["malloc"] = self._malloc_in_use, free
             else:
                 fields["too_many_holes"] = True
-            affordable_s = (perf_counter() - now) / _MALLOC_TIME_SHARE
+            share = _MALLOC_TIME_SHARE * (2 if now - self._started < _WARM_UP_S else 1)
+            affordable_s = (own_thread.cpu_seconds() - cpu_s) / share
             self._next_malloc_read = now + min(2.0 + (now - self._started) / 20, affordable_s)
         gpu = self._activity.gpu.sample()
         if gpu:

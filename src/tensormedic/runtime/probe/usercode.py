@@ -196,8 +196,11 @@ class Modules:
             return []
         modules = sys.modules.copy()
         self._seen_count = len(modules)
-        self.names = [name for name, module in modules.items() if _is_written_by_user(module)]
-        self.names.sort(key=lambda name: name != "__main__")
+        names = [name for name, module in modules.items() if _is_written_by_user(module)]
+        names.sort(key=lambda name: name != "__main__")
+        # `__mp_main__` is a second name. A variable rebound between two visits would count twice.
+        first = {id(modules[name]): name for name in reversed(names)}
+        self.names = [name for name in names if first[id(modules[name])] == name]
         files = [namespace(modules[name]).get("__file__") for name in self.names]
         found = {absolute(file) for file in files if file}
         new = sorted(found - self._files)
