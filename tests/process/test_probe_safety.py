@@ -346,3 +346,23 @@ def test_a_collection_that_our_thread_sets_off_does_not_deadlock(tool):
         """,
     )
     assert printed == "True"
+
+
+def test_a_census_sets_off_no_collections(tool):
+    """Enough of them lead to a full one, which stops a program with a large heap."""
+    printed = run(
+        tool,
+        """
+        class Part:
+            def __init__(self, depth):
+                self.parts = [Part(depth - 1) for _ in range(5 * bool(depth))]
+
+        TREES = [Part(4) for _ in range(40)]
+        gc.collect()
+        collections = gc.get_stats()[0]["collections"]
+        for _ in until.steps(lambda: until.count("window"), pause=0):
+            leak()
+        print(gc.get_stats()[0]["collections"] - collections)
+        """,
+    )
+    assert int(printed) <= 10  # left to themselves, three censuses set off fifty

@@ -35,3 +35,26 @@ def paused_during(work: "Callable[[], None]") -> "Handle":
 def resumed_during(wait: "Any", *arguments: object) -> None:
     """Calls a C function that waits, with the collector as the program has set it."""
     in_turn(resume, in_turn(calling(wait, *arguments), _pause)).as_function()()
+
+
+class Rests:
+    """The short waits within a look, in which the collector runs only for the program's sake.
+
+    A look has thousands of objects alive. They would set off collections that the program has not
+    earned, and in the end a full one, which stops it for as long as its heap is large.
+    """
+
+    def __init__(self) -> None:
+        self._earned = 0  # the youngest generation's count, without what the look has made
+
+    def begin(self) -> None:
+        self._earned = gc.get_count()[0]
+
+    def take(self, wait: "Any", seconds: float) -> None:
+        if self._earned > programs_thresholds.read()[0]:
+            resumed_during(wait, seconds)
+            self.begin()
+        else:
+            before = gc.get_count()[0]
+            in_turn(calling(wait, seconds), _pause).as_function()()
+            self._earned += gc.get_count()[0] - before

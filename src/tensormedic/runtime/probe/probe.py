@@ -47,6 +47,7 @@ class Probe:
         self._first_thread: int = parent._first_thread if parent else self._main_thread
         self._thread = 0
         self._next_rest = 0.0
+        self._rests = collector.Rests()
         # Inherited, because loading a library just after a fork can deadlock.
         self.meters: "tuple[Callable[[], int | None], Malloc]" = (
             parent.meters if parent else (meters.held_meter(), Malloc())
@@ -117,6 +118,7 @@ class Probe:
             if self.investigation.line_sample is not None or self._watchdog.folder or may_outlive:
                 wait = min(wait, _SHORT_POLL_S)
             collector.resumed_during(self._stop.acquire, True, wait)
+            self._rests.begin()
             self._next_rest = perf_counter() + _WORK_S
             if self._is_stopping or (may_outlive and self._main_thread not in frames.threads()):
                 break
@@ -137,7 +139,7 @@ class Probe:
 
     def _rest(self) -> None:
         if perf_counter() > self._next_rest and _get_ident() == self._thread:
-            collector.resumed_during(sleep, _REST_S)
+            self._rests.take(sleep, _REST_S)
             self._next_rest = perf_counter() + _WORK_S
 
     def _obey_watchdog(self) -> None:
