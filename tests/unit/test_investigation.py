@@ -73,6 +73,13 @@ def test_an_older_job_is_traced_for_a_leak_but_not_for_a_jump_and_some_drift():
 
 def test_costly_censuses_of_an_older_job_take_half_a_percent_of_its_time():
     censuses, _ = looks(lambda time: 200 * time, seconds=900, census_cost_s=0.5)
-    gaps = [later - earlier for earlier, later in itertools.pairwise(censuses) if earlier > 100]
+    gaps = [later - earlier for earlier, later in itertools.pairwise(censuses) if earlier > 150]
     assert gaps
     assert min(gaps) >= 0.5 / 0.005 - SAMPLE_S
+
+
+def test_however_costly_the_latter_half_of_a_leaking_run_has_a_census():
+    censuses, _ = looks(lambda time: 10 * time, seconds=300, census_cost_s=1.5)
+    assert censuses[2] < 5
+    assert all(later < 2 * earlier for earlier, later in itertools.pairwise([*censuses[2:], 300]))
+    assert len(censuses) <= 12

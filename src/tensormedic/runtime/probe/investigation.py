@@ -123,7 +123,8 @@ class Investigation:
         # Short runs need their few looks; long ones can afford to keep under half a percent.
         # The lesser of two costs, since the collector may have run during one.
         affordable = min(self._census_costs_s) * min(200.0, 10 + 2 * age)
-        if waited < max(0.8, affordable):
+        # Whatever they cost, a diagnosis needs three, and one in the latter half of the run.
+        if waited < max(0.8, min(affordable, max(3.0, 0.4 * age))):
             return False
         if floor >= self._high_water + _URGENT_GROWTH:
             return True
