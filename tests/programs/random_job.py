@@ -22,7 +22,7 @@ import until
 LEAK = []
 SHARED = {}
 THRESHOLDS = gc.get_threshold()
-STRAYS = []  # finalizers that ran on a thread which the program never started
+FINALIZING_THREADS = set()
 OWN_THREADS = {threading.get_ident()}
 
 
@@ -40,8 +40,12 @@ class Knot:
         self.itself, self.block = self, bytes(20000)
 
     def __del__(self):
-        if threading.get_ident() not in OWN_THREADS:
-            STRAYS.append(1)
+        FINALIZING_THREADS.add(threading.get_ident())
+
+
+def strays():
+    """Counts the threads that ran a finalizer, and that the program never started."""
+    return len(FINALIZING_THREADS - OWN_THREADS)
 
 
 class Box:
@@ -220,6 +224,11 @@ def time_out(rng, log):
     raised = []
 
     def handler(number, frame):
+        while frame and frame.f_code.co_name != "__del__":
+            frame = frame.f_back
+        if frame:  # Python drops whatever is raised in a finalizer, watched or not
+            signal.setitimer(signal.ITIMER_REAL, 0.001)
+            return
         raised.append(1)
         raise error
 
@@ -261,7 +270,7 @@ def fork(rng, log):
         if pid == 0:
             own_log = []
             play(random.Random(seed), own_log, ANYWHERE, 8)
-            os.write(writer, repr((own_log, STRAYS)).encode())
+            os.write(writer, repr((own_log, strays())).encode())
             if not from_thread:
                 os._exit(3)
             return  # the last thread's end is the process's
@@ -315,7 +324,7 @@ def main(seed, rounds, looks=0):
     while rounds > 0 or (looks and min(until.count("census"), 4 * until.count("window")) < looks):
         log = []
         play(rng, log, ON_THE_MAIN_THREAD, 20)
-        print(log, STRAYS, flush=True)
+        print(log, strays(), flush=True)
         del LEAK[2000:]
         rounds -= 1
 
