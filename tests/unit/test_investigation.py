@@ -1,8 +1,9 @@
 """When the probe looks closely, on a clock and meters of the test's."""
 
 import itertools
+import sys
 import threading
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import pytest
 from clocks import Clock
@@ -14,7 +15,7 @@ from tensormedic.runtime.probe.investigation import Investigation
 SAMPLE_S = 0.2
 
 
-def looks(mib_at, seconds, census_cost_s=0.0, first_step_s=None):
+def looks(mib_at, seconds, census_cost_s=0.0, first_step_s=None, modules=()):
     """Returns the times of the censuses and of the windows' ends, for memory of that shape."""
     clock, times = Clock(), {"census": [], "window": []}
     journal = SimpleNamespace(add=lambda kind, **_: times.get(kind, []).append(clock.elapsed_s))
@@ -26,7 +27,7 @@ def looks(mib_at, seconds, census_cost_s=0.0, first_step_s=None):
     investigation = Investigation(
         journal,
         activity,
-        SimpleNamespace(names=[], defined_in=lambda file: []),  # the program has no modules
+        SimpleNamespace(names=list(modules), defined_in=lambda file: []),
         threading.get_ident(),
         (held, SimpleNamespace(available=False)),
         lambda: None,
@@ -83,3 +84,18 @@ def test_however_costly_the_latter_half_of_a_leaking_run_has_a_census():
     assert censuses[2] < 5
     assert all(later < 2 * earlier for earlier, later in itertools.pairwise([*censuses[2:], 300]))
     assert len(censuses) <= 12
+
+
+def test_censuses_grow_rare_once_a_holder_explains_the_growth(monkeypatch):
+    job = ModuleType("job")
+    job.kept = []
+    monkeypatch.setitem(sys.modules, "job", job)
+
+    def mib_at(time):
+        job.kept.extend(bytes(MIB // 2) for _ in range(round(4 * time) - len(job.kept)))
+        return len(job.kept) / 2
+
+    held, _ = looks(mib_at, seconds=45, census_cost_s=0.05, modules=["job"])
+    unheld, _ = looks(lambda time: 2 * time, seconds=45, census_cost_s=0.05)
+    assert len([each for each in held if each > 15]) <= 3
+    assert len([each for each in unheld if each > 15]) >= 7

@@ -70,6 +70,7 @@ class Investigation:
         self._meter_name = ""
         self._was_growing: "set[str]" = set()
         self._saw_notable_growth = False
+        self._is_solved = False  # holders explain the growth, and their lines have been sought
         self._attempts: "dict[str, int]" = {}
         self._unexplained_streak = self._unexplained_bytes = 0
         self._was_young = True
@@ -122,7 +123,8 @@ class Investigation:
         age, waited = self._age(), now - self._last_census
         # Short runs need their few looks; long ones can afford to keep under half a percent.
         # The lesser of two costs, since the collector may have run during one.
-        affordable = min(self._census_costs_s) * min(200.0, 10 + 2 * age)
+        costs = 200.0 if self._is_solved else min(200.0, 10 + 2 * age)
+        affordable = costs * min(self._census_costs_s)
         # Whatever they cost, a diagnosis needs three, and one in the latter half of the run.
         if waited < max(0.8, min(affordable, max(3.0, 0.4 * age))):
             return False
@@ -153,7 +155,11 @@ class Investigation:
         ]
         self._was_growing = {each.path for each in growths}
         self._saw_notable_growth = any(each.added_bytes >= _CENSUS_GROWTH for each in growths)
-        explained = sum(each.added_bytes for each in growths) >= 0.7 * gained
+        # The floor lags, so its rise can be of the warm-up before the last census.
+        rise = min(gained, fresh) if fresh > 0 else gained
+        explained = sum(each.added_bytes for each in growths) >= 0.7 * rise
+        attempts = [self._attempts.get(each.path, 0) for each in notable]
+        self._is_solved = explained and min(attempts, default=0) >= _MAX_ATTEMPTS
         general = self._wants_general_line_sample(0 if explained else gained, fresh)
         if unlocated or general:
             watched = unlocated + [each for each in growths if each not in unlocated]
