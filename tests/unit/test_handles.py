@@ -90,4 +90,6 @@ def test_every_except_on_the_users_threads_lets_their_exceptions_through():
         if isinstance(node, ast.ExceptHandler)
     ]
     assert handlers
-    assert [each for each in handlers if each[2] != "faults.raise_if_foreign(error)"] == []
+    # The second form is for code near the recursion limit, which has no room for a call.
+    passes_on = ("faults.raise_if_foreign(error)", ".tb_next is not None:\n    raise")
+    assert [each for each in handlers if not each[2].endswith(passes_on)] == []

@@ -117,6 +117,26 @@ def test_a_holder_gets_its_path_length_and_size(make, path):
     assert node.bytes == pytest.approx(500 * ITEM, rel=0.25)
 
 
+@pytest.mark.parametrize("both_ways", [False, True])
+@pytest.mark.parametrize("moment", [8, 20, 41])
+def test_a_linked_list_that_gains_a_head_during_the_walk_is_counted_whole(both_ways, moment):
+    variables, rests = {"root": linked(both_ways=both_ways)}, itertools.count()
+
+    def rest():
+        if next(rests) == moment:
+            head = Box(np.ones(ITEM // 8))
+            head.next = variables["root"]
+            if both_ways:
+                head.next.previous = head
+            variables["root"] = head
+
+    walker = Walk(rest=rest)
+    walker.add_variables("", containers.named(walker.known, holding(variables)))
+    walker.finish()
+    assert walker.nodes[0].length == pytest.approx(500, abs=2)
+    assert walker.nodes[0].bytes == pytest.approx(500 * ITEM, rel=0.25)
+
+
 def test_a_dict_of_lists_is_not_taken_for_its_keys():
     node = walk(table={f"class {n}": arrays(2) for n in range(30)})["table[*]"]
     assert (node.type, node.containers, node.length) == ("list", 30, 60)

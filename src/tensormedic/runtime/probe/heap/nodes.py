@@ -39,6 +39,7 @@ class Node:
         self.gpu_bytes = 0.0  # the part of `bytes` that is not in RAM
         self.tensors = Tensors()
         self.length: "float | None" = None
+        self.unsized = 0.0  # links that were only counted, and are not yet in the figures above
         self.queued = 0  # how many objects were sampled for it
         self.containers = 0.0  # how many of them `length` is the sum over
         self.type = ""
@@ -52,3 +53,12 @@ class Node:
         self.is_one_of_many = False
         self.largest_array = 0
         self.watched: "list[Handle]" = []  # each leads to a length
+
+    def add_unsized(self) -> None:
+        """Takes the links that were only counted to be like those that were walked."""
+        if self.unsized and self.length:
+            factor = 1 + self.unsized / self.length
+            self.length += self.unsized
+            self.bytes *= factor
+            self.payload *= factor
+            self.gpu_bytes *= factor

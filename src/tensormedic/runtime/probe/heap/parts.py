@@ -73,7 +73,7 @@ def linked_ids(first: "Thing", name: str) -> "list[int]":
     getter = classes.class_attribute(anatomy.cls() or object, name)
     if name not in anatomy.slots and getter is not None:
         return []  # a property may stand before the attribute
-    cls = first.handle.then(type)
+    cls = calling(anatomy.cls)  # by now the handle may lead to another node, or to anything
 
     @recipe
     def follow(nodes: "Handle") -> "Handle":
@@ -83,8 +83,7 @@ def linked_ids(first: "Thing", name: str) -> "list[int]":
         grown = nodes.then(list.extend, links.then(islice, _MAX_LINKS))
         return lazily({}.get, grown, nodes.then(compress, is_node).each(id).then(list))
 
-    is_same = first.handle.then(id).get() == first.id
-    return (follow(first.handle.then(repeat, 1).then(list)).get() if is_same else None) or []
+    return follow(first.handle.then(repeat, 1).then(list)).get() or []
 
 
 def _cache_readers() -> "Any":

@@ -75,6 +75,7 @@ class Walk:
         self._drain(self._queue)
         for node in reversed(self.nodes):
             node.gpu_bytes += node.tensors.gpu_bytes
+            node.add_unsized()
             parent = node.parent
             if parent is not None:
                 parent.bytes += node.bytes
@@ -324,14 +325,21 @@ class Walk:
     def _follow_links(self, links: "Edges", node: Node, weight: float, hops: int) -> int:
         """Queues the next nodes of a linked list. Returns how many the present one stands for."""
         count = 1
+        # A new head moves every node a step down, so the way on leads to one that was seen.
+        may_have_moved = all(link.id in self._seen for _, link in links)
         for label, link in links:
-            if link.handle.depth < _STEPS_ALONG_LINKS:
+            if may_have_moved:
+                node.unsized += weight * self._count_links(link, label)
+            elif link.handle.depth < _STEPS_ALONG_LINKS:
                 self._queue.append((link, node, weight, hops))
             elif link.id not in self._seen:
-                rest = set(parts.linked_ids(link, label[1:])) - self._seen
-                self._seen |= rest
-                count += len(rest)
+                count += self._count_links(link, label)
         return count
+
+    def _count_links(self, first: "Thing", label: str) -> int:
+        rest = set(parts.linked_ids(first, label[1:])) - self._seen
+        self._seen |= rest
+        return len(rest)
 
     def _follow(self, edges: "Edges", node: "Node | None", weight: float, hops: int) -> None:
         for label, value in edges:
