@@ -130,12 +130,15 @@ def leaking(count):
     for _ in range(max(2, count // 2)):
         with contextlib.ExitStack() as stack:
             copies, _ = pairs.start(stack, "tensormedic")
+            # In two legs, so that the copy that is ahead does not end unseen.
             for copy in copies:
                 copy.ask("leak", LEAKING_STEPS)
+            trained = pairs.next_lines(copies)
+            asked = time.perf_counter()
+            for copy in copies:
                 copy.ask("end", 0)
-            pairs.next_lines(copies)
-            ends = pairs.next_lines(copies)
-            bare, watched = (at - c.began for c, (_, at) in zip(copies, ends, strict=True))
+            legs = zip(copies, trained, pairs.next_lines(copies), strict=True)
+            bare, watched = (at - c.began + end - asked for c, (_, at), (_, end) in legs)
         whole.append(bare)
         added.append(watched - bare)
         ratios.append(watched / bare)
