@@ -30,3 +30,9 @@ def test_a_blip_in_a_level_process_does_not_end_the_judging_of_its_shared_memory
     report = caught(tool, "segments-beside-a-level-process")
     assert report["verdict"] == "leak"
     assert "shared-memory-leak" in [each["id"] for each in report["findings"]]
+
+
+def test_a_list_that_starts_late_is_not_diluted_by_a_census_from_before(tool):
+    """Recorded from benchmarks/corpus/two_phase.py, with three censuses during the growth."""
+    (finding,) = [e for e in caught(tool, "late-list")["findings"] if e["severity"] != "normal"]
+    assert (finding["holder"], finding["facts"]["share"]) == ("snapshots", 1)

@@ -166,7 +166,7 @@ class GrowthCase:
         if len(points) > 1 and points[-1][0] > self.growth.end and points[-1][1] < points[-2][1]:
             points.pop()  # emptied as the loop ended
         during = [point for point in points if point[0] >= self.growth.start]
-        return points[-max(4, len(during)) :] if during else []
+        return points[-4:] if 0 < len(during) < rising.FEWEST_POINTS else during
 
 
 def _is_below(path: str, outer: str) -> bool:
