@@ -98,7 +98,7 @@ def test_hostile_names_show_as_text(visit, tool):
     point_at(page, 0.4)
     expect(page.locator(".tip").first).to_contain_text('"><img src=y>')
     expect(page.locator(".answer")).to_contain_text(name)
-    expect(page.locator(".culprit")).to_contain_text("</script><img src=//x onerror=alert(1)>")
+    expect(page.locator(".culprit")).to_contain_text("append(secret_values + 0)  # ...")
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
 
 
@@ -117,4 +117,4 @@ def test_a_comparison_draws_both_runs(visit, tool):
         Job(1, rate, DAY // 4).write(tool.folder / name)
     page = visit("compare", "before", "after")
     expect(page.locator("h1")).to_have_text("fixed")
-    assert page.locator(".legend li").all_inner_texts() == ["before", "after"]
+    assert page.locator(".legend li").all_inner_texts() == ["recording 1", "recording 2"]
