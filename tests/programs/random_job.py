@@ -22,7 +22,8 @@ import until
 LEAK = []
 SHARED = {}
 THRESHOLDS = gc.get_threshold()
-FINALIZING_THREADS = set()
+# Never empty: 3.6 subtracts from an empty set by copying it, and a finalizer can add to the copy.
+FINALIZING_THREADS = {threading.get_ident()}
 OWN_THREADS = {threading.get_ident()}
 
 
