@@ -90,6 +90,7 @@ def test_every_except_on_the_users_threads_lets_their_exceptions_through():
         if isinstance(node, ast.ExceptHandler)
     ]
     assert handlers
-    # The second form is for code near the recursion limit, which has no room for a call.
-    passes_on = ("faults.raise_if_foreign(error)", ".tb_next is not None:\n    raise")
-    assert [each for each in handlers if not each[2].endswith(passes_on)] == []
+    others = [(e[0], e[2]) for e in handlers if e[2] != "faults.raise_if_foreign(error)"]
+    # `is_deep` catches an error whenever the stack is shallow, so it makes its own, quicker check.
+    check = "if error.__traceback__ is not None and error.__traceback__.tb_next is not None:"
+    assert others == [("frames.py", check + "\n    raise")]
