@@ -12,15 +12,23 @@ from tensormedic.analysis.finding import Severity
 
 if TYPE_CHECKING:
     from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+    from tensormedic.analysis.peak.pressure import PeakEvidence
 
 Found = TypeVar("Found", bound=Evidence, covariant=True)
 Kind = TypeVar("Kind", bound=Evidence)
-Excuse = Literal["harmless", "warm-up", "too-slow", "minor", "survived", "explained"]
+Excuse = Literal[
+    "harmless", "warm-up", "one-off", "too-slow", "ample-room", "not-the-reason", "minor",
+    "some-room", "survived", "explained",
+]  # fmt: skip
 
 _AT_MOST: dict[Excuse, Severity] = {
     "harmless": "normal",
     "warm-up": "normal",
+    "one-off": "normal",  # one long call, or data that is loaded
     "too-slow": "normal",
+    "ample-room": "normal",
+    "not-the-reason": "normal",  # a peak that a leak or a failed allocation explains
+    "some-room": "warning",
     "minor": "warning",
     "survived": "warning",
     "explained": "problem",  # a root cause stands beside it
@@ -31,6 +39,8 @@ MINOR_SHARE = 0.15
 _DOUBTFUL_REST, _WASTE_REST = 0.6, 0.4
 # Growth that needs longer than this to reach the limit is no problem. Numbers are kept on purpose.
 _HORIZON_S, _HORIZON_FOR_NUMBERS_S = 14 * words.DAY, words.DAY
+# Shares of its room from which a peak is a warning, and a problem.
+_HIGH_PEAK, _DANGEROUS_PEAK = 0.75, 0.9
 _OF_THE_POOL = ("oversized-tensor", "pool-exhausted", "pool-fragmented", "oom-details-missing")
 _OF_A_KILL = {"killed-unconfirmed", "host-oom-kill", "job-memory-limit"}
 
@@ -86,11 +96,16 @@ def in_a_log(causes: list[Cause[Notice]]) -> list[Cause[Notice]]:
     ]
 
 
-def growth(found: "list[LeakEvidence]", case: "GrowthCase") -> "list[Cause[LeakEvidence]]":
+def growth(
+    found: "list[LeakEvidence]", case: "GrowthCase", is_one_off: bool = False
+) -> "list[Cause[LeakEvidence]]":
     """Returns the causes, the largest first. With no problem among them, only the harmless stay."""
     causes = list(map(alone, found))
     if found and found[-1].basis == "eliminated":
         causes = _with_the_rest(causes[:-1], causes[-1], case)
+    causes = [
+        _excused(each, "one-off", is_one_off and each.severity != "normal") for each in causes
+    ]
     least = MINOR_SHARE * case.growth.rate
     causes = [_excused(each, "minor", each.evidence.bytes_per_s < least) for each in causes]
     if not any(each.severity == "problem" for each in causes):
@@ -120,3 +135,10 @@ def by_time_left(cause: "Cause[LeakEvidence]", seconds: float) -> "Cause[LeakEvi
 
 def at_a_crash(cause: Cause[Notice], is_fatal: bool) -> Cause[Notice]:
     return _excused(cause, "survived", not is_fatal)
+
+
+def peak(found: "PeakEvidence", has_other_reason: bool) -> "Cause[PeakEvidence]":
+    share = 1.0 if found.peak.has_run_out else found.share_of_room
+    cause = _excused(alone(found), "not-the-reason", has_other_reason and share >= _HIGH_PEAK)
+    cause = _excused(cause, "some-room", share < _DANGEROUS_PEAK)
+    return _excused(cause, "ample-room", share < _HIGH_PEAK)

@@ -54,6 +54,10 @@ class Evidence:
         """Keeps the figures, and drops the advice that would contradict that of a root cause."""
         return replace(self.word(), fix=None)
 
+    def word_briefly(self) -> Wording:
+        """Says in a line or two what needs no action."""
+        return self.word_beside_a_cause()
+
 
 @dataclass(frozen=True)
 class Notice(Evidence, Wording):

@@ -65,6 +65,8 @@ class RunFigures:
     pace: Pace | None = None  # of the growth that the summary describes
     leaks: dict[Memory, Pace] = field(default_factory=dict)
     smallest_visible_bytes_per_s: float = 0.0
+    overfills: bool = False  # a bounded buffer is on its way to a size that does not fit
+    peaks: dict[str, int] = field(default_factory=dict)  # by "RAM", "GPU 0" and so on
     is_cause_sure: bool = False
     died_first: str | None = None
 

@@ -9,7 +9,10 @@ from tensormedic.analysis.rule_set import guarded
 def wording(cause: Cause[Evidence]) -> Wording:
     evidence = cause.evidence
     with guarded(evidence.rule):
-        return evidence.word_beside_a_cause() if "explained" in cause.excuses else evidence.word()
+        if "ample-room" in cause.excuses:
+            return evidence.word_briefly()
+        is_secondary = not cause.excuses.isdisjoint(["explained", "not-the-reason"])
+        return evidence.word_beside_a_cause() if is_secondary else evidence.word()
     return Wording(f"it could not be described; see `tensormedic explain {cause.id}`")
 
 

@@ -17,6 +17,7 @@ _FORMS = {
     "json": "print the report as JSON",
     "markdown": "print it for a bug tracker",
     "csv": "print the timeline as CSV",
+    "peak": "print only the peak, with the table of its parts",
 }
 
 
@@ -36,7 +37,7 @@ def show(
         from tensormedic.report import page
 
         save_page(page.of_report(report, recordings or []), options.html)
-    if options.form and isinstance(sys.stdout, io.TextIOWrapper):
+    if options.form not in (None, "peak") and isinstance(sys.stdout, io.TextIOWrapper):
         # These are for files, which are UTF-8 whatever the console is.
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
@@ -55,7 +56,7 @@ def show(
     else:
         from tensormedic.report import terminal
 
-        terminal.show(report, sys.stdout)
+        (terminal.show_peaks if options.form == "peak" else terminal.show)(report, sys.stdout)
     return 0
 
 

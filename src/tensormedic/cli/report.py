@@ -12,7 +12,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "folders", metavar="DIR", nargs="+", help="a folder that `run` wrote, or a job's folder"
     )
-    output.add_options(parser, "json", "markdown", "csv")
+    output.add_options(parser, "json", "markdown", "csv", "peak")
 
 
 def execute(options: argparse.Namespace) -> int:

@@ -15,6 +15,7 @@ from tensormedic.supervisor.launch import Launcher, Settings
 TYPE_CHECKING = False  # importing `typing` would delay the program's start
 if TYPE_CHECKING:
     from tensormedic.analysis.finding import Report
+    from tensormedic.analysis.run.early_warning import EarlyWarning
     from tensormedic.recording.model import Recording
 
 _USAGE = """\
@@ -23,7 +24,7 @@ tensormedic run [options] train.py [ARGS...]
        tensormedic run [options] -- COMMAND [ARGS...]"""
 _FAILURES = {
     "leak": "the program leaks",
-    "out-of-memory": "the program ran out of memory",
+    "out-of-memory": "the program does not fit in memory",
     "inconclusive": "the run was too short to judge, so a leak is not ruled out",
     None: "the run could not be watched, so a leak is not ruled out",
 }
@@ -95,21 +96,16 @@ def supervise(command: list[str], output: str | None, settings: Settings, policy
 def _watch_and_report(launcher: Launcher, run_writer: writer.RunWriter, policy: Policy) -> str:
     """Returns the verdict."""
     # Imported while the program starts, so that it does not wait for them.
-    from tensormedic.analysis.run.diagnose import diagnose
-    from tensormedic.analysis.run.early_warning import EarlyWarning
-    from tensormedic.report import terminal
     from tensormedic.supervisor import job
     from tensormedic.supervisor.watchdog import Cap
 
-    early_warning = EarlyWarning()
-
-    def review(recording: "Recording") -> None:
-        report = early_warning.review(recording)
-        if report is not None:
-            terminal.show_early_warning(report, sys.stderr)
-
     cap = Cap(policy.cap_bytes, policy.grace_s) if policy.cap_bytes else None
-    recording = job.supervise(launcher, run_writer, cap, policy.restarts, job.Voice(_say, review))
+    voice = job.Voice(_say, _Reviewer())
+    recording = job.supervise(launcher, run_writer, cap, policy.restarts, voice)
+
+    from tensormedic.analysis.run.diagnose import diagnose
+    from tensormedic.report import terminal
+
     report = diagnose([recording])
     if run_writer.lost_records:
         why = "the recording could not be written; is the disk full?"
@@ -117,6 +113,21 @@ def _watch_and_report(launcher: Launcher, run_writer: writer.RunWriter, policy: 
     terminal.show(report, sys.stderr, after_output=True)
     _save_page(report, recording)
     return report.verdict
+
+
+class _Reviewer:
+    """Gives the early warning. It loads the analysis late, so that sampling begins before that."""
+
+    def __init__(self) -> None:
+        self._warning: EarlyWarning | None = None
+
+    def __call__(self, recording: "Recording") -> None:
+        from tensormedic.analysis.run.early_warning import EarlyWarning
+        from tensormedic.report import terminal
+
+        self._warning = self._warning or EarlyWarning()
+        if report := self._warning.review(recording):
+            terminal.show_early_warning(report, sys.stderr)
 
 
 def _save_page(report: "Report", recording: "Recording") -> None:

@@ -8,7 +8,7 @@ import psutil
 
 _KIB = 1024
 _FIELD = re.compile(
-    rb"\n(Rss\w+:|Vm(?:RSS|Size|Swap):|Pss_\w+:|SwapPss:|Shmem:|AnonPages:)\s+(\d+) kB"
+    rb"\n(Rss\w+:|Vm(?:RSS|HWM|Size|Swap):|Pss_\w+:|SwapPss:|Shmem:|AnonPages:)\s+(\d+) kB"
 )
 
 
@@ -18,6 +18,8 @@ class Memory:
     shared_bytes: int
     resident_bytes: int
     virtual_bytes: int
+    high_bytes: int = 0  # the most that it was resident so far, or on Windows committed
+    below_high_bytes: int = 0  # by how much it is less now
 
     @property
     def held_bytes(self) -> int:
@@ -40,7 +42,9 @@ def memory(process: psutil.Process) -> Memory | None:
             status = _kib_table(f"/proc/{process.pid}/status")
             if b"RssAnon:" in status:
                 private = status[b"RssAnon:"] + status.get(b"VmSwap:", 0)
-                return Memory(private, status[b"RssShmem:"], status[b"VmRSS:"], status[b"VmSize:"])
+                resident, high = status[b"VmRSS:"], status[b"VmHWM:"]
+                sizes = private, status[b"RssShmem:"], resident, status[b"VmSize:"]
+                return Memory(*sizes, high, high - resident)
         info = process.memory_info()
     except (OSError, psutil.Error):
         return None
@@ -48,7 +52,8 @@ def memory(process: psutil.Process) -> Memory | None:
         return None
     # On Windows this is the commit charge.
     private = getattr(info, "pagefile", 0) or info.rss - getattr(info, "shared", 0)
-    return Memory(private, 0, info.rss, info.vms)
+    high = getattr(info, "peak_pagefile", 0)
+    return Memory(private, 0, info.rss, info.vms, high, max(0, high - private))
 
 
 def proportional_bytes(process: psutil.Process, fallback: int) -> int:

@@ -207,6 +207,77 @@ class Notebook:
     rebuilds: dict[Place, list[int]] = field(default_factory=dict)  # what each run of it gained
 
 
+@dataclass(frozen=True)
+class Spot:
+    """Where a process's main thread was. `doing` names the work of the libraries under it."""
+
+    stack: tuple[Place, ...]
+    doing: str = ""
+    repeats: bool = False  # a library had called the user's code back
+
+
+class TrailPoint(NamedTuple):
+    time: float
+    bytes: int
+    spot: Spot | None
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One of the user's largest. The shape and dtype are those of the largest array in it."""
+
+    path: str
+    bytes: int  # in RAM
+    pools: dict[int, int]
+    type: str
+    length: int | None
+    shape: tuple[int, ...]
+    dtype: str
+
+
+@dataclass(frozen=True)
+class Weight:
+    bytes: int
+    shape: tuple[int, ...]
+    dtype: str
+    site: str  # where its layer was made, or else itself
+    layer: str
+
+
+@dataclass(frozen=True)
+class Weights:
+    bytes: int = 0
+    state_bytes: int = 0  # the optimizer's
+    largest: tuple[Weight, ...] = ()
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """What was alive in a process at one moment."""
+
+    time: float
+    held_bytes: int
+    spot: Spot
+    variables: tuple[Variable, ...]
+    weights: dict[int | None, Weights]  # by pool; None is RAM
+    building: tuple[str, str] | None  # the site and class of the last layer to ask for a weight
+    batch_size: int | None
+    batch_site: str | None  # of `Dataset.batch`; None if Keras was given the size
+    pools: tuple[tuple[int, int], ...]  # bytes in use, and their peak
+    earlier_stack: tuple[Place, ...]  # at the pools' reading before this one
+
+
+@dataclass(frozen=True)
+class PeakReading:
+    """The most RAM that the job had used so far, each page counted once."""
+
+    time: float
+    bytes: int
+    was_missed: bool  # it came and went between two readings
+    ceiling_bytes: int  # the most that the job could have had
+    by_pid: dict[int, int]
+
+
 @dataclass
 class ProbeData:
     """What the probe saw in one process."""
@@ -233,6 +304,7 @@ class ProbeData:
     census_complete: bool = True
     holders: dict[str, Holder] = field(default_factory=dict)
     arrays: dict[str, int] = field(default_factory=dict)
+    inventories: list[Inventory] = field(default_factory=list)
     line_samples: list[LineSample] = field(default_factory=list)
     traces: list[Trace] = field(default_factory=list)
     buffers: list[Buffer] = field(default_factory=list)
@@ -265,6 +337,7 @@ class Process:
     gone: float | None = None
     held: Series = field(default_factory=Series)
     peak: Series = field(default_factory=Series)
+    trail: list[TrailPoint] = field(default_factory=list)
     resident_bytes: int = 0
     virtual_bytes: int = 0
     probe: ProbeData | None = None
@@ -339,6 +412,7 @@ class Recording:
     platform: str = ""  # as `sys.platform`
     is_attached: bool = False  # the process was already running, and has no probe
     processes: list[Process] = field(default_factory=list)
+    peaks: list[PeakReading] = field(default_factory=list)  # one for each attempt
     limit: Limit | None = None
     headroom: Series = field(default_factory=Series)
     shared: SharedMemory = field(default_factory=SharedMemory)

@@ -10,6 +10,7 @@ from tensormedic.recording.model import (
     GpuStart,
     HeldTensors,
     Holder,
+    Inventory,
     Kept,
     LineSample,
     LineTotals,
@@ -18,7 +19,11 @@ from tensormedic.recording.model import (
     Pool,
     ProbeData,
     Series,
+    Spot,
     Trace,
+    Variable,
+    Weight,
+    Weights,
 )
 
 Record = dict[str, Any]
@@ -137,6 +142,42 @@ def _census(probe: ProbeData, record: Record) -> None:
     probe.arrays = dict(record["arrays"])
 
 
+def spot(fields: Record) -> Spot:
+    return Spot(_stack(fields["stack"]), str(fields["doing"]), bool(fields["repeats"]))
+
+
+def _layout(entry: Record) -> dict[str, object]:
+    shape, dtype = entry["layout"] or ((), "")
+    return {"shape": tuple(map(int, shape or ())), "dtype": str(dtype)}
+
+
+def _variable(entry: Record) -> Variable:
+    pools = {int(pool): int(size) for pool, size in entry["pools"].items()}
+    return _build(Variable, entry, bytes=int(entry["bytes"]), pools=pools, **_layout(entry))
+
+
+def _weights(entry: Record) -> Weights:
+    largest = tuple(_build(Weight, each, **_layout(each)) for each in entry["largest"])
+    return Weights(int(entry["bytes"]), int(entry["state_bytes"]), largest)
+
+
+def _inventory(probe: ProbeData, record: Record) -> None:
+    batch_size, batch_site = record["batch"] or (None, None)
+    found = Inventory(
+        record["t"],
+        int(record["held"]),
+        spot(record["spot"]),
+        tuple(map(_variable, record["variables"])),
+        {each["pool"]: _weights(each) for each in record["weights"]},
+        record["building"] and (str(record["building"][0]), str(record["building"][1])),
+        batch_size and int(batch_size),
+        batch_site,
+        tuple((int(in_use), int(peak)) for in_use, peak in record["gpu"] or ()),
+        _stack(record["earlier_stack"]),
+    )
+    probe.inventories.append(found)
+
+
 def _line_totals(line: Record) -> LineTotals:
     shapes = dict(zip(("distinct_shapes", "shape_samples"), line["shapes"], strict=True))
     place = _place(line["place"]) if line["place"] else None
@@ -203,6 +244,7 @@ _HANDLERS: dict[str, Callable[[ProbeData, Record], None]] = {
     "counters": _counters,
     "site": _site,
     "census": _census,
+    "inventory": _inventory,
     "window": _line_sample,
     "trace": _trace,
     "buffer": _buffer,

@@ -1,6 +1,7 @@
 """Opens a recording: finished, cut off by a kill, or still being written."""
 
 import json
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -12,11 +13,14 @@ from tensormedic.recording.model import (
     Card,
     Ending,
     Limit,
+    PeakReading,
     ProbeData,
     Process,
     Recording,
     SharedMemory,
+    Spot,
     Stop,
+    TrailPoint,
 )
 from tensormedic.recording.probe_records import Record
 from tensormedic.runtime.shared.wire import FORMAT, PROCESS_FILE_PREFIX
@@ -44,6 +48,7 @@ class Reader:
         self._probes: dict[str, ProbeData] = {}
         self._sampled: list[Process] = []
         self._living: dict[int, Process] = {}
+        self._spots: dict[int, Spot] = {}
         self._recording = Recording(folder)
         self._clocks = {RUN_FILE: Clock()}
         self._guessed: dict[str, dict[int, float]] | None = None
@@ -165,6 +170,15 @@ class Reader:
                 if record["resident"] >= process.resident_bytes:
                     process.resident_bytes = int(record["resident"])
                     process.virtual_bytes = int(record["virtual"])
+            case "spot":
+                self._spots[record["number"]] = probe_records.spot(record)
+            case "trail":
+                self._living[record["pid"]].trail += [
+                    TrailPoint(time - ago_s, int(size), self._spots.get(spot))
+                    for ago_s, size, spot in record["points"]
+                ]
+            case "peak":
+                _note_peak(recording, record)
             case "gone":
                 self._living[record["pid"]].gone = time
             case "shm":
@@ -212,6 +226,14 @@ class Reader:
             except FileNotFoundError:
                 continue
         return b"".join(parts).decode("utf-8", "replace")
+
+
+def _note_peak(recording: Recording, record: Record) -> None:
+    sizes = {int(pid): int(size) for pid, size in record["processes"]}
+    figures = int(record["bytes"]), bool(record["was_missed"]), int(record["ceiling"])
+    began = max(recording.restarts, default=-math.inf)
+    earlier = [each for each in recording.peaks if each.time < began]
+    recording.peaks = [*earlier, PeakReading(record["t"], *figures, sizes)]
 
 
 def _note_shared(shared: SharedMemory, record: Record) -> None:

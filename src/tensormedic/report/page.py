@@ -14,7 +14,7 @@ from tensormedic.analysis.finding import Finding, Location, Report, file_name
 from tensormedic.analysis.oom.failure_evidence import MAP_KEY
 from tensormedic.analysis.run.comparison import Comparison
 from tensormedic.recording.model import Recording
-from tensormedic.report import panels, sharing, side_by_side, text
+from tensormedic.report import panels, peak_parts, sharing, side_by_side, text
 from tensormedic.report.plot import Plot
 from tensormedic.report.sharing import Sharing
 
@@ -37,6 +37,11 @@ def of_report(report: Report, recordings: list[Recording]) -> str:
         lead=next((each for each in public.findings if each.severity != "normal"), None),
         plots=[Plot(each) for each in panels.of_report(public, recordings)] if recordings else [],
         excerpts=[_excerpt(each.location, shared) if each.location else [] for each in shown],
+        peaks=[
+            (e, peak_parts.rows(e, shared.words))
+            for e in public.findings
+            if e.id == peak_parts.PEAK_ID
+        ],
         source_of=lambda fields: shared.location(Location(**fields)).source or "",
     )
 

@@ -8,6 +8,7 @@ from tensormedic.analysis.leaks import forecast
 from tensormedic.analysis.run import curves, workers
 from tensormedic.analysis.run.curves import Curve, Grid, Mark
 from tensormedic.recording.model import Limit, Recording
+from tensormedic.report.peak_parts import PEAK_ID
 
 _CELLS = 1400
 _ALL_CELLS = 12000  # shared among many workers, which keeps the page under a megabyte
@@ -34,6 +35,7 @@ class Panel:
     limit: tuple[float, str] | None = None
     answer: tuple[float, float, str] | None = None  # the stretch that was judged to grow
     projection: Projection | None = None
+    peaks: list[tuple[float, int]] = field(default_factory=list)  # the time and bytes of each
 
 
 def of_report(report: Report, recordings: list[Recording]) -> list[Panel]:
@@ -55,6 +57,14 @@ def of_report(report: Report, recordings: list[Recording]) -> list[Panel]:
     pools = [pool.limit_bytes for probe in main.probes for pool in probe.pools]
     if any(pools):
         device.limit = max(pools), forecast.limit_name(Limit(max(pools), "gpu"))
+    for peak in (each.facts for each in report.findings if each.id == PEAK_ID):
+        panel, time, size = (
+            device if peak["memory"] == "gpu" else host,
+            peak["time"],
+            peak["peak_bytes"],
+        )
+        if isinstance(time, float) and isinstance(size, int) and len(recordings) == 1:
+            panel.peaks.append((time, size))
     growing = device if report.facts.get("growth_memory") == "gpu" else host
     ahead = _draw_answer(growing, report) if growing.curves else []
     found = [host, device] if growing is host else [device, host]

@@ -46,7 +46,7 @@ class Plot:
         self.panel = panel
         last = panel.projection.latest if panel.projection else panel.grid.end
         self.x = _axis(self.seconds(max(last, panel.grid.end)), _TIME_UNITS)
-        highest = max(each.highest for each in panel.curves)
+        highest = max([e.highest for e in panel.curves] + [size for _, size in panel.peaks])
         limit = panel.limit[0] if panel.limit else None
         is_near = limit is not None and (panel.projection or limit <= _NEAR_LIMIT * highest)
         self.limit = self.mib(limit) if limit and is_near else None
@@ -62,6 +62,13 @@ class Plot:
     @staticmethod
     def mib(size: float) -> float:
         return round(size / words.MIB, 1)
+
+    @property
+    def peaks(self) -> list[tuple[float, float, str]]:
+        """Each peak's time, its level in MiB, and its label."""
+        return [
+            (time, self.mib(size), f"peak {words.size(size)}") for time, size in self.panel.peaks
+        ]
 
     def percent(self, time: float) -> float:
         return round(100 * self.seconds(time) / self.x.top, 2)

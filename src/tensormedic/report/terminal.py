@@ -3,16 +3,19 @@
 import os
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TextIO
 
 from rich.console import Console, RenderableType
 from rich.text import Text
 
 from tensormedic.analysis.finding import Finding, Location, Report
+from tensormedic.report.peak_parts import PEAK_ID, rows
 from tensormedic.report.text import CODE_INDENT, printable
 
 _WIDTH = 100
 _MOST_FOLDERS = 8
+_NO_PEAK = "this recording has no peak: the run ended at once, or an older tensormedic made it"
 _STYLES = {
     **dict.fromkeys(["leak", "out-of-memory", "problem", "worse"], "bold red"),
     **dict.fromkeys(["inconclusive", "warning", "better", "same"], "bold yellow"),
@@ -41,6 +44,19 @@ def show(report: Report, stream: TextIO, after_output: bool = False) -> None:
     _print(console, lines)
 
 
+def show_peaks(report: Report, stream: TextIO) -> None:
+    """Shows each peak with the table of its parts, and nothing else."""
+    console, width = _console(stream)
+    lines = []
+    for finding in (each for each in report.findings if each.id == PEAK_ID):
+        table = "".join(
+            f"\n{CODE_INDENT}{each.size:>8} {each.share:>4.0%}  {each.name}"
+            for each in rows(finding)
+        )
+        lines += [*_finding(replace(finding, evidence=["it was made of:" + table]), width), Text()]
+    _print(console, lines[:-1] or [Text(_NO_PEAK)])
+
+
 def show_early_warning(report: Report, stream: TextIO) -> None:
     console, width = _console(stream)
     lines = [Text(), *paragraph("tensormedic early warning", report.summary, width, "bold red")]
@@ -57,8 +73,8 @@ def show_page_path(path: str, stream: TextIO) -> None:
 
 def show_table(verdict: str, summary: str, table: RenderableType, stream: TextIO) -> None:
     console, width = _console(stream)
-    rows = console.render_lines(table, console.options.update(width=width), pad=False)
-    cells = [Text("".join(part.text for part in row).rstrip()) for row in rows]
+    drawn = console.render_lines(table, console.options.update(width=width), pad=False)
+    cells = [Text("".join(part.text for part in row).rstrip()) for row in drawn]
     _print(console, [*paragraph(verdict, summary, width), Text(), *cells])
 
 
@@ -97,9 +113,10 @@ def paragraph(label: str, text: str, width: int, style: str | None = None) -> li
 
 def _finding(finding: Finding, width: int) -> Iterator[Text]:
     yield from paragraph(f"{finding.severity}[{finding.id}]", finding.title, width)
-    if finding.location is not None:
+    is_brief = finding.id == PEAK_ID and finding.severity == "normal"  # its title has the line
+    if finding.location is not None and not is_brief:
         yield from _location(finding.location)
-    if finding.holder and finding.holder not in finding.title:
+    if finding.holder and finding.holder not in finding.title and not is_brief:
         yield Text(f"  held by {printable(finding.holder)}")
     for sentence, *table in (each.split("\n" + CODE_INDENT) for each in finding.evidence):
         yield from _wrap(sentence, width, "  - ", "    ")

@@ -9,6 +9,7 @@ from tensormedic.host import processes
 from tensormedic.host.limits import Limits, Room
 from tensormedic.runtime.shared.cadence import Cadence
 from tensormedic.runtime.store.writer import RunWriter
+from tensormedic.supervisor.peak_sampler import PeakSampler
 from tensormedic.supervisor.shm_meter import ShmMeter
 from tensormedic.supervisor.shm_sampler import ShmSampler
 
@@ -45,6 +46,7 @@ class Sampler:
         self._writer = writer
         self._shm = ShmSampler(writer, shm)
         self._limits = Limits(pid)
+        self._peaks = PeakSampler(writer, shm, self._room)
         self._started = time.monotonic()
         self._room_cadence = Cadence(self._started)
         self._rooms: list[int] = []
@@ -64,6 +66,10 @@ class Sampler:
     def interval_s(self) -> float:
         return _scaled(time.monotonic() - self._started, 240, 0.1, 0.5)
 
+    @property
+    def glance_interval_s(self) -> float:
+        return min(self.interval_s, self._peaks.interval_s)
+
     def members(self) -> list[psutil.Process]:
         return [each.process for each in self._tracked.values()]
 
@@ -78,12 +84,18 @@ class Sampler:
         shared_rise, self._machine_shared = shared - self._machine_shared, shared
         for tracked in list(self._tracked.values()):
             self._sample_process(tracked, now, shared_rise)
+        self._peaks.note({e.process: e.latest for e in self._tracked.values() if e.latest})
         self._shm.sample({pid: each.new_shared_bytes for pid, each in self._tracked.items()}, now)
         if now >= self._next_headroom:
             self._next_headroom = now + _scaled(now - self._started, 100, 1, 5)
             self._note_room(now)
 
+    def glance(self) -> None:
+        """Looks only for a peak, between two samples."""
+        self._peaks.note({e: memory for e in self.members() if (memory := processes.memory(e))})
+
     def finish(self) -> None:
+        self._peaks.finish()
         for tracked in self._tracked.values():
             self._write_rest(tracked)
         self.note_oom_kills()
@@ -135,10 +147,12 @@ class Sampler:
             )
         tracked.readings = []
 
-    def _note_room(self, now: float) -> None:
+    def _room(self) -> Room:
         room = self._limits.room()
-        if self._cap is not None and self._cap.headroom_bytes < room.headroom_bytes:
-            room = self._cap
+        return self._cap if self._cap and self._cap.headroom_bytes < room.headroom_bytes else room
+
+    def _note_room(self, now: float) -> None:
+        room = self._room()
         if (room.limit_bytes, room.source) != self._limit:
             self._limit = room.limit_bytes, room.source
             self._writer.add("limit", bytes=room.limit_bytes, source=room.source)

@@ -1,6 +1,7 @@
 """The supervisor's loop, from the program's start to its end."""
 
 import contextlib
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -52,14 +53,18 @@ class Watch:
         """Samples until the program ends."""
         sampler, next_sample = Sampler(program.pid, self._writer, self._shm), 0.0
         self._review_share = _CAPPED_REVIEW_TIME_SHARE if dog else _REVIEW_TIME_SHARE
-        while program.wait(watchdog.INTERVAL_S if dog else sampler.interval_s) is None:
+        longest_s, next_check = watchdog.INTERVAL_S if dog else math.inf, 0.0
+        while program.wait(wait_s := min(longest_s, sampler.glance_interval_s)) is None:
             now = time.monotonic()
-            if dog is not None:
+            if dog is not None and now >= next_check:
                 dog.check(sampler.members(), lambda: read(self._writer.folder))
                 sampler.note_cap(dog.cap.bytes, dog.used_bytes)
-            if dog is None or now >= next_sample:
+                next_check = now + watchdog.INTERVAL_S - wait_s / 2
+            if now >= next_sample:
                 sampler.sample()
-                next_sample = now + sampler.interval_s - watchdog.INTERVAL_S / 2
+                next_sample = now + sampler.interval_s - wait_s / 2
+            else:
+                sampler.glance()
         sampler.finish()
         if dog is not None:
             dog.finish(sampler.members())
@@ -68,6 +73,9 @@ class Watch:
     def _read_with_sources(self) -> Recording:
         recording = self._reader.refresh()
         files = [file for each in recording.processes if each.probe for file in each.probe.files]
+        # A job may be killed on its first line, before its probe has listed any file.
+        spots = {point.spot for each in recording.processes for point in each.trail}
+        files += sorted({place.file for each in spots if each for place in each.stack})
         wanted = [file for file in files if file not in recording.sources]
         return self._reader.refresh() if self._sources.copy(wanted) else recording
 

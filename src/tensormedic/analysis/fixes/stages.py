@@ -7,8 +7,29 @@ from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import own_line
 from tensormedic.analysis.source.files import Sources
 
+_SHUFFLED_BYTES = 256 * 1024 * 1024
+_ADVICE = {
+    "cache": "cache on disk instead, or remove the cache",
+    "prefetch": "a few batches ahead are enough",
+    "shuffle": "shuffle file names or indexes before decoding them, or use a smaller buffer",
+}
 
-def resized(advice: str, stage: str, argument: str, sources: Sources, at: Location | None) -> str:
+
+def fitting(stage: str, element_bytes: int | None, most: int) -> int:
+    """Returns how many elements the stage should keep in memory, which is at most `most`."""
+    if stage == "cache":
+        return 0
+    if stage == "prefetch":
+        return min(2, most)
+    return min(most, max(10, min(1000, _SHUFFLED_BYTES // (element_bytes or 1))))
+
+
+def shrunk(stage: str, size: int, sources: Sources, at: Location | None) -> str:
+    argument = '"train.cache"' if stage == "cache" else str(size)
+    return _resized(_ADVICE[stage], stage, argument, sources, at)
+
+
+def _resized(advice: str, stage: str, argument: str, sources: Sources, at: Location | None) -> str:
     """Gives the stage another first argument, and keeps the rest."""
     line = None
     match own_line.calls(sources, at, stage):

@@ -39,6 +39,7 @@ class LeakEvidence(Evidence):
     held_bytes: int = 0
     only_numbers: bool = False
     is_doubtful: bool = False  # it has no cause, or the program may yet let go of it
+    is_bounded: bool = False  # it stops at a known size, so it is no leak even if that does not fit
     ends_only_with_its_loop: bool = False
 
 

@@ -10,6 +10,8 @@ from tensormedic.analysis.leaks.merge import Leak
 from tensormedic.recording.model import Process, Recording
 
 _WARM_UP = "memory rose in a few jumps, with no cause found, as it does in warm-up"
+_ONE_OFF = "memory rose while data was loaded, or within one long call; that is no leak"
+_END_UNKNOWN = "it ends with that loop or call, but how much it takes by then cannot be told ahead"
 _WAIT = "if a longer run shows the same, it will be reported as a leak"
 
 
@@ -22,13 +24,16 @@ def wording(leak: Leak, recording: Recording) -> Wording:
     cause, told = leak.cause, word.wording(leak.cause)
     if "warm-up" in cause.excuses:
         told = replace(told, title=_WARM_UP, fix=_WAIT)
+    if "one-off" in cause.excuses:
+        told = replace(told, title=_ONE_OFF, fix=None).plus(_END_UNKNOWN)
     if "too-slow" in cause.excuses and leak.forecast:
         told = told.plus(f"it is too slow to matter: {leak.forecast.limit_phrase()}")
     if len(recording.processes) > 1:
         told = told.plus(_which_processes(leak.processes))
     is_host = leak.memory == "host"
     # --max-ram watches only the host.
-    if told.cure and cause.severity == "problem" and (is_host or told.cure != cures.RESTART):
+    can_restart = is_host and not cause.evidence.is_bounded
+    if told.cure and cause.severity == "problem" and (can_restart or told.cure != cures.RESTART):
         told = replace(told, fix=f"{told.fix}\n{told.cure}")
     return told.plus(
         f"{'this is' if cause.id == 'unexplained-growth' else 'accounts for'} about "

@@ -10,7 +10,7 @@ from tensormedic.analysis.source.files import last_name
 from tensormedic.recording.model import Holder
 from tensormedic.runtime.shared.terms import CELL_PREFIX
 
-_STACKERS = (
+STACKERS = (
     "array", "asarray", "stack", "vstack", "hstack", "concatenate", "concat", "constant",
     "convert_to_tensor", "from_tensor_slices", "DataFrame",
 )  # fmt: skip
@@ -32,7 +32,7 @@ def stacked_at(case: GrowthCase, holder: Holder, addition: Addition) -> Location
         if (
             isinstance(node, ast.Call)
             and node.lineno > (loops[-1].end_lineno or 0)
-            and last_name(node.func) in _STACKERS
+            and last_name(node.func) in STACKERS
             and any(ast.unparse(each) == addition.container for each in node.args)
         ):
             return case.sources.location(file.place(node))

@@ -35,8 +35,13 @@ class JobGrowth:
     fastest: GrowthCase | None
 
     @property
-    def is_leaking(self) -> bool:
+    def has_problem(self) -> bool:
         return any(each.cause.severity == "problem" for each in self.leaks)
+
+    @property
+    def is_leaking(self) -> bool:
+        causes = (each.cause for each in self.leaks)
+        return any(each.severity == "problem" and not each.evidence.is_bounded for each in causes)
 
 
 def identity(cause: Cause[Evidence]) -> tuple[object, ...]:

@@ -1,6 +1,6 @@
 """Tries each growth that was detected in a process, and keeps the one that is explained best."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -9,6 +9,7 @@ from tensormedic.analysis.classify import Cause
 from tensormedic.analysis.leaks import detect, process_pileup, shared_growth
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.measure import measure
+from tensormedic.analysis.leaks.one_off import OneOffs
 from tensormedic.analysis.source.files import Sources
 from tensormedic.analysis.spaces import Gpu, Host
 from tensormedic.analysis.timeline import Stretch
@@ -74,14 +75,19 @@ def _in_process(
     probe, points = process.probe or ProbeData(), timeline.held_points(process)
     sources = Sources(recording.sources)
     case_of = partial(GrowthCase, probe, Host(recording, probe), sources=sources, has_run_out=died)
+    one_offs = OneOffs(recording, process)
+
+    def explain(case: GrowthCase) -> Causes:
+        found = measure(case)
+        return classify.growth(found, case, bool(found) and one_offs.explain(case, found))
 
     def attempts(stretch: Stretch) -> Iterator[tuple[GrowthCase, Causes]]:
         within = [point for point in points if stretch.start <= point[0] <= stretch.end]
-        if best := _best_window(map(case_of, trend.growing_windows(within, sudden=died))):
+        if best := _best_window(map(case_of, trend.growing_windows(within, died)), explain):
             yield best
         elif growth := trend.find_growth(trend.without_dips(within)):
             # Dropping readings can make a trend, so this one needs a container that gains items.
-            causes = _explain(case := case_of(growth))
+            causes = explain(case := case_of(growth))
             if causes and all(each.evidence.unit == "item" for each in causes):
                 yield case, causes
         if growth := detect.in_garbage(probe, stretch):
@@ -89,7 +95,7 @@ def _in_process(
             yield case, [classify.alone(replace(each, bytes_per_s=growth.rate)) for each in found]
         for case in map(case_of, detect.before_epilogue(probe, within)):
             # A buffer that has just become full looks the same, so the source must rule that out.
-            causes = _explain(case)
+            causes = explain(case)
             if causes and all(each.evidence.ends_only_with_its_loop for each in causes):
                 yield case, causes
 
@@ -102,18 +108,24 @@ def _in_process(
     return harmless[0] if harmless else ProcessGrowth(process, next(iter(stretches), None))
 
 
-def _best_window(cases: Iterator[GrowthCase]) -> tuple[GrowthCase, Causes] | None:
+def _best_window(
+    cases: Iterator[GrowthCase], explain: Callable[[GrowthCase], Causes]
+) -> tuple[GrowthCase, Causes] | None:
     """Returns the growth to report and its causes, or None if nothing grows.
 
-    If the preferred window looks like warm-up, shorter ones are tried, as a leak may begin late.
+    If the preferred window looks like warm-up or loading, shorter ones are tried, as a leak may
+    begin late.
     """
     first = next(cases, None)
     if first is None:
         return None
-    causes = _explain(first)
-    if all(e.evidence.basis == "eliminated" and e.severity == "normal" for e in causes):
+    causes = explain(first)
+    is_loading = any("one-off" in each.excuses for each in causes)
+    if is_loading or all(
+        e.evidence.basis == "eliminated" and e.severity == "normal" for e in causes
+    ):
         for shorter in (each for each in cases if each.growth.seconds < first.growth.seconds):
-            later = _explain(shorter)
+            later = explain(shorter)
             if any(e.severity == "problem" and e.evidence.basis != "eliminated" for e in later):
                 return shorter, later
     return first, causes

@@ -83,6 +83,17 @@ def last_words(recording: Recording) -> str:
     return after if found else after[-_LAST_WORDS:]
 
 
+def last_own_line(recording: Recording) -> Place | None:
+    """Returns the user's innermost statement in the traceback that ended the program."""
+    by_name = {file_name(each): each for each in recording.sources}
+    places = [
+        Place(by_name[file_name(file)], int(line), function)
+        for file, line, function, _, _ in _MENTION.findall(last_words(recording))
+        if file_name(file) in by_name and "-packages" not in file
+    ]
+    return Sources(recording.sources).statement_start(places[-1]) if places else None
+
+
 def find(recording: Recording) -> Crash | None:
     failed = recording.has_failed
     is_last = failed and failure.parse(figures.flow(last_words(recording))) is not None

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from tensormedic.analysis.logs.log import Log
     from tensormedic.analysis.oom.crash import Crash
     from tensormedic.analysis.oom.failure import Failure
+    from tensormedic.analysis.peak.peak import Peak
+    from tensormedic.analysis.peak.pressure import PeakEvidence
     from tensormedic.recording.model import Process, Recording
 
     Growth = RuleSet[GrowthCase, LeakEvidence]
@@ -36,6 +38,7 @@ CRASH: RuleSet[Crash, Notice] = RuleSet()
 TENSOR: RuleSet[Failure, Notice] = RuleSet()  # the first says what the tensor was
 ARITHMETIC: RuleSet[Failure, Notice] = RuleSet()  # the first says why it did not fit
 DUMP: RuleSet[Failure, Notice] = RuleSet()
+PEAK: RuleSet[Peak, PeakEvidence] = RuleSet()
 ENDING: RuleSet[Recording, Notice] = RuleSet()  # the first says how memory ended it
 LAST_OUTPUT: RuleSet[Log, Notice] = RuleSet()  # errors that only look like that
 CARDS: RuleSet[ProcessCards, Notice] = RuleSet()
@@ -84,6 +87,7 @@ RULES = [
     ARITHMETIC.rule("oom.pool_fragmented.check", "problem", out_of_memory=True),
     ARITHMETIC.rule("oom.oom_details_missing.check", "problem", out_of_memory=True),
     DUMP.rule("oom.many_small_chunks.check", "warning"),
+    PEAK.rule("host.peak_memory.check", "problem"),
     ENDING.rule("host.max_ram_reached.check", "problem"),
     ENDING.rule("host.host_oom_kill.check", "problem"),
     ENDING.rule("host.host_alloc_failed.check", "problem"),

@@ -1,5 +1,6 @@
 """Picks the attempt to diagnose, where `--max-ram` has stopped and restarted a job."""
 
+import math
 from dataclasses import replace
 
 from tensormedic.analysis import words
@@ -15,7 +16,9 @@ def to_diagnose(recording: Recording) -> Recording:
         return replace(recording, processes=last, stops=[]) if stop else recording
     start = max(each for each in starts if each <= stop.time)
     within = [each for each in recording.processes if start <= each.started <= stop.time]
-    return replace(recording, processes=[_until(each, stop.time) for each in within])
+    end = min((each for each in starts if each > stop.time), default=math.inf)
+    peaks = [each for each in recording.peaks if start <= each.time < end]
+    return replace(recording, processes=[_until(each, stop.time) for each in within], peaks=peaks)
 
 
 def _until(process: Process, time: float) -> Process:

@@ -26,14 +26,32 @@ def compare(before: Report, after: Report) -> Comparison:
 
 
 def _outcome(before: Report, after: Report) -> tuple[Outcome, str]:
+    outcome, summary = _by_trend(before, after)
+    has_finished = after.figures.exit_status == 0
+    verdicts, change = (before.verdict, after.verdict), _peak_change(before, after)
+    if "leak" in verdicts or change is None:
+        return outcome, summary
+    if before.verdict == "out-of-memory" and after.verdict == "inconclusive" and has_finished:
+        return "fixed", f"the first run ran out of memory, and the second finished; {change[1]}"
+    if "out-of-memory" in verdicts:  # whose peak is only where it was cut off
+        return outcome, f"{summary}; {change[1]}" if outcome == "fixed" else summary
+    if "inconclusive" not in verdicts:
+        return change[0], f"both runs are healthy; {change[1]}"
+    if change[0] != "same" and has_finished and before.figures.exit_status == 0:
+        return change[0], f"{change[1]}; {summary} for a leak"
+    return outcome, summary
+
+
+def _by_trend(before: Report, after: Report) -> tuple[Outcome, str]:
     for name, report in (("first", before), ("second", after)):
         if report.verdict == "inconclusive":
             return "inconclusive", f"the {name} run was too short to judge"
     if after.verdict == "healthy":
         if after.figures.exit_status and before.verdict != "healthy":
             return "inconclusive", f"the second run shows no leak, but {after.ending}"
-        outcome = _by_peak if before.verdict == "healthy" else _is_it_gone
-        return outcome(before, after)
+        if before.verdict == "healthy":
+            return "same", "both runs are healthy"
+        return _is_it_gone(before, after)
     if before.verdict == "healthy":
         return "worse", f"the first run was healthy, and the second {_trouble(after)}"
     if before.verdict != after.verdict:
@@ -93,11 +111,22 @@ def _change(before: Pace | None, after: Pace | None) -> tuple[Outcome, str]:
     return "same", "the second run also leaks"
 
 
-def _by_peak(before: Report, after: Report) -> tuple[Outcome, str]:
-    old, new = before.figures.peak_bytes or 0, after.figures.peak_bytes or 0
-    change = f"from {words.size(old)} to {words.size(new)}"
-    if max(old, new) <= max(min(old, new) * _PEAK_NOISE, min(old, new) + _PEAK_NOISE_BYTES):
-        return "same", "both runs are healthy, with about the same peak"
-    if new < old:
-        return "better", f"both runs are healthy, and the peak fell {change}"
-    return "worse", f"both runs are healthy, but the peak rose {change}"
+def _peak_change(before: Report, after: Report) -> tuple[Outcome, str] | None:
+    """Compares the peaks of RAM, and those of each GPU that both runs used."""
+    old, new = ({"RAM": e.figures.peak_bytes or 0, **e.figures.peaks} for e in (before, after))
+    pairs = {name: (old[name], new[name]) for name in old if old[name] and new.get(name)}
+    moved = {
+        name: pair
+        for name, pair in pairs.items()
+        if max(pair) > max(min(pair) * _PEAK_NOISE, min(pair) + _PEAK_NOISE_BYTES)
+    }
+    if not moved:
+        return ("same", "the peak is about the same") if pairs else None
+    told = ", and ".join(
+        f"the peak of {name} {'fell' if b < a else 'rose'} from {words.size(a)} to {words.size(b)}"
+        for name, (a, b) in moved.items()
+    )
+    has_fallen = {b < a for a, b in moved.values()}
+    return "inconclusive" if len(
+        has_fallen
+    ) > 1 else "better" if True in has_fallen else "worse", told

@@ -14,11 +14,16 @@ from tensormedic.analysis.oom import describe as describe_crash
 from tensormedic.analysis.oom import oom_causes
 from tensormedic.analysis.oom.oom_causes import OomCause
 from tensormedic.analysis.rule_set import noting_faults
-from tensormedic.analysis.run import attempts, ending, gaps, losses, totals, workers
+from tensormedic.analysis.run import attempts, ending, gaps, losses, peaks, totals, workers
 from tensormedic.analysis.run.ending import RunEnd
 from tensormedic.recording.model import Recording
 
 _ALIKE_IN_SIZE = 0.9
+_UNFINISHED_LOAD = (
+    "memory was rising in one long call, or in a loop that loads data; that is no leak, but it "
+    "had not ended, so whether it fits cannot be told"
+)
+_OVERFILLS = "it is no leak, but a buffer is filling to a size that does not fit"
 
 
 def diagnose(recordings: list[Recording]) -> Report:
@@ -44,9 +49,14 @@ def _diagnose_one(whole: Recording) -> Report:
     main = _main_process(on_host)
     observed_s = main.stretch.seconds if main and main.stretch else 0
     verdict, summary = _verdict([first, second], end, oom, observed_s)
+    highs = peaks.classified(
+        recording, end, {e.memory for e in leaks if e.cause.severity == "problem"}
+    )
+    summary = peaks.summary(highs, verdict, summary)
     if verdict == "healthy" and (doubt := losses.doubt(recording, on_host, main)):
         verdict, summary = "inconclusive", f"{doubt}, so it cannot tell whether the job leaks"
     figures = _figures(recording, [first, second], end, observed_s)
+    figures = replace(figures, peaks=peaks.heights(highs))
     if oom and oom.is_leak and end.crash:
         figures = replace(figures, leaks={end.crash.memory: Pace(), **figures.leaks})
     facts: dict[str, object] = {
@@ -68,12 +78,19 @@ def _diagnose_one(whole: Recording) -> Report:
         smallest = figures.smallest_visible_bytes_per_s
         facts["smallest_visible_bytes_per_minute"] = round(smallest * words.MINUTE)
     notices = [end.out_of_memory] if verdict == "out-of-memory" and end.out_of_memory else []
-    findings = _findings(recording, leaks, end, oom)
+    is_peak_to_blame = any(e.severity == "problem" and e.evidence.peak.has_run_out for e in highs)
+    shown = [e for e in leaks if not (is_peak_to_blame and "one-off" in e.cause.excuses)]
+    findings = _findings(recording, shown, end, oom)
+    # The ending stays, for its facts. Its general advice gives way to that of a cause.
+    ended = [classify.alone(each) for each in notices]
+    if is_peak_to_blame or first.has_problem:
+        ended = list(map(classify.beside_a_cause, ended))
     # Advice on a smaller limit would be wrong for a job that needs more.
     needs_more = end.crash or (verdict == "leak" and any(each.memory == "gpu" for each in leaks))
     said = {each.id for each in findings} | {each.rule.id for each in notices}
-    notices += _remarks(recording, end, main, said | {"gpu-preallocated"} if needs_more else said)
-    findings = in_order(findings + [word.finding(classify.alone(each)) for each in notices])
+    remarks = _remarks(recording, end, main, said | {"gpu-preallocated"} if needs_more else said)
+    causes = [*highs, *ended, *map(classify.alone, remarks)]
+    findings = in_order(findings + list(map(word.finding, causes)))
     missed, folders = gaps.not_measured(recording, on_host), [recording.folder]
     return Report(verdict, summary, end.sentence, facts, findings, missed, folders, {}, figures)
 
@@ -83,7 +100,7 @@ def _urgency(growth: JobGrowth, end: RunEnd) -> tuple[bool, bool, float]:
     ahead = growth.forecast
     has_run_out = bool(ahead and ahead.memory == "gpu" and end.crash and end.ran_out)
     seconds_left = ahead.seconds_left[0] if ahead and ahead.seconds_left else float("inf")
-    return not growth.is_leaking, not has_run_out, seconds_left
+    return not growth.has_problem, not has_run_out, seconds_left
 
 
 def _main_process(found: list[ProcessGrowth]) -> ProcessGrowth | None:
@@ -106,11 +123,17 @@ def _verdict(
     if leaking := [each.forecast for each in growths if each.forecast and each.is_leaking]:
         pairs = [(e.growth_phrase(), None if end.ran_out else e.limit_phrase()) for e in leaking]
         return "leak", "; ".join(phrase for pair in pairs for phrase in pair if phrase)
+    if ahead := next((each.forecast for each in growths if each.has_problem), None):
+        told = ahead.growth_phrase(), None if end.ran_out else ahead.limit_phrase()
+        return "out-of-memory", "; ".join(filter(None, [_OVERFILLS, *told]))
     if end.ran_out:
         return "out-of-memory", "no steady growth came before it"
     if not observed_s:
         needed = f"at least {words.duration(timeline.SHORTEST_JUDGED_S)} of work after start-up"
         return "inconclusive", f"the run was too short to judge; a trend needs {needed}"
+    is_loading = any("one-off" in e.cause.excuses for each in growths for e in each.leaks)
+    if is_loading and end.sentence:
+        return "inconclusive", _UNFINISHED_LOAD
     explaining = rules.SIZED, rules.COUNTED, rules.UNEXPLAINED, rules.SHARED
     if any(each.has_failed() for each in explaining):
         return "inconclusive", "memory grew, and a rule that could have explained it failed"
@@ -136,6 +159,7 @@ def _figures(
         pace=growths[0].forecast.pace if growths[0].forecast else None,
         leaks={e.forecast.memory: e.forecast.pace for e in growths if e.forecast and e.is_leaking},
         smallest_visible_bytes_per_s=observed_s and trend.smallest_visible(observed_s),
+        overfills=any(each.has_problem and not each.is_leaking for each in growths),
         is_cause_sure=any(not each.evidence.is_doubtful for each in problems),
     )
 

@@ -24,7 +24,7 @@ class EarlyWarning:
             return None
         now = recording.headroom.times[-1]
         report = diagnose([recording])
-        if report.verdict != "leak":
+        if report.verdict != "leak" and not report.figures.overfills:
             self._diagnosis = None
             return None
         diagnosis = {each.id for each in report.findings if each.severity == "problem"}

@@ -17,7 +17,9 @@ def steps(recording: Recording) -> int | None:
 
 
 def peak_bytes(recording: Recording) -> int | None:
-    """Returns the peak of the sum over the processes. A page that they share counts for each."""
+    """Returns the job's peak. In a recording with no such record, a shared page counts for each."""
+    if recording.peaks:
+        return recording.peaks[-1].bytes
     sampled = [each for each in recording.processes if each.peak]
     tops = [max(zip(each.peak.values, each.peak.times, strict=True)) for each in sampled]
     apart = recording.shared.apart

@@ -5,7 +5,8 @@ import os
 import sys
 from _thread import get_ident
 
-from . import own_thread
+from ..shared import wire
+from . import frame_layout, own_thread
 from .frameworks.tensorflow import pool
 from .handles import calling, in_turn
 from .probe import Probe
@@ -19,6 +20,8 @@ class _Lifecycle:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self._probe = Probe(folder, None)
+        # The job's first line may hold the GIL until it is killed. Its helpers can wait.
+        self._probe.tell_frame_layout(frame_layout.of_this_thread(), wire.has_no_journal(folder))
         self._probe.start()
         self._forkers: "list[int]" = []
         atexit.register(self._at_exit)

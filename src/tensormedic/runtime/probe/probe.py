@@ -11,6 +11,7 @@ from ..shared.cadence import Cadence
 from ..shared.malloc import Malloc
 from . import collector, frames, notebook, own_thread, stand_ins, usercode
 from .frameworks import framework, hooks
+from .inventory import Inventory
 from .investigation import Investigation
 from .taps import Tap
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Callable
 
 _FIRST_INTERVAL_S, _LAST_INTERVAL_S = 0.2, 5.0
-_SHORT_POLL_S = 0.05  # while a line sample is open, a watchdog may call, or the process may end
+_SHORT_POLL_S = 0.05  # while a line sample is open, memory jumps, or a stop or the end may come
 _MAX_FAULTS = 10
 # Each op gives up the GIL, so a look that kept asking for it would stop an eager loop until done.
 _WORK_S, _REST_S = 0.004, 0.003
@@ -56,6 +57,10 @@ class Probe:
         self.investigation = Investigation(
             self._journal, self._activity, self.modules, self._main_thread, self.meters, self._rest
         )
+        self._inventory = Inventory(
+            self._journal, self._activity, self.modules, self._main_thread, self._rest
+        )
+        self._frame_layout: "dict[str, object] | None" = None
         self._started = perf_counter()
         self._cadence = Cadence(self._started)
         self._next_malloc_read = 0.0
@@ -76,6 +81,16 @@ class Probe:
             python=sys.version.split()[0],
             has_malloc_totals=self._malloc.available,
         )
+        if parent is not None and parent._main_thread == forker:
+            self.tell_frame_layout(parent._frame_layout)
+
+    def tell_frame_layout(self, layout: "dict[str, object] | None", at_once: bool = False) -> None:
+        """Tells the supervisor how to read the main thread's frames."""
+        self._frame_layout = layout
+        if layout is not None:
+            self._journal.add("frames", layout=layout)
+        if at_once:
+            self._journal.flush()
 
     def start(self) -> None:
         stand_ins.install(self)
@@ -115,7 +130,9 @@ class Probe:
         may_outlive = self._main_thread != self._first_thread
         while len(self._faults) < _MAX_FAULTS:
             wait = max(0.01, next_sample - perf_counter())
-            if self.investigation.line_sample is not None or self._watchdog.folder or may_outlive:
+            is_jumping = self._inventory.schedule.is_jumping(perf_counter())
+            is_alert = is_jumping or may_outlive or self._watchdog.folder
+            if is_alert or self.investigation.line_sample is not None:
                 wait = min(wait, _SHORT_POLL_S)
             collector.resumed_during(self._stop.acquire, True, wait)
             self._rests.begin()
@@ -131,6 +148,8 @@ class Probe:
                 self._guarded(self._sample)
                 self._guarded(self._journal.flush)
                 sampled = True
+            elif is_alert and sampled:
+                self._guarded(self._take_inventory_between_samples)
         self._guarded(self.investigation.abandon_line_sample)
         if sampled:  # a process that lived for an instant leaves no file
             self._guarded(self._activity.counters.write_changes)
@@ -146,9 +165,21 @@ class Probe:
         if str(self.pid) in (self._watchdog.read(stopping.INTERRUPT) or "").split():
             self._watchdog = stopping.Mailbox(None)  # once is enough
             # The last look, while the program still holds what it leaked.
+            self._guarded(self._take_last_inventory)
             self._guarded(self.investigation.take_last_census)
             self._guarded(self._journal.flush)
             stopping.interrupt(self._main_thread)
+
+    def _take_inventory_between_samples(self) -> None:
+        self._take_inventory(self._held_bytes(), None)
+
+    def _take_inventory(self, held: "int | None", gpu: "list[list[int]] | None") -> None:
+        if self.investigation.line_sample is None:  # whose meter would count our objects
+            self._inventory.take_if_due(held or 0, gpu, self._note_environment)
+
+    def _take_last_inventory(self) -> None:
+        self._note_environment()
+        self._inventory.take(self._held_bytes() or 0, None)
 
     def _guarded(self, work: "Callable[[], None]") -> None:
         try:
@@ -187,12 +218,14 @@ class Probe:
         self._activity.gpu_start.check_environment()
         gpu_in_use = sum(each[0] for each in gpu or ())
         self._activity.lifetimes.sweep()
+        self._activity.weights.sweep()
         if self._cadence.is_due(now, (held or 0) + gpu_in_use):
             self._journal.add("sample", held=held, **fields)
             self._activity.counters.set("full-collections", gc.get_stats()[-1]["collections"])
             self._activity.counters.write_changes()
         for fault in list(Tap.faults):
             self._fault(fault)
+        self._take_inventory(held, gpu)
         if not importing:
             self._note_environment()
             self._journal.flush()  # the process may not survive a census

@@ -1,10 +1,9 @@
 """Tells the user's own code from libraries."""
 
-import os
 import sys
 from types import ModuleType
 
-from ..shared.terms import FRAMEWORKS
+from ..shared.ownership import Ownership
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,17 +12,7 @@ if TYPE_CHECKING:
 
     Place = tuple[str, int, str]  # file, line, function
 
-_INSTALL_FOLDERS = ("site-packages", "dist-packages")
-_PACKAGE = os.path.abspath(os.path.join(__file__, "..", "..", ".."))
-_OURS, _DEMOS = (os.path.normcase(os.path.join(_PACKAGE, *p, "")) for p in ([], ["_demos"]))
-# An old virtualenv links to a few of the standard modules, and finds the rest in place.
-_STANDARD_LIBRARY = tuple(
-    os.path.normcase(os.path.join(os.path.dirname(resolve(os.__file__)), ""))
-    for resolve in (os.path.abspath, os.path.realpath)
-)
-_START_FOLDER = os.getcwd()
-# Started with -m, these run the user's code without being it.
-_LAUNCHERS = FRAMEWORKS | {"pytest", "coverage", "debugpy", "ipykernel", "IPython", "joblib", "pip"}
+OWNERSHIP = Ownership.of_this_process()
 _STACK_DEPTH = 6
 _COMPREHENSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>")
 
@@ -50,43 +39,12 @@ def _find_owner(filename: str) -> str:
         return ""
     if filename in _cell_names:
         return "" if _cell_names[filename] else "IPython"
-    if filename.startswith("<"):
-        return "" if filename.startswith(("<stdin>", "<ipython-input-")) else "python"
-    path = os.path.normcase(absolute(filename))
-    if path.startswith(_OURS) and not path.startswith(_DEMOS):
-        return "tensormedic"
-    package = _installed_package(absolute(filename))
-    if package:
-        return "" if package == _main_package() else package
-    if path.startswith(_STANDARD_LIBRARY):
-        return "python"
-    generated = _is_temporary(os.path.basename(path)) and filename != _main_file()
-    return "autograph" if generated else ""
-
-
-def _is_temporary(name: str) -> bool:
-    """Returns whether AutoGraph wrote the file. Older ones leave its name to `tempfile`."""
-    temporary = name.startswith("tmp") and len(name) == len("tmp12345678.py")
-    return temporary or name.startswith("__autograph_generated_file")
-
-
-def _installed_package(path: str) -> str:
-    parts = path.replace("\\", "/").split("/")
-    for index in range(len(parts) - 2, -1, -1):
-        if parts[index] in _INSTALL_FOLDERS:
-            return parts[index + 1].partition(".")[0]
-    return ""
+    return OWNERSHIP.owner(filename, _main_file())
 
 
 def _main_file() -> str:
     filename = namespace(sys.modules.get("__main__")).get("__file__")
     return filename if type(filename) is str else ""
-
-
-def _main_package() -> str:
-    """Returns the installed package that is run as the program. It counts as the user's own."""
-    package = _installed_package(_main_file())
-    return "" if package in _LAUNCHERS else package
 
 
 def name_cell(filename: str, name: str) -> None:
@@ -96,12 +54,7 @@ def name_cell(filename: str, name: str) -> None:
 
 
 def absolute(filename: str) -> str:
-    """Returns a file's full path. Before Python 3.9, the script's is relative to the start."""
-    if _cell_names.get(filename):
-        return _cell_names[filename]
-    if filename.startswith("<"):
-        return filename
-    return os.path.normpath(os.path.join(_START_FOLDER, filename))
+    return _cell_names.get(filename) or OWNERSHIP.absolute(filename)
 
 
 def namespace(module: object) -> "dict[str, Any]":

@@ -14,7 +14,7 @@ _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _PLAIN = frozenset(map(chr, range(32, 127))) - {'"', "\\"}
 _MAX_QUEUED = 2000
 # The close looks have no natural bound, so they draw on an allowance that refills with time.
-_RATIONED = frozenset(["census", "window", "garbage", "trace", "buffer", "batched"])
+_RATIONED = frozenset(["census", "window", "garbage", "trace", "buffer", "batched", "inventory"])
 _ALLOWANCE_BYTES, _REFILL_BYTES_PER_S = 3 * 10**6, 35
 
 
@@ -51,6 +51,14 @@ def _escape(character: str) -> str:
 def stamped(kind: str, shift_s: float = 0.0) -> "dict[str, object]":
     """Starts a record. It has both clocks, so that a reader can tell when the wall clock steps."""
     return {"kind": kind, "t": round(time(), 3), "mono": round(monotonic() + shift_s, 3)}
+
+
+def has_no_journal(folder: str) -> bool:
+    """Returns whether no process has written to the recording yet."""
+    try:
+        return not any(name.startswith(PROCESS_FILE_PREFIX) for name in os.listdir(folder))
+    except OSError:
+        return False
 
 
 class AppendOnlyFile:

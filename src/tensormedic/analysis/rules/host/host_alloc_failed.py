@@ -17,6 +17,8 @@ from tensormedic.analysis.logs import tracebacks
 from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.oom import crash, failure_evidence
 from tensormedic.analysis.oom.failure import Failure
+from tensormedic.analysis.peak import refused
+from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Recording
 
 PHRASES = (
@@ -45,7 +47,17 @@ _FIX = (
 def check(recording: Recording) -> Notice | None:
     told = crash.last_words(recording) if recording.has_failed else ""
     refusals = _REFUSAL.findall(told)
-    return _refusal(refusals[-1].strip()[:300], figures.flow(told)) if refusals else None
+    if not refusals:
+        return None
+    found = _refusal(refusals[-1].strip()[:300], figures.flow(told))
+    place = crash.last_own_line(recording)
+    if place is None:
+        return found
+    sources, array = Sources(recording.sources), _ARRAY.search(figures.flow(told))
+    size = figures.shape_bytes(figures.to_shape(array[2]), array[3]) if array else None
+    remedy = refused.remedy(recording, place, size) if size else None
+    found = replace(found, location=sources.location(place))
+    return replace(found.plus(remedy.cause), fix=remedy.fix) if remedy else found
 
 
 def _refusal(line: str, text: str, pinned_bytes: int | None = None) -> Notice:

@@ -1,7 +1,8 @@
 """A `tf.data` `cache`, `shuffle` or `prefetch` takes in more than fits.
 
 The line is where the stage is built. A stage whose size is known and fits is `normal`. So is one
-whose elements cannot be sized; the finding then says how large they may be.
+whose elements cannot be sized; the finding then says how large they may be. One with a bound
+that does not fit is no leak, and the verdict is `out-of-memory`.
 
     dataset = dataset.repeat().map(augment).cache()
 
@@ -10,8 +11,6 @@ Fix: cache before `repeat`, or on disk; shuffle file names before decoding them.
 Facts: `stage`, `bytes_per_item`, `bound_items`, `bound_bytes`.
 """
 
-import ast
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from tensormedic.analysis import timeline, words
@@ -19,6 +18,7 @@ from tensormedic.analysis.evidence import Wording
 from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import stages, trimming
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+from tensormedic.analysis.source import flow
 from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Buffer
 from tensormedic.runtime.shared.terms import ENDLESS
@@ -80,15 +80,8 @@ class FillingBuffer(LeakEvidence):
         return replace(told, title=f"{call} stops only at {full}, which does not fit")
 
     def _shrink(self) -> str:
-        if self.buffer.stage == "cache":
-            advice, argument = "cache on disk instead, or remove the cache", '"train.cache"'
-        elif self.buffer.stage == "prefetch":
-            advice, argument = "a few batches ahead are enough", str(min(2, self._most()))
-        else:
-            fitting = max(10, min(1000, 256 * words.MIB // (self.least_element_bytes or 1)))
-            advice = "shuffle file names or indexes before decoding them, or use a smaller buffer"
-            argument = str(min(self._most(), fitting))
-        return stages.resized(advice, self.buffer.stage, argument, self.sources, self.location)
+        size = stages.fitting(self.buffer.stage, self.least_element_bytes, self._most())
+        return stages.shrunk(self.buffer.stage, size, self.sources, self.location)
 
     def _most(self) -> int:
         room, least = self.room_bytes, self.least_element_bytes
@@ -128,9 +121,8 @@ def _measure(case: GrowthCase, buffer: Buffer) -> FillingBuffer | None:
     fits = capacity is not None and case.fits(capacity * least - taken if least else growth.bytes)
     room = None if case.room is None else case.room + max(0.0, taken)
     where = _location(case, buffer)
-    return FillingBuffer(
-        buffer, capacity, size, least, room, case.sources, location=where, is_harmless=fits
-    )
+    found = FillingBuffer(buffer, capacity, size, least, room, case.sources, location=where)
+    return replace(found, is_harmless=fits, is_bounded=capacity is not None)
 
 
 def _least_element_bytes(case: GrowthCase, buffer: Buffer) -> int | None:
@@ -174,17 +166,8 @@ def _is_too_small(case: GrowthCase, buffer: Buffer, capacity: int | None) -> boo
 
 
 def _location(case: GrowthCase, buffer: Buffer) -> Location | None:
-    """Returns the line that names this stage, in a chain of calls over several lines."""
     for place in case.stack(buffer.site)[:1]:
-        # Before 1.13 the site is where the iterator is made, which may be a later statement.
-        whole_file = ast.walk(case.sources.file(place.file).tree)
-        lines = _naming(buffer, case.sources.expressions(place)) or _naming(buffer, whole_file)
-        nearest = min(lines, key=lambda line: abs(line - place.line), default=place.line)
-        return case.sources.location(place._replace(line=nearest), "inferred")
+        return case.sources.location(
+            flow.line_naming(buffer.stage, place, case.sources), "inferred"
+        )
     return None
-
-
-def _naming(buffer: Buffer, nodes: Iterable[ast.AST]) -> list[int]:
-    calls = (node.func for node in nodes if isinstance(node, ast.Call))
-    methods = [each for each in calls if isinstance(each, ast.Attribute)]
-    return [each.end_lineno for each in methods if each.attr == buffer.stage and each.end_lineno]

@@ -8,7 +8,8 @@ A buffer with a known bound that fits is `normal`, even when the run stops while
 constant or a setting, a list made as `[None] * n`, and an array from `np.zeros`. A cache with no
 known bound is a `problem`, with the caveat that it levels off if its keys are finite. A list of
 plain numbers is `normal` unless it would reach the limit within a day. So is a list that a
-notebook cell fills and then stacks, with no training step.
+notebook cell fills and then stacks, with no training step. A bound that does not fit is no leak
+either, and the verdict is `out-of-memory`.
 
     for images, labels in dataset:
         predictions.append(model(images))
@@ -221,7 +222,8 @@ def _measure(case: GrowthCase, growing: GrowingHolder, rate: float) -> Retained:
         return replace(found, is_harmless=True)
     if length and size and (bound := bounds.bound(holder, addition)) is not None:
         bound *= holder.containers if holder.is_one_of_many else 1
-        return replace(found, bound=bound, is_harmless=case.fits((bound - length) * size))
+        fits = case.fits((bound - length) * size)
+        return replace(found, bound=bound, is_bounded=True, is_harmless=fits)
     if addition and (use := loading.stacked_at(case, holder, addition)):
         return replace(found, stacked_at=use, is_harmless=True)
     setting = bounds.unknown_bound(holder, addition)
@@ -263,7 +265,7 @@ def check_preallocated(case: GrowthCase) -> Preallocated | None:
         return None
     path, fits = max(arrays, key=arrays.__getitem__), case.fits(total - growth.bytes)
     location = line_evidence.location(case, gain) if gain else None
-    return Preallocated(total, location=location, holder=path, is_harmless=fits)
+    return Preallocated(total, location=location, holder=path, is_bounded=True, is_harmless=fits)
 
 
 def check_tape(case: GrowthCase) -> PersistentTape | None:

@@ -16,6 +16,7 @@ from .tensorflow.exhaustion import Exhaustion
 from .tensorflow.function_traces import Traces
 from .tensorflow.gpu_meter import GpuMeter
 from .tensorflow.gpu_start import GpuStart
+from .tensorflow.weights import Weights
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ _KERAS_MODELS = (
     "keras.models.model",
 )
 _KERAS_TRAINER = ("keras.backend.tensorflow.trainer",)
+_KERAS_LAYERS = ("keras.engine.base_layer", "keras.engine.base_layer_v1", "keras.layers.layer")
 _CONVERSION = ("autograph.impl.conversion",)
 _TRANSPILER = ("autograph.pyct.transpiler",)
 _KERAS_CALLBACKS = ("keras.callbacks", "keras.callbacks.callbacks", "keras.callbacks.callback_list")
@@ -60,6 +62,11 @@ _HOOKS = [
     (_DATASETS, "DatasetV2", "__init__", "dataset_created"),
     (_DATASETS, "DatasetV2._GeneratorState", "get_iterator", "hide_out"),
     (_DATASETS, "Dataset._GeneratorState", "get_iterator", "hide_out"),
+    (("ops.resource_variable_ops",), "ResourceVariable", "__init__", "variable_created"),
+    (("ops.variables",), "RefVariable", "__init__", "variable_created"),
+    (("ops.variables",), "Variable", "__init__", "variable_created"),
+    (_KERAS_LAYERS, "Layer", "__init__", "layer_created"),
+    (_KERAS_LAYERS, "Layer", "add_weight", "weight_added"),
     (_KERAS_MODELS, "Model", "__init__", "model_created"),
     (_KERAS_MODELS, "Sequential", "__init__", "model_created"),
     (("keras.engine.network",), "Network", "__init__", "model_created"),
@@ -91,7 +98,8 @@ class Activity:
         self.exhaustion = Exhaustion(journal, self.gpu)
         self._tape: "tuple[ref[Any] | None, int]" = (None, 0)
         self._traces = Traces(journal, self.counters, self.lifetimes)
-        self._datasets = Datasets(journal, self.counters)
+        self.datasets = Datasets(journal, self.counters)
+        self.weights = Weights(self.counters)
 
     def graph_created(self, graph: object, caller: "FrameType") -> None:
         self._traces.graph_created(graph, caller)
@@ -107,7 +115,16 @@ class Activity:
         self.lifetimes.model_created(model, caller)
 
     def dataset_created(self, dataset: object, caller: "FrameType") -> None:
-        self._datasets.created(dataset, caller)
+        self.datasets.created(dataset, caller)
+
+    def variable_created(self, variable: object, caller: "FrameType") -> None:
+        self.weights.variable_created(variable, caller)
+
+    def layer_created(self, layer: object, caller: "FrameType") -> None:
+        self.weights.layer_created(layer, caller)
+
+    def weight_added(self, layer: object, caller: "FrameType") -> None:
+        self.weights.weight_added(layer, caller)
 
     def code_converted(self, factory: "Any", caller: "FrameType") -> None:
         usercode.adopt_generated(factory.source_map)

@@ -16,7 +16,7 @@ class Leaves:
 
     def add_buffer(self, thing: "Thing", node: Node, weight: float) -> None:
         sharers = thing.references - 2  # a second reference is most often the loop's variable
-        size = None
+        size, example = None, thing
         if thing.anatomy.kind == ARRAY:
             shown, own, is_view = sizes.array_sizes(thing)
             owner = sizes.buffer_owner(self._known, thing) if is_view else thing
@@ -35,11 +35,13 @@ class Leaves:
         if thing.anatomy.builtin is bytearray and not node.watched:
             node.watched.append(thing.handle.then(bytearray.__len__))
         is_tensor = thing.anatomy.kind == TENSOR
-        on_gpu = is_tensor and self._has_gpu and sizes.is_on_gpu(thing)
+        pool = sizes.pool_of(thing) if is_tensor and self._has_gpu else None
         if is_tensor and size:
             values = size - sizes.TENSOR_OVERHEAD_BYTES
-            node.tensors.add(values, weight, on_gpu, lambda: sizes.summary(self._known, thing))
-        if not on_gpu:
+            node.tensors.add(values, weight, pool, lambda: sizes.summary(self._known, thing))
+        if example.anatomy.kind != BUFFER:
+            node.example = example
+        if pool is None:
             node.largest_array = max(node.largest_array, size)
         node.bytes += size * weight
         node.payload += size * weight
@@ -58,6 +60,6 @@ class Leaves:
 
     def add_variable(self, variable: "Thing", node: Node, weight: float) -> None:
         size = sizes.own_bytes(variable)
-        on_gpu = self._has_gpu and sizes.is_variable_on_gpu(self._known, variable)
+        pool = sizes.pool_of_variable(self._known, variable) if self._has_gpu else None
         node.bytes += size * weight
-        node.tensors.add(size, weight, on_gpu, lambda: sizes.variable_summary(variable))
+        node.tensors.add(size, weight, pool, lambda: sizes.variable_summary(variable))

@@ -11,16 +11,21 @@ if TYPE_CHECKING:
 class Tensors:
     """The tensors and variables directly under one path."""
 
-    __slots__ = ("bytes", "count", "gpu_bytes", "largest", "largest_bytes")
+    __slots__ = ("by_pool", "bytes", "count", "gpu_bytes", "largest", "largest_bytes")
 
     def __init__(self) -> None:
         self.count = self.bytes = self.gpu_bytes = 0.0
         self.largest, self.largest_bytes = "", 0
+        self.by_pool: "dict[int, float]" = {}
 
-    def add(self, size: int, weight: float, on_gpu: bool, describe: "Callable[[], str]") -> None:
+    def add(
+        self, size: int, weight: float, pool: "int | None", describe: "Callable[[], str]"
+    ) -> None:
         self.count += weight
         self.bytes += size * weight
-        self.gpu_bytes += size * weight * on_gpu
+        if pool is not None:
+            self.gpu_bytes += size * weight
+            self.by_pool[pool] = self.by_pool.get(pool, 0.0) + size * weight
         if size > self.largest_bytes:
             self.largest, self.largest_bytes = describe(), size
 
@@ -47,6 +52,7 @@ class Node:
         self.slots = 0
         self.limits: "dict[str, int]" = {}
         self.item: "Thing | None" = None
+        self.example: "Thing | None" = None  # one of the arrays or tensors at this path
         self.native = ""
         self.models = False
         self.views = False

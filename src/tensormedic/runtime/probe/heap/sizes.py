@@ -43,22 +43,28 @@ def eager_tensor_bytes(tensor: "Thing") -> "int | None":
     return None if size is None else size + TENSOR_OVERHEAD_BYTES
 
 
-def is_on_gpu(tensor: "Thing") -> bool:
-    return ":GPU:" in (tensor.anatomy.read(tensor.handle, "backing_device") or "")
+def _pool(device: "str | None") -> "int | None":
+    _, is_gpu, number = (device or "").rpartition(":GPU:")
+    return int(number) if is_gpu else None
 
 
-def is_variable_on_gpu(known: "Acquaintances", variable: "Thing") -> bool:
-    """Returns whether a variable's values are on the GPU. Its handle is always on the host."""
+def pool_of(tensor: "Thing") -> "int | None":
+    """Returns the number of the GPU that a tensor is on, or None for RAM."""
+    return _pool(tensor.anatomy.read(tensor.handle, "backing_device"))
+
+
+def pool_of_variable(known: "Acquaintances", variable: "Thing") -> "int | None":
+    """Returns the same for a variable's values. Its handle is always on the host."""
     field = parts.field(variable, "_handle")
     resource = known.meet(field) if field else None
     if resource is None or resource.anatomy.kind != TENSOR:
-        return False
-    return ":GPU:" in (resource.anatomy.read(resource.handle, "device") or "")
+        return None
+    return _pool(resource.anatomy.read(resource.handle, "device"))
 
 
-def variable_layout(variable: "Thing") -> "Layout | None":
+def variable_layout(variable: "Thing", shape_field: str = "_shape") -> "Layout | None":
     # TensorFlow's shapes and dtypes are values, which own nothing.
-    fields = [parts.field(variable, name) for name in ("_shape", "_dtype")]
+    fields = [parts.field(variable, name) for name in (shape_field, "_dtype")]
     shape, dtype = (field.get() if field else None for field in fields)
     if shape is None or dtype is None or shape.ndims is None:
         return None

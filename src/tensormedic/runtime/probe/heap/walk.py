@@ -7,6 +7,7 @@ import gc
 from _collections import deque  # type: ignore[import-not-found]
 from time import perf_counter
 
+from ...shared.terms import FRAMEWORKS
 from .. import faults
 from ..handles import calling
 from . import containers, parts, sizes
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _MAX_OBJECTS, _MAX_LIBRARY_OBJECTS = 20000, 4000
 _MAX_SECONDS = 1.5
+_BRIEF_OBJECTS, _BRIEF_LIBRARY_OBJECTS = 3000, 500
 _MAX_PATH_DEPTH = 12
 _MAX_LIBRARY_DEPTH = 7
 # Steps of a handle. Each reading follows them all, on the C stack.
@@ -41,9 +43,17 @@ _NONE = id(None)
 class Walk:
     """Holds only handles and numbers, so the program may run on at any moment of it."""
 
-    def __init__(self, has_gpu: bool = False, rest: "Callable[[], object]" = int) -> None:
-        """`rest` is called between objects, and may pause."""
+    def __init__(
+        self, has_gpu: bool = False, rest: "Callable[[], object]" = int, is_brief: bool = False
+    ) -> None:
+        """`rest` is called between objects, and may pause. A brief walk opens no model."""
         self._rest = rest
+        self._closed = FRAMEWORKS if is_brief else frozenset()
+        self._most, self._most_in_libraries = (
+            (_BRIEF_OBJECTS, _BRIEF_LIBRARY_OBJECTS)
+            if is_brief
+            else (_MAX_OBJECTS, _MAX_LIBRARY_OBJECTS)
+        )
         self.known = Acquaintances()
         self.nodes: "list[Node]" = []
         self.complete = True
@@ -71,7 +81,7 @@ class Walk:
         """Opens library objects with what is left of the budget, then totals the tree."""
         self._queue = self._library_queue
         # Keras 2's objects lead on and on, and what the user put on them comes early.
-        self._visits = max(self._visits, _MAX_OBJECTS - _MAX_LIBRARY_OBJECTS)
+        self._visits = max(self._visits, self._most - self._most_in_libraries)
         self._drain(self._queue)
         for node in reversed(self.nodes):
             node.gpu_bytes += node.tensors.gpu_bytes
@@ -88,7 +98,7 @@ class Walk:
     def release(self) -> None:
         """Unties the tree, which would otherwise wait for the collector."""
         for node in self.nodes:
-            node.children, node.watched, node.item = {}, [], None
+            node.children, node.watched, node.item, node.example = {}, [], None, None
 
     def _enqueue_variables(self, prefix: str, variables: "Edges") -> None:
         self.settings.note(variables)
@@ -102,7 +112,7 @@ class Walk:
         while queue:
             self._visits += 1
             self._rest()
-            if self._visits > _MAX_OBJECTS or perf_counter() > self._deadline:
+            if self._visits > self._most or perf_counter() > self._deadline:
                 # What is left of the libraries' own objects is no gap in the user's.
                 self.complete = self.complete and queue is self._library_queue
                 queue.clear()
@@ -152,6 +162,8 @@ class Walk:
     def _visit(self, thing: "Thing", node: "Node | None", weight: float, hops: int) -> None:
         found = thing.anatomy
         if thing.id in self._seen or found.kind <= TENSOR:
+            return
+        if found.owner in self._closed and found.kind != PROXY:
             return
         if node is None and found.by_user and found.kind != SCOPE:
             node = self._root("<%s>" % found.name)

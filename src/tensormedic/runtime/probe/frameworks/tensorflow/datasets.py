@@ -27,12 +27,13 @@ class Datasets:
         self._journal = journal
         self._counters = counters
         self._sites: "dict[int, str]" = {}
+        self.last_batch: "tuple[int | None, str] | None" = None  # the user's: its size and site
 
     def created(self, dataset: object, caller: "FrameType") -> None:
         """Notes a new stage. Call it as the constructor ends, when the stage's fields are set."""
         stage = _stage(dataset)
         if stage in _BATCHES:
-            self._batched(dataset)
+            self._batched(dataset, caller)
         elif stage in _BUFFERS:
             site = self._counters.site(caller)
             built = self._counters.add("buffers-built:" + _BUFFERS[stage] + site)
@@ -62,8 +63,10 @@ class Datasets:
             upstream=[_stage(each) for each in _chain(source)],
         )
 
-    def _batched(self, dataset: object) -> None:
+    def _batched(self, dataset: object, caller: "FrameType") -> None:
         size = _constant(dataset, "_batch_size")
+        if _called_by_user(caller):
+            self.last_batch = size, self._counters.site(caller)
         for each in _chain(_input(dataset)):
             if id(each) in self._sites and _stage(each) in _BUFFERS:
                 site, stage = self._sites[id(each)], _BUFFERS[_stage(each)]

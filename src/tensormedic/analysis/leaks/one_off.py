@@ -1,0 +1,103 @@
+"""Tells growth that ends by itself from a leak: one long call, or data loaded before training."""
+
+import ast
+from functools import cached_property
+
+from tensormedic.analysis import timeline
+from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+from tensormedic.analysis.leaks.loading import STACKERS
+from tensormedic.analysis.peak import rises
+from tensormedic.analysis.peak.rises import Rise
+from tensormedic.analysis.source import flow
+from tensormedic.analysis.source.files import Sources, last_name
+from tensormedic.recording.model import Place, Process, Recording
+
+_MOST = 0.6
+# Weights, optimizer state and activations all get their memory within these.
+_FIRST_STEPS, _LATELY_S = 2, 1.0
+_WAITING_CALLS = ("sleep", "join", "wait", "input", "result", "serve_forever", "run_until_complete")
+
+
+class OneOffs:
+    """Judges the growths of one process, by the lines on which its memory rose."""
+
+    def __init__(self, recording: Recording, process: Process) -> None:
+        self._recording, self._process = recording, process
+        self._sources = Sources(recording.sources)
+        self._judged: dict[tuple[Place, ...], bool] = {}
+
+    def explain(self, case: GrowthCase, found: list[LeakEvidence]) -> bool:
+        """Returns whether most of the growth is of that kind, and no count says otherwise."""
+        if any(each.basis == "counted" or each.is_bounded for each in found):
+            return False
+        growth, has_holder = case.growth, any(each.unit == "item" for each in found)
+        within = [each for each in self._rises if growth.start < each.time <= growth.end]
+        once = sum(each.bytes for each in within if self._is_once(each, has_holder))
+        return once >= _MOST * max(sum(each.bytes for each in within), growth.bytes)
+
+    @cached_property
+    def _rises(self) -> list[Rise]:
+        return [each for each in rises.of_process(self._process, self._sources) if each.bytes > 0]
+
+    def _is_once(self, rise: Rise, has_holder: bool) -> bool:
+        stack, work = rise.spot.stack, rise.spot.doing
+        if work == "import":
+            return True
+        if not self._steps(self._recording.started, rise.time) and self._prepares(stack):
+            return True
+        if not stack or rise.spot.repeats:
+            return False
+        began = next(each.time for each in self._rises if each.spot.stack == stack)
+        is_stepping = self._steps(min(began, rise.time - _LATELY_S), rise.time) > _FIRST_STEPS
+        if flow.is_in_a_loop(stack, self._sources):
+            # A model that only turns each file into features is part of the loading.
+            return (has_holder or not is_stepping) and self._loads(stack)
+        if work == "wait" or self._sources.calls_any(stack[0], _WAITING_CALLS):
+            return False
+        if not work and flow.trains(self._sources.expressions(stack[0]), self._sources):
+            return False  # in a library whose steps are not counted
+        return work == "predict" or not is_stepping
+
+    def _steps(self, start: float, end: float) -> float:
+        return max(timeline.steps_between(e, start, end) for e in [None, *self._recording.probes])
+
+    def _prepares(self, stack: tuple[Place, ...]) -> bool:
+        """Returns whether workers or threads run for a line that training comes after."""
+        parents = (e for e in self._recording.processes if e.pid == self._process.parent)
+        spots = [each.spot for parent in parents for each in parent.trail if each.spot]
+        outermost = spots[-1].stack if spots else stack[-1:]
+        is_helped = bool(spots) or not flow.is_in_a_loop(stack, self._sources)
+        return is_helped and self._loads(outermost)
+
+    def _loads(self, stack: tuple[Place, ...]) -> bool:
+        if stack not in self._judged:
+            loops = flow.loops(stack, self._sources)
+            running = [*loops, *(e for p in stack[:1] for e in self._sources.expressions(p))]
+            later = list(flow.following(stack, self._sources))
+            is_used = flow.trains(later, self._sources) or _is_stacked(loops, later)
+            ends = all(map(_can_end, loops))
+            self._judged[stack] = ends and is_used and not flow.trains(running, self._sources)
+        return self._judged[stack]
+
+
+def _can_end(loop: ast.For | ast.While) -> bool:
+    """Returns false for a loop that runs by the clock or for ever, which reads no data set."""
+    header = loop.iter if isinstance(loop, ast.For) else loop.test
+    called = {last_name(each.func) for each in ast.walk(header) if isinstance(each, ast.Call)}
+    is_endless = isinstance(header, ast.Constant) or not called.isdisjoint(("count", "cycle"))
+    has_exit = any(isinstance(each, ast.Break | ast.Return) for each in ast.walk(loop))
+    by_clock = not called.isdisjoint(("time", "monotonic", "perf_counter"))
+    return not by_clock and (has_exit or not is_endless)
+
+
+def _is_stacked(loops: list[ast.For | ast.While], later: list[ast.stmt]) -> bool:
+    """Returns whether a list that the loops fill is made into one array afterwards."""
+    calls = [e for part in [*loops, *later] for e in ast.walk(part) if isinstance(e, ast.Call)]
+    filled = {
+        last_name(each.func.value)
+        for each in calls
+        if isinstance(each.func, ast.Attribute) and each.func.attr in ("append", "extend")
+    }
+    after = (e for part in later for e in ast.walk(part) if isinstance(e, ast.Call))
+    stacked = (last_name(e.args[0]) for e in after if e.args and last_name(e.func) in STACKERS)
+    return not filled.isdisjoint(stacked)

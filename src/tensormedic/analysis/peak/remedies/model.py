@@ -1,0 +1,170 @@
+"""Changes to the model and its calls: the batch, a giant layer, and whole sets at once."""
+
+import ast
+from collections.abc import Iterator
+
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import fix
+from tensormedic.analysis.peak.peak import Origin, Part, Peak, Remedy
+from tensormedic.analysis.peak.remedies.statement import Statement, argument
+from tensormedic.analysis.source import flow
+from tensormedic.analysis.source.files import last_name
+from tensormedic.recording.model import Weights
+
+_SHRINK = 4
+_KERAS_BATCH = 32
+_BATCH_POSITIONS = {"fit": 2, "evaluate": 2, "predict": 1, "batch": 0, "padded_batch": 0}
+_REDUCTIONS = ("argmax", "argmin", "max", "mean", "sum", "astype")
+_FINDER = "`tensormedic batch` finds the largest size that fits."
+
+
+def remedies(peak: Peak) -> Iterator[Remedy]:
+    yield from _weights(peak)
+    for part in peak.of_kind("activations")[:1]:
+        yield from _whole_set(peak, part) or _batch(peak, part)
+    for part in peak.of_kind("predictions"):
+        yield _predictions(peak, part)
+
+
+def _weights(peak: Peak) -> Iterator[Remedy]:
+    inventory = peak.inventory
+    known = inventory.weights.get(peak.pool, Weights()) if inventory else Weights()
+    unfinished = [each for each in peak.of_kind("weights") if each.origins]
+    leftovers = sum(e.bytes for e in peak.of_kind("line") if e.doing in ("weights", "optimizer"))
+    size = peak.bytes_of("weights", "optimizer", "gradients") + leftovers
+    if unfinished and unfinished[0].bytes > known.bytes:
+        site, layer = (inventory and inventory.building) or (None, "")
+        origin, what, share = peak.site(site) or unfinished[0].origins[0], "", 1.0
+    elif known.largest:
+        weight = known.largest[0]
+        origin, layer, share = peak.site(weight.site), weight.layer, weight.bytes / known.bytes  # type: ignore[assignment]
+        what = f" of {weight.shape}, {words.size(weight.bytes)}"
+        # The optimizer's update makes temporaries that are as large as the weight.
+        size += min(peak.bytes_of("activations"), 2 * weight.bytes)
+    else:
+        return
+    if origin is None:
+        return
+    cause = f"{words.one(layer or 'variable')} has a weight{what or ' that does not fit'}"
+    cause += "; training keeps about four of that size"
+    advice = "make this layer narrower, or what goes into it"
+    if layer == "Embedding":
+        advice = "use fewer rows, as by hashing or by dropping rare ids, or fewer columns"
+    elif layer == "Dense" and (flatten := _flatten_before(peak, origin)):
+        name = ast.unparse(flatten.func).replace("Flatten", "GlobalAveragePooling2D")
+        advice = fix(
+            f"pool the features, in place of the Flatten on line {flatten.lineno}:", [f"{name}()"]
+        )
+        cause = cause.replace("a Dense", "a Dense after Flatten", 1)
+    yield Remedy("large-weight", origin, cause, advice, round(size * share))
+
+
+def _flatten_before(peak: Peak, origin: Origin) -> ast.Call | None:
+    tree = peak.sources.file(origin.place.file).tree
+    calls = [each for each in ast.walk(tree) if isinstance(each, ast.Call)]
+    flattens = [each for each in calls if last_name(each.func) == "Flatten"]
+    earlier = [each for each in flattens if each.lineno <= origin.place.line]
+    return max(earlier, key=lambda each: each.lineno, default=None)
+
+
+def _whole_set(peak: Peak, part: Part) -> list[Remedy]:
+    """Finds a model that is called once on a variable, with no batches."""
+    if not part.origins or part.doing not in ("forward", "step", "predict"):
+        return []
+    origin = part.origins[0]
+    statement = Statement(origin.place, peak.sources)
+    batched = statement.call("fit", "fit_generator", "evaluate", "predict", "train_on_batch")
+    loops = flow.loops((origin.place,), peak.sources)
+    function = statement.file.function_of(statement.node) if statement.node else None
+    within = [*loops[:1], *filter(None, [function])][:1] or statement.nodes
+    is_training = flow.trains(within, peak.sources)
+    inputs = [
+        each.variable
+        for each in peak.of_kind("variable")
+        if each.variable and each.variable.path.rpartition(".")[2] in _passed_whole(statement)
+    ]
+    if batched or (is_training and not inputs) or (part.doing == "step" and not inputs):
+        return []
+    calls = (each for each in statement.nodes if isinstance(each, ast.Call) and each.args)
+    innermost = next((e for e in calls if isinstance(e.args[0], ast.Name | ast.Attribute)), None)
+    advice = "call it on a batch at a time, and join the results"
+    if innermost and isinstance(innermost.func, ast.Name) and part.doing == "forward":
+        old = next((e for e in statement.nodes if _is_numpy_of(e, innermost)), innermost)
+        new = f"{innermost.func.id}.predict({ast.unparse(innermost.args[0])}, batch_size=32)"
+        if line := statement.with_(old, new):
+            advice = fix("run it in batches. Change the line to:", [line])
+    cause = "it runs the model on a whole set at once, so each layer holds all of its samples"
+    return [Remedy("whole-set-call", origin, cause, advice, peak.bytes_of("activations"))]
+
+
+def _passed_whole(statement: Statement) -> set[str]:
+    calls = (each for each in statement.nodes if isinstance(each, ast.Call))
+    given = [value for each in calls for value in each.args]
+    given += [
+        value for each in statement.nodes if isinstance(each, ast.Dict) for value in each.values
+    ]
+    return {last_name(each) for each in given if isinstance(each, ast.Name | ast.Attribute)}
+
+
+def _is_numpy_of(node: ast.AST, call: ast.Call) -> bool:
+    match node:
+        case ast.Call(func=ast.Attribute(attr="numpy", value=inner)):
+            return inner is call
+    return False
+
+
+def _batch(peak: Peak, part: Part) -> Iterator[Remedy]:
+    inventory = peak.inventory
+    size = inventory.batch_size if inventory else None
+    origin = (inventory and peak.site(inventory.batch_site)) or next(iter(part.origins), None)
+    if origin is None:
+        return
+    statement = Statement(origin.place, peak.sources)
+    call = statement.call(*_BATCH_POSITIONS)
+    if call and last_name(call.func).endswith("batch"):
+        place = flow.line_naming(last_name(call.func), origin.place, peak.sources)
+        origin = Origin(place, origin.is_seen)
+    smaller = max(1, (size or _KERAS_BATCH) // _SHRINK)
+    given = call and argument(call, "batch_size", _BATCH_POSITIONS[last_name(call.func)])
+    line = statement.with_(given, str(smaller)) if given and size else None
+    if isinstance(given, ast.Name) and size and given.id.isupper():
+        line = f"{given.id} = {smaller}"
+    advice = (
+        fix("use a smaller batch:", [line], _FINDER)
+        if line
+        else f"use a quarter of the batch. {_FINDER}"
+    )
+    cause = (
+        f"a batch{f' of {size:,}' if size else ''} needs {words.size(peak.bytes_of('activations'))}"
+    )
+    cause += f"{' or more' * peak.has_run_out} for its activations"
+    if size != 1:
+        saved = peak.bytes_of("activations") * (_SHRINK - 1) // _SHRINK
+        yield Remedy("batch", origin, cause, advice, saved)
+
+
+def _predictions(peak: Peak, part: Part) -> Remedy:
+    origin = part.origins[0]
+    statement = Statement(origin.place, peak.sources)
+    call, reduction = statement.call("predict"), statement.call(*_REDUCTIONS)
+    data = ast.unparse(call.args[0]) if call and call.args else "x"
+    model = ast.unparse(call.func).removesuffix(".predict") if call else "model"
+    batch, each_batch = (
+        f"{model}.predict_on_batch({data}[i:i + 32])",
+        f"i in range(0, len({data}), 32)",
+    )
+    advice = fix(
+        "predict a batch at a time, and keep of each only what you need, or write it to disk:",
+        [f"for {each_batch}:", f"    outputs = {batch}"],
+    )
+    is_array = any(e.variable and e.variable.path.endswith(data) for e in peak.of_kind("variable"))
+    if call and reduction and call in ast.walk(reduction) and is_array:
+        imports, join = statement.spell("numpy.concatenate")
+        reduced = ast.unparse(reduction).replace(ast.unparse(call), batch)
+        is_by_row = reduction.keywords or len(reduction.args) > (call in reduction.args)
+        if is_by_row and (
+            line := statement.with_(reduction, f"{join}([{reduced} for {each_batch}])")
+        ):
+            advice = fix("reduce each batch as it comes. Change the line to:", [*imports, line])
+    cause = "predict keeps the outputs of every batch, and then copies them all to join them"
+    return Remedy("predict", origin, cause, advice, part.bytes)

@@ -1,0 +1,78 @@
+"""Names the user's variables in a peak, and finds the lines that made them."""
+
+import ast
+import re
+from collections import Counter
+
+from tensormedic.analysis import words
+from tensormedic.analysis.peak.peak import Origin, Part
+from tensormedic.analysis.peak.rises import Rise
+from tensormedic.analysis.source import additions
+from tensormedic.analysis.source.files import Sources, last_name
+from tensormedic.recording.model import Place, Variable
+
+# A line has made a variable if it took at least this part of its size.
+_MAKERS_SHARE = 0.3
+
+
+def part(variable: Variable, size: int, origins: tuple[Origin, ...], is_new: bool = False) -> Part:
+    return Part(f"{'the new ' * is_new}{describe(variable)}", "variable", size, origins, variable)
+
+
+def describe(variable: Variable) -> str:
+    layout = f"{variable.dtype} {variable.shape}" if variable.dtype else ""
+    if variable.length is not None:
+        items = f"{variable.type} of {words.counted(variable.length, 'item')}"
+        return f"{variable.path}: {items}{f', such as {layout}' if layout else ''}"
+    is_bare = variable.type in ("ndarray", "EagerTensor") and layout
+    kept = layout if is_bare else f"{variable.type} with {layout}" if layout else variable.type
+    return f"{variable.path}: {kept}"
+
+
+def name(variable: Variable) -> str:
+    """Returns the last name on its path, as the source spells it."""
+    return str(re.findall(r"\w+", "_ " + re.sub(r"\[[^\]]*\]", "", variable.path))[-1])
+
+
+def bindings(variable: Variable, sources: Sources) -> set[Place]:
+    """Returns the statements that assign to a name like the variable's, or that fill it."""
+    wanted = name(variable)
+    found = {
+        sources.statement_start(file.place(node))
+        for file in sources.files()
+        if wanted in file.names
+        for node in ast.walk(file.tree)
+        if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Call)
+        if wanted in map(last_name, _targets(node))
+    }
+    function = re.search(r"(\w+)\.<locals>\.\w+$", variable.path)
+    scope = function[1] if function else "<module>" if variable.path == wanted else None
+    return {each for each in found if each.function == scope} or found
+
+
+def _targets(node: ast.AST) -> list[ast.AST]:
+    assigned = getattr(node, "targets", [node.target] if hasattr(node, "target") else [])
+    unpacked = [each for target in assigned for each in getattr(target, "elts", [target])]
+    nested = [each for target in unpacked for each in getattr(target, "elts", [target])]
+    return [*nested, *(container for container, _ in additions.grown_by(node))]
+
+
+def is_under(rise: Rise, places: set[Place]) -> bool:
+    lines = {(each.file, each.line) for each in places}
+    return any((each.file, each.line) in lines for each in rise.spot.stack)
+
+
+def origins(size: int, bound_at: set[Place], rises: list[Rise]) -> tuple[Origin, ...]:
+    """Returns the lines that were seen to make it, the latest first."""
+    taken: Counter[Place] = Counter()
+    for rise in reversed(rises):
+        if rise.place and is_under(rise, bound_at):
+            taken[rise.place] += rise.bytes
+    return tuple(Origin(e, True) for e, total in taken.items() if total >= _MAKERS_SHARE * size)
+
+
+def written_origins(bound_at: set[Place], stack: tuple[Place, ...]) -> tuple[Origin, ...]:
+    """Returns the lines that the source has for it, without those that are yet to run."""
+    running = {(each.file, each.function): each.line for each in stack}
+    ran = [e for e in bound_at if e.line <= running.get((e.file, e.function), e.line)]
+    return tuple(Origin(each, False) for each in sorted(ran, reverse=True))
