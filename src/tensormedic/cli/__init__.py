@@ -9,9 +9,9 @@ import sys
 
 from tensormedic import __version__
 from tensormedic._errors import UserError
-from tensormedic.cli import compare, demo, doctor, explain, report, run, watch
+from tensormedic.cli import batch, compare, demo, doctor, explain, report, run, watch
 
-_COMMANDS = (run, report, watch, explain, doctor, compare, demo)
+_COMMANDS = (run, report, watch, explain, doctor, compare, batch, demo)
 
 
 def dispatch(arguments: list[str]) -> int:
@@ -36,7 +36,7 @@ def dispatch(arguments: list[str]) -> int:
     except UserError as error:
         from tensormedic.report.text import printable
 
-        print(f"tensormedic: {printable(str(error))}", file=sys.stderr)
+        print("tensormedic: " + "\n    ".join(map(printable, error.args)), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

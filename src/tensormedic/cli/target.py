@@ -19,7 +19,7 @@ def active_python() -> str:
     return python
 
 
-def resolve(words: list[str], module: list[str] | None) -> list[str]:
+def resolve(words: list[str], module: list[str] | None, name: str = "run") -> list[str]:
     if module is not None:
         if not module:
             raise UserError("-m needs the name of a module")
@@ -27,7 +27,7 @@ def resolve(words: list[str], module: list[str] | None) -> list[str]:
     verbatim = words[:1] == ["--"]
     words = words[verbatim:]
     if not words:
-        raise UserError("name a script or a command, as in: tensormedic run train.py")
+        raise UserError(f"name a script or a command, as in: tensormedic {name} train.py")
     first = words[0]
     if first.endswith(".ipynb"):
         export = f"jupyter nbconvert --to script {first}"
@@ -39,7 +39,7 @@ def resolve(words: list[str], module: list[str] | None) -> list[str]:
     found = shutil.which(first)
     if found is None:
         if os.path.isfile(first):
-            command = f"tensormedic run -- python {first}"
+            command = f"tensormedic {name} -- python {first}"
             raise UserError(f"{first} is not executable; put its interpreter first: {command}")
         raise UserError(f"no such script, interpreter or command: {first}")
     if _is_python(first) and len(words) > 1 and words[1].endswith(".py"):

@@ -15,7 +15,7 @@ from tensormedic.report.text import CODE_INDENT, printable
 
 _WIDTH = 100
 _MOST_FOLDERS = 8
-_NO_PEAK = "this recording has no peak: the run ended at once, or an older tensormedic made it"
+_NO_PEAK = "the run ended at once, or an older tensormedic recorded it"
 _STYLES = {
     **dict.fromkeys(["leak", "out-of-memory", "problem", "worse"], "bold red"),
     **dict.fromkeys(["inconclusive", "warning", "better", "same"], "bold yellow"),
@@ -33,7 +33,7 @@ def show(report: Report, stream: TextIO, after_output: bool = False) -> None:
     for label, text in report.details.items():
         lines += paragraph(label, text, width)
     for finding in report.findings:
-        lines += [Text(), *_finding(finding, width)]
+        lines += [Text(), *_finding(_briefly(finding), width)]
     if report.not_measured or report.recordings:
         lines.append(Text())
     for gap in report.not_measured:
@@ -46,15 +46,24 @@ def show(report: Report, stream: TextIO, after_output: bool = False) -> None:
 
 def show_peaks(report: Report, stream: TextIO) -> None:
     """Shows each peak with the table of its parts, and nothing else."""
+    peaks = [each for each in report.findings if each.id == PEAK_ID]
+    show_answer({} if peaks else {"no peak": _NO_PEAK}, peaks, stream)
+
+
+def show_answer(told: dict[str, str], peaks: list[Finding], stream: TextIO) -> None:
     console, width = _console(stream)
-    lines = []
-    for finding in (each for each in report.findings if each.id == PEAK_ID):
-        table = "".join(
-            f"\n{CODE_INDENT}{each.size:>8} {each.share:>4.0%}  {each.name}"
-            for each in rows(finding)
-        )
-        lines += [*_finding(replace(finding, evidence=["it was made of:" + table]), width), Text()]
-    _print(console, lines[:-1] or [Text(_NO_PEAK)])
+    lines = [line for label, text in told.items() for line in paragraph(label, text, width)]
+    for peak in peaks:
+        table = (f"\n{CODE_INDENT}{e.size:>8} {e.share:>4.0%}  {e.name}" for e in rows(peak))
+        whole = replace(peak, evidence=["it was made of:" + "".join(table)])
+        lines += [Text()] * bool(lines) + list(_finding(whole, width))
+    _print(console, lines)
+
+
+def _briefly(finding: Finding) -> Finding:
+    """Keeps a peak that had ample room to its title, which has the line, and its largest parts."""
+    is_brief = finding.id == PEAK_ID and finding.severity == "normal"
+    return replace(finding, location=None, holder=None, fix=None) if is_brief else finding
 
 
 def show_early_warning(report: Report, stream: TextIO) -> None:
@@ -113,10 +122,9 @@ def paragraph(label: str, text: str, width: int, style: str | None = None) -> li
 
 def _finding(finding: Finding, width: int) -> Iterator[Text]:
     yield from paragraph(f"{finding.severity}[{finding.id}]", finding.title, width)
-    is_brief = finding.id == PEAK_ID and finding.severity == "normal"  # its title has the line
-    if finding.location is not None and not is_brief:
+    if finding.location is not None:
         yield from _location(finding.location)
-    if finding.holder and finding.holder not in finding.title and not is_brief:
+    if finding.holder and finding.holder not in finding.title:
         yield Text(f"  held by {printable(finding.holder)}")
     for sentence, *table in (each.split("\n" + CODE_INDENT) for each in finding.evidence):
         yield from _wrap(sentence, width, "  - ", "    ")

@@ -23,6 +23,7 @@ class Settings:
     def __init__(self) -> None:
         self.environment: dict[str, str] = {}
         self.quiet_on = ""  # to hide start-up messages: "gpu" or "cpu", for what the job runs on
+        self.is_silent = False  # it gets no input, and its output is only recorded
 
 
 class Program:
@@ -35,19 +36,24 @@ class Program:
         self._relay: subprocess.Popen[bytes] | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self.was_signalled = False
+        self._nowhere = subprocess.DEVNULL if settings.is_silent else None
         self._witnessed: dict[int, float] = {}
         channel = open_channel() if folder or settings.quiet_on else None
-        if channel is None and settings.quiet_on and sys.stderr is not None:
+        if channel is None and (settings.quiet_on or settings.is_silent) and sys.stderr is not None:
             channel = os.pipe()  # on a Windows console, which costs progress bars their width
         try:
             if channel:
-                self._relay = _start_relay(channel[0], folder or "", settings.quiet_on)
+                self._relay = _start_relay(
+                    self._nowhere, channel[0], folder or "", settings.quiet_on
+                )
                 # While we hold the reading end too, the program outlives a killed relay.
                 self._relay_arguments = os.dup(channel[0]), folder or "", settings.quiet_on
             system.outlast_signals(self._pass_on)
             self._process = subprocess.Popen(
                 command,
                 env=_environment(folder, settings),
+                stdin=self._nowhere,
+                stdout=self._nowhere,
                 stderr=channel[1] if channel and self._relay else None,
                 close_fds=system.CLOSE_INHERITED,
             )
@@ -75,7 +81,7 @@ class Program:
 
     def _replace_killed_relay(self) -> None:
         if self._relay is not None and self._relay.poll():
-            self._relay = _start_relay(*self._relay_arguments) or self._relay
+            self._relay = _start_relay(self._nowhere, *self._relay_arguments) or self._relay
 
     def drain_stderr(self) -> None:
         """Lets the program's last words come before ours. A surviving child keeps the relay."""
@@ -131,10 +137,12 @@ class Launcher:
         return returncode
 
 
-def _start_relay(source: int, *arguments: str) -> "subprocess.Popen[bytes] | None":
+def _start_relay(
+    output: int | None, source: int, *arguments: str
+) -> "subprocess.Popen[bytes] | None":
     command = [sys.executable, "-I", "-S", os.path.join(_HERE, "relay_process.py"), *arguments]
     try:
-        return subprocess.Popen(command, stdin=source, stdout=subprocess.PIPE)
+        return subprocess.Popen(command, stdin=source, stdout=subprocess.PIPE, stderr=output)
     except OSError:
         return None
 

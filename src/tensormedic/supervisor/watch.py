@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
+import psutil
+
 from tensormedic.host import system
 from tensormedic.recording.model import Recording
 from tensormedic.recording.reader import Reader, read
@@ -16,7 +18,7 @@ from tensormedic.supervisor import watchdog
 from tensormedic.supervisor.gpu_sampler import GpuSampler
 from tensormedic.supervisor.sampler import Sampler
 from tensormedic.supervisor.shm_meter import ShmMeter
-from tensormedic.supervisor.watchdog import Watchdog
+from tensormedic.supervisor.watchdog import Cap
 
 # Under a cap the job may have only seconds, and the warning should come before its end.
 _REVIEW_TIME_SHARE, _CAPPED_REVIEW_TIME_SHARE = 0.002, 0.02
@@ -29,6 +31,17 @@ class Watched(Protocol):
     def wait(self, timeout_s: float) -> int | None: ...
 
     def drain_stderr(self) -> None: ...
+
+
+class Enforcer(Protocol):
+    """Holds a job to a cap, as the watchdog does."""
+
+    cap: Cap
+    used_bytes: int
+
+    def check(self, members: list[psutil.Process], latest: Callable[[], Recording]) -> None: ...
+
+    def finish(self, members: list[psutil.Process]) -> None: ...
 
 
 class Watch:
@@ -49,7 +62,7 @@ class Watch:
         self._reviewer = threading.Thread(target=self._review_until_closed, daemon=True)
         self._reviewer.start()
 
-    def follow(self, program: Watched, dog: Watchdog | None) -> None:
+    def follow(self, program: Watched, dog: Enforcer | None) -> None:
         """Samples until the program ends."""
         sampler, next_sample = Sampler(program.pid, self._writer, self._shm), 0.0
         self._review_share = _CAPPED_REVIEW_TIME_SHARE if dog else _REVIEW_TIME_SHARE

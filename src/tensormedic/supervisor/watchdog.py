@@ -93,7 +93,7 @@ class Watchdog:
         is_guarded = self._mailbox.read(stopping.GUARDED) is not None
         if spent >= 1 and self._is_first("kill"):
             self._writer.add("stop-kill", bytes=self.used_bytes, is_over_ceiling=overrun >= 1)
-            _kill(members)
+            kill(members)
         elif (spent >= _PATIENCE or not is_guarded) and self._is_first(stopping.INTERRUPT):
             self._interrupt(members, latest)
 
@@ -124,11 +124,11 @@ class Watchdog:
             self._note_stop()
             self.progress = saved
         if self.has_stopped:
-            _kill(members)
+            kill(members)
         self._mailbox.withdraw(*stopping.FILES)
 
 
-def _kill(members: list[psutil.Process]) -> None:
+def kill(members: list[psutil.Process]) -> None:
     """Kills the processes and their children. psutil refuses a pid that has been reused."""
     for member in [*members, *processes.family(members)]:
         if not _frees_shared_memory(member):

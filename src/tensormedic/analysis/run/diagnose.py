@@ -79,7 +79,8 @@ def _diagnose_one(whole: Recording) -> Report:
         facts["smallest_visible_bytes_per_minute"] = round(smallest * words.MINUTE)
     notices = [end.out_of_memory] if verdict == "out-of-memory" and end.out_of_memory else []
     is_peak_to_blame = any(e.severity == "problem" and e.evidence.peak.has_run_out for e in highs)
-    shown = [e for e in leaks if not (is_peak_to_blame and "one-off" in e.cause.excuses)]
+    # What was loaded is told as a part of the peak.
+    shown = [e for e in leaks if "one-off" not in e.cause.excuses or verdict == "inconclusive"]
     findings = _findings(recording, shown, end, oom)
     # The ending stays, for its facts. Its general advice gives way to that of a cause.
     ended = [classify.alone(each) for each in notices]

@@ -5,7 +5,7 @@ import os
 import sys
 from _thread import get_ident
 
-from ..shared import wire
+from ..shared import trials, wire
 from . import frame_layout, own_thread
 from .frameworks.tensorflow import pool
 from .handles import calling, in_turn
@@ -69,5 +69,9 @@ def _excuse_our_thread() -> None:
 
 def start(folder: str) -> None:
     pool.govern_as_asked_by_run()
+    if folder and trials.VARIABLE in os.environ:
+        from .frameworks.tensorflow import batch_trial  # no other job should wait for its imports
+
+        batch_trial.start(folder)
     if folder:
         _Lifecycle(folder)

@@ -93,6 +93,14 @@ def remove(cls: type, name: str, tap: "Tap | None") -> None:
         above = above._method
 
 
+def wrap(cls: type, name: str, wrapper: "Any") -> None:
+    """Replaces a method, where the user has asked for the job to be changed."""
+    plain = getattr(cls, name)
+    wrapper.__wrapped__, wrapper.__doc__ = plain, plain.__doc__
+    wrapper.autograph_info__ = None  # keeps AutoGraph from rewriting it
+    type.__setattr__(cls, name, wrapper)
+
+
 class _WatchedModule:
     """Stands in for a module, and tells a listener when one of its functions is looked up."""
 

@@ -250,7 +250,9 @@ def _all_at_once(made: _Made) -> Remedy:
     advice = fix(advice, [*imports, f'{load}(path, mmap_mode="r")'])
     cause = f"{what} is in memory all at once, {words.size(made.part.bytes)} of it"
     is_filled = made.part.variable and made.part.variable.length
-    if is_filled and flow.trains(flow.loops((made.origin.place,), made.peak.sources), made.peak.sources):
+    if is_filled and flow.trains(
+        flow.loops((made.origin.place,), made.peak.sources), made.peak.sources
+    ):
         cause = f"{what} gains items in a training loop, too briefly seen to tell if that is a leak"
         advice = "keep only numbers or the newest items, or write them to disk"
     return made.remedy("all-at-once", cause, advice, made.part.bytes)

@@ -12,6 +12,7 @@ Facts: `memory`, `peak_bytes`, `parts`, `time`, `peak_location`, `room_bytes`, `
 `saved_bytes`.
 """
 
+import re
 from dataclasses import asdict, dataclass, replace
 
 from tensormedic.analysis import words
@@ -20,7 +21,9 @@ from tensormedic.analysis.peak import remedies
 from tensormedic.analysis.peak.peak import Peak
 from tensormedic.analysis.peak.pressure import PeakEvidence
 
-_LARGEST_TOLD = 3
+_LARGEST_TOLD = 2
+_WORTH_SAVING = 256 * words.MIB
+_DETAILS = re.compile(r"(?:[:,] | and other| at (?=\S+:\d+$)).*")
 _UNTOLD = (
     "no one line could be shown to be the cause. Load data in batches, and shrink the batch, "
     "buffers and the number of workers"
@@ -48,9 +51,14 @@ class Explained(PeakEvidence):
         return Wording(self._height(), self._facts(), ["it was made of:" + "".join(rows)])
 
     def word_briefly(self) -> Wording:
-        largest = [each for each in self.peak.parts if each.kind != "rest"][:_LARGEST_TOLD]
-        told = "; ".join(f"{words.size(each.bytes)} of {each.name}" for each in largest)
-        return Wording(self._height(), self._facts(), [told] if told else [])
+        named = [each for each in self.peak.parts if each.kind != "rest"][:_LARGEST_TOLD]
+        told = " and ".join(f"{_DETAILS.sub('', e.name)} ({words.size(e.bytes)})" for e in named)
+        notes = [f"most is {told}; `report --peak` lists all"] if told else []
+        remedy, advice = self.remedy, None
+        if remedy and remedy.saved_bytes >= _WORTH_SAVING:
+            lower = f"none is needed here. For a smaller machine, change {self.location}"
+            advice = f"{lower}: {remedy.cause}.\n{self.word().fix}"
+        return Wording(self._height(), self._facts(), notes, advice)
 
     def _height(self) -> str:
         peak = self.peak

@@ -26,21 +26,21 @@ if TYPE_CHECKING:
     from ...shared.wire import Journal
 
 
-_KERAS_MODELS = (
+KERAS_MODELS = (
     "keras.engine.training",
     "keras.engine.training_v1",
     "keras.engine.sequential",
     "keras.models",
     "keras.models.model",
 )
-_KERAS_TRAINER = ("keras.backend.tensorflow.trainer",)
+KERAS_TRAINER = ("keras.backend.tensorflow.trainer",)
 _KERAS_LAYERS = ("keras.engine.base_layer", "keras.engine.base_layer_v1", "keras.layers.layer")
 _CONVERSION = ("autograph.impl.conversion",)
 _TRANSPILER = ("autograph.pyct.transpiler",)
-_KERAS_CALLBACKS = ("keras.callbacks", "keras.callbacks.callbacks", "keras.callbacks.callback_list")
-_FUNCTIONS = ("eager.def_function", "eager.polymorphic_function.polymorphic_function")
+KERAS_CALLBACKS = ("keras.callbacks", "keras.callbacks.callbacks", "keras.callbacks.callback_list")
+FUNCTIONS = ("eager.def_function", "eager.polymorphic_function.polymorphic_function")
 _DEVICE_LIB = "client.device_lib"
-_DATASETS = ("data.ops.dataset_ops",)
+DATASETS = ("data.ops.dataset_ops",)
 
 # Modules, class, method, and the method of Activity that listens.
 _HOOKS = [
@@ -53,31 +53,31 @@ _HOOKS = [
     (("eager.context",), "Context", "set_memory_growth", "growth_set"),
     (("framework.errors_impl",), "ResourceExhaustedError", "__init__", "error_made"),
     (("framework.errors_impl",), "InternalError", "__init__", "error_made"),
-    (_FUNCTIONS, "Function", "__call__", "function_called"),
+    (FUNCTIONS, "Function", "__call__", "function_called"),
     (("eager.backprop",), "GradientTape", "gradient", "gradient_taken"),
     (("ops.script_ops",), "FuncRegistry", "__call__", "python_op_ran"),
     (_TRANSPILER, "_PythonFnFactory", "instantiate", "code_converted"),
     (_TRANSPILER, "_TransformedFnFactory", "instantiate", "code_converted"),
     (_CONVERSION, "_ConvertedEntityFactoryInfo", "get_factory", "code_converted"),
-    (_DATASETS, "DatasetV2", "__init__", "dataset_created"),
-    (_DATASETS, "DatasetV2._GeneratorState", "get_iterator", "hide_out"),
-    (_DATASETS, "Dataset._GeneratorState", "get_iterator", "hide_out"),
+    (DATASETS, "DatasetV2", "__init__", "dataset_created"),
+    (DATASETS, "DatasetV2._GeneratorState", "get_iterator", "hide_out"),
+    (DATASETS, "Dataset._GeneratorState", "get_iterator", "hide_out"),
     (("ops.resource_variable_ops",), "ResourceVariable", "__init__", "variable_created"),
     (("ops.variables",), "RefVariable", "__init__", "variable_created"),
     (("ops.variables",), "Variable", "__init__", "variable_created"),
     (_KERAS_LAYERS, "Layer", "__init__", "layer_created"),
     (_KERAS_LAYERS, "Layer", "add_weight", "weight_added"),
-    (_KERAS_MODELS, "Model", "__init__", "model_created"),
-    (_KERAS_MODELS, "Sequential", "__init__", "model_created"),
+    (KERAS_MODELS, "Model", "__init__", "model_created"),
+    (KERAS_MODELS, "Sequential", "__init__", "model_created"),
     (("keras.engine.network",), "Network", "__init__", "model_created"),
     (("keras.engine.topology",), "Container", "__init__", "model_created"),
-    (_KERAS_MODELS, "Model", "train_on_batch", "trained_on_batch"),
-    (_KERAS_TRAINER, "TensorFlowTrainer", "train_on_batch", "trained_on_batch"),
-    (_KERAS_TRAINER, "Trainer", "train_on_batch", "trained_on_batch"),
-    (_KERAS_CALLBACKS, "CallbackList", "on_train_batch_begin", "fit_batch_began"),
-    (_KERAS_CALLBACKS, "CallbackList", "on_batch_begin", "fit_batch_began"),
-    (_KERAS_CALLBACKS, "CallbackList", "_call_batch_hook", "batch_began_or_ended"),
-    (_KERAS_CALLBACKS, "CallbackList", "on_epoch_end", "epoch_ended"),
+    (KERAS_MODELS, "Model", "train_on_batch", "trained_on_batch"),
+    (KERAS_TRAINER, "TensorFlowTrainer", "train_on_batch", "trained_on_batch"),
+    (KERAS_TRAINER, "Trainer", "train_on_batch", "trained_on_batch"),
+    (KERAS_CALLBACKS, "CallbackList", "on_train_batch_begin", "fit_batch_began"),
+    (KERAS_CALLBACKS, "CallbackList", "on_batch_begin", "fit_batch_began"),
+    (KERAS_CALLBACKS, "CallbackList", "_call_batch_hook", "batch_began_or_ended"),
+    (KERAS_CALLBACKS, "CallbackList", "on_epoch_end", "epoch_ended"),
 ]  # fmt: skip
 _HOOKED_MODULES = frozenset(module for hook in _HOOKS for module in hook[0]) | {_DEVICE_LIB}
 _MAX_HIDDEN_ROOTS = 32
@@ -238,7 +238,7 @@ class Hooks:
                 self._tap(cls, method, event)
         if short_name == _DEVICE_LIB and self._only is None:
             taps.watch_listing(names, self._listener("devices_listed"))
-        if short_name in _DATASETS and "DatasetV2" not in names:
+        if short_name in DATASETS and "DatasetV2" not in names:
             self._tap_early_datasets(names)
 
     def _tap_early_datasets(self, names: "dict[str, Any]") -> None:

@@ -1,6 +1,7 @@
 """Records tf.data buffers where they are built, since they fill on the line that iterates."""
 
 import sys
+from itertools import takewhile
 
 from ....shared.terms import ENDLESS, tensor_bytes
 from ... import frames, usercode
@@ -58,7 +59,7 @@ class Datasets:
             site=site,
             by_user=_called_by_user(caller),
             size=size if size is None or size >= 0 else None,
-            input_count=_count(source),
+            input_count=count_of(source),
             element_bytes=_element_bytes(source),
             upstream=[_stage(each) for each in _chain(source)],
         )
@@ -100,6 +101,10 @@ def _chain(dataset: object) -> "list[object]":
     return stages
 
 
+def stages_since_unbatch(dataset: object) -> "list[object]":
+    return list(takewhile(lambda each: _stage(each) != "Unbatch", _chain(dataset)))
+
+
 def _constant(dataset: object, field: str) -> "Any":
     """Returns the value of a scalar setting, without adding or running an op."""
     value: "Any" = vars(dataset).get(field)
@@ -108,7 +113,7 @@ def _constant(dataset: object, field: str) -> "Any":
     return value.item() if hasattr(value, "item") else value
 
 
-def _count(dataset: object) -> "int | None":
+def count_of(dataset: object) -> "int | None":
     """Returns how many elements a dataset gives at most: a number, ENDLESS, or None if unknown."""
     count = None
     for each in reversed(_chain(dataset)):
@@ -129,7 +134,7 @@ def _count_after(dataset: object, count: "int | None") -> "int | None":
         ends = [_constant(dataset, name) for name in ("_start", "_stop", "_step")]
         return None if None in ends else max(0, -((ends[0] - ends[1]) // ends[2]))
     if stage == "Zip":
-        parts = [_count(part) for part in _leaves(fields.get("_datasets"))]
+        parts = [count_of(part) for part in _leaves(fields.get("_datasets"))]
         finite = [part for part in parts if part is not None and part != ENDLESS]
         return min(finite) if finite else (None if None in parts else ENDLESS)
     if stage in ("Repeat", "Take"):

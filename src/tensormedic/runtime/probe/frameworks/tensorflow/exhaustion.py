@@ -37,9 +37,9 @@ class Exhaustion:
         self.walk: "Callable[[], list[Node]]" = list
 
     def error_made(self, error: BaseException, caller: "FrameType") -> None:
-        _, op, message = (*error.args, None, None, None)[:3]
-        if type(message) is not str or not any(sign in message for sign in _SIGNS):
+        if not is_out_of_memory(error):
             return
+        _, op, message = error.args[:3]
         is_repeat = perf_counter() - self._last < _SAME_FAILURE_S
         self._count += 1
         if self._count > _MAX_FAILURES:
@@ -56,6 +56,11 @@ class Exhaustion:
         )
         self._journal.flush()  # a worker may leave through os._exit
         self._last = perf_counter()
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    message = (*error.args, None, None, None)[2]
+    return type(message) is str and any(sign in message for sign in _SIGNS)
 
 
 def _where_built(op: "Any") -> "list[usercode.Place]":

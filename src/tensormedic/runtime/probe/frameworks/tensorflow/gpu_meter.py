@@ -152,6 +152,21 @@ def in_use_by_eager_context() -> "int | None":
         return None
 
 
+def peaks() -> "list[int]":
+    """Returns each pool's peak, where TensorFlow tells it. Call it on the user's thread."""
+    context = _running_context()
+    if not hasattr(context, "get_memory_info"):
+        return []
+    return [context.get_memory_info("GPU:%d" % each)["peak"] for each in range(context.num_gpus())]
+
+
+def forget_peaks() -> None:
+    """Resets the peaks. It is only for a trial, since the user's code may read them."""
+    context = _running_context()
+    for index in range(context.num_gpus()) if hasattr(context, "reset_memory_stats") else ():
+        context.reset_memory_stats("GPU:%d" % index)
+
+
 def _running_context() -> "Any":
     context = framework.eager_context()
     return context if framework.is_running(context) else None

@@ -124,7 +124,7 @@ class Governor:
                 kwargs["config"] = config
             plain.__get__(instance, cls)(*args, **kwargs)
 
-        _replace(cls, "__init__", __init__)
+        taps.wrap(cls, "__init__", __init__)
 
     def _govern_context(self, cls: type) -> None:
         plain = vars(cls).get("config")
@@ -139,7 +139,7 @@ class Governor:
             context._config = self.rules.govern(context._config)
             start.__get__(context, cls)()
 
-        _replace(cls, "_initialize_handle_and_devices", governed_start)
+        taps.wrap(cls, "_initialize_handle_and_devices", governed_start)
 
     def _before_listing(self, listing: object, caller: "FrameType") -> None:
         """Starts the allocator through a session, since a listing starts it with no options."""
@@ -157,13 +157,6 @@ def _parameters(function: "Any") -> "tuple[str, ...]":
         function = function.__wrapped__
     names: "tuple[str, ...]" = function.__code__.co_varnames
     return names
-
-
-def _replace(cls: type, name: str, wrapper: "Any") -> None:
-    plain = getattr(cls, name)
-    wrapper.__wrapped__, wrapper.__doc__ = plain, plain.__doc__
-    wrapper.autograph_info__ = None  # keeps AutoGraph from rewriting it
-    type.__setattr__(cls, name, wrapper)
 
 
 def govern_as_asked_by_run() -> None:

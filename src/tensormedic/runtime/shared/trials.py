@@ -1,0 +1,6 @@
+"""How `tensormedic batch` and a trial talk: by a variable, and by files in its recording."""
+
+# The batch size to force, or 0 for none, and then the lines whose `.batch` is to be left alone.
+VARIABLE = "TENSORMEDIC_BATCH_TRIAL"
+# From the trial: training has begun, with the pid; and it has ended, with its result as JSON.
+BEGAN, ENDED = "trial-began", "trial-ended"
