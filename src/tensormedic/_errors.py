@@ -2,4 +2,7 @@
 
 
 class UserError(Exception):
-    """A wrong call or unreadable input. The message names the cause and what to do."""
+    """A wrong call or unreadable input. The message names the cause and what to do.
+
+    Further arguments are lines to show under it.
+    """

@@ -10,7 +10,6 @@ from tensormedic.analysis.batch_search import Answer, Search, Trial
 from tensormedic.analysis.run import ending
 from tensormedic.analysis.run.diagnose import diagnose
 from tensormedic.host.limits import Limits
-from tensormedic.recording.model import Recording
 from tensormedic.runtime.api.setup import cards, limit
 from tensormedic.runtime.shared import trials
 from tensormedic.runtime.shared.quantity import Quantity

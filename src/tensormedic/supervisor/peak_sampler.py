@@ -20,6 +20,7 @@ _JUMP_WITHIN_S = 0.25
 # At the start and after a jump to a new high, readings come often, to tell short lines apart.
 _QUICK_S, _QUICK_FOR_S, _QUICK_TIME_SHARE = 0.02, 4.0, 0.1
 _TRAIL_EVERY_S, _TRAIL_SHARE_OF_AGE = 1.0, 0.05
+_CEILING_EVERY_S = 0.5
 _MOST_SPOTS, _MOST_LISTED = 2000, 40
 
 
@@ -36,7 +37,7 @@ class PeakSampler:
         self._spots: dict[str, int] = {}
         self._started = self._trails_written = time.monotonic()
         self._highest_sum = self._peak_bytes = 0
-        self._earlier_high = self._started, 0
+        self._earlier_high, self._ceiling = (self._started, 0), (-math.inf, 0)
         self._quick_until, self._cost_s = self._started + _QUICK_FOR_S, 0.0
 
     @property
@@ -111,14 +112,22 @@ class PeakSampler:
         # It is a moment later by now, and one process alone shares no page.
         size = max(measured + spike, *sizes.values())
         if size > self._peak_bytes:
-            self._peak_bytes, room = size, self._room()
+            self._peak_bytes = size
             self._writer.add(
                 "peak",
                 bytes=size,
                 was_missed=bool(spike),
-                ceiling=min(room.limit_bytes, measured + room.headroom_bytes),
+                ceiling=self._ceiling_bytes(measured),
                 processes=sorted(sizes.items(), key=lambda each: -each[1])[:_MOST_LISTED],
             )
+
+    def _ceiling_bytes(self, used_bytes: int) -> int:
+        """Returns the most that the job could have: the limit, less what others use of it."""
+        now = time.monotonic()
+        if now - self._ceiling[0] >= _CEILING_EVERY_S:
+            room = self._room()
+            self._ceiling = now, min(room.limit_bytes, used_bytes + room.headroom_bytes)
+        return self._ceiling[1]
 
     def _write_trails(self) -> None:
         self._trails_written = time.monotonic()

@@ -15,8 +15,8 @@ from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Buffer, Inventory, Place, ProbeData, Process, Weights
 from tensormedic.runtime.shared.terms import ENDLESS
 
-# A trail and its peak are written one after the other, and the probe's times are its own.
-_SAME_MOMENT_S = 0.03
+# TensorFlow's first op starts its runtime, which takes less than this.
+_START_UP_BYTES = 32 * words.MIB
 _LARGE_BATCH, _FIRST_STEPS = 256, 2
 _ALIGNMENT = 64  # a slice of a tensor shares its buffer if it is a multiple of this
 _PADDING = 1.35  # TensorFlow's pool in RAM rounds the size of an element up
@@ -47,10 +47,8 @@ class Breakdown:
 
     def __init__(self, process: Process, time: float, size: int, sources: Sources) -> None:
         self._probe, self._sources, self._time = process.probe or ProbeData(), sources, time
-        self._rises = [
-            e for e in rises.of_process(process, sources) if e.time <= time + _SAME_MOMENT_S
-        ]
-        held = rises.still_held(self._rises, time + _SAME_MOMENT_S, size)
+        self._rises = rises.up_to(rises.of_process(process, sources), time)
+        held = rises.still_held(self._rises, time, size)
         self._ledger = Ledger(held)
         placed = [each for each in held if each.place]
         self._stack = placed[-1].spot.stack if placed else ()
@@ -106,7 +104,7 @@ class Breakdown:
 
     def _may_be_bound(self, rise: Rise, at: set[Place] | None = None) -> bool:
         """Returns whether a variable of the inventory can hold this rise."""
-        seen_until = self.inventory.time + _SAME_MOMENT_S if self.inventory else 0.0
+        seen_until = self.inventory.time + rises.SAME_MOMENT_S if self.inventory else 0.0
         is_in_time = self._has_run or (rise.time <= seen_until and not self._is_of_the_line(rise))
         is_there = at is None or variables.is_under(rise, at)
         return is_in_time and is_there and rise.spot.doing in _BY_THE_USER
@@ -161,7 +159,9 @@ class Breakdown:
 
     def _unclaimed(self, rise: Rise) -> Part:
         work, place = rise.spot.doing, rise.place
-        if work in ("import", "trace"):
+        alike = sum(each.bytes for each in self._ledger.left if each.spot == rise.spot)
+        is_start_up = work in ("convert", "weights", "optimizer") and alike < _START_UP_BYTES
+        if work in ("import", "trace") or is_start_up:
             return Part("TensorFlow and the other libraries", "framework", rise.bytes)
         if place is None:
             return Part("the rest", "rest", rise.bytes)

@@ -1,13 +1,15 @@
 """Turns a process's trail into rises by line, and says which were still held at a moment."""
 
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Place, Process, Spot, TrailPoint
 
 # The end of a jump is read once the next line has begun, at the latest this much later.
 _TAIL_S = 0.15
+# A trail and its peak are written one after the other, and the probe's times are its own.
+SAME_MOMENT_S = 0.03
 _NOWHERE = Spot(())
 
 
@@ -60,13 +62,21 @@ def _with_tails_returned(rises: list[Rise]) -> list[Rise]:
     return found
 
 
+def up_to(rises: list[Rise], time: float) -> list[Rise]:
+    """Returns the rises that led to a peak. Its fall can be read in the same moment as it was."""
+    earlier = [each for each in rises if each.time <= time + SAME_MOMENT_S]
+    levels = list(accumulate(each.bytes for each in earlier))
+    moment = [index for index, each in enumerate(earlier) if each.time >= time - _TAIL_S]
+    return earlier[: max(moment, key=levels.__getitem__) + 1] if moment else earlier
+
+
 def still_held(rises: list[Rise], time: float, total_bytes: int) -> list[Rise]:
     """Returns what is left of each rise, which adds up to the total.
 
     Which bytes a fall gave back is not known. They are taken to be the latest, but no import's.
     """
     held: list[Rise] = []
-    for rise in (each for each in rises if each.time <= time):
+    for rise in rises:
         held = [*held, rise] if rise.bytes > 0 else _without(held, -rise.bytes)
     unseen = total_bytes - sum(each.bytes for each in held)
     return [*held, Rise(time, unseen, _NOWHERE)] if unseen > 0 else _without(held, -unseen)

@@ -49,9 +49,7 @@ def _diagnose_one(whole: Recording) -> Report:
     main = _main_process(on_host)
     observed_s = main.stretch.seconds if main and main.stretch else 0
     verdict, summary = _verdict([first, second], end, oom, observed_s)
-    highs = peaks.classified(
-        recording, end, {e.memory for e in leaks if e.cause.severity == "problem"}
-    )
+    highs = peaks.classified(recording, end, leaks)
     summary = peaks.summary(highs, verdict, summary)
     if verdict == "healthy" and (doubt := losses.doubt(recording, on_host, main)):
         verdict, summary = "inconclusive", f"{doubt}, so it cannot tell whether the job leaks"
@@ -78,13 +76,10 @@ def _diagnose_one(whole: Recording) -> Report:
         smallest = figures.smallest_visible_bytes_per_s
         facts["smallest_visible_bytes_per_minute"] = round(smallest * words.MINUTE)
     notices = [end.out_of_memory] if verdict == "out-of-memory" and end.out_of_memory else []
-    is_peak_to_blame = any(e.severity == "problem" and e.evidence.peak.has_run_out for e in highs)
-    # What was loaded is told as a part of the peak.
-    shown = [e for e in leaks if "one-off" not in e.cause.excuses or verdict == "inconclusive"]
-    findings = _findings(recording, shown, end, oom)
+    findings = _findings(recording, peaks.untold(leaks, highs, verdict), end, oom)
     # The ending stays, for its facts. Its general advice gives way to that of a cause.
     ended = [classify.alone(each) for each in notices]
-    if is_peak_to_blame or first.has_problem:
+    if peaks.is_to_blame(highs) or first.has_problem:
         ended = list(map(classify.beside_a_cause, ended))
     # Advice on a smaller limit would be wrong for a job that needs more.
     needs_more = end.crash or (verdict == "leak" and any(each.memory == "gpu" for each in leaks))

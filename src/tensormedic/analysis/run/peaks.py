@@ -2,7 +2,8 @@
 
 from tensormedic.analysis import classify, rules
 from tensormedic.analysis.classify import Cause
-from tensormedic.analysis.finding import Memory, Verdict
+from tensormedic.analysis.finding import Verdict
+from tensormedic.analysis.leaks.merge import Leak
 from tensormedic.analysis.peak import find
 from tensormedic.analysis.peak.peak import Peak
 from tensormedic.analysis.peak.pressure import PeakEvidence
@@ -15,19 +16,41 @@ Peaks = list[Cause[PeakEvidence]]
 _NO_ROOM = "the job needs more at once than there is room for, and no leak was found"
 
 
-def classified(recording: Recording, end: RunEnd, growing: set[Memory]) -> Peaks:
-    """`growing` names the memories in which a leak or a buffer is the problem."""
+def classified(recording: Recording, end: RunEnd, leaks: list[Leak]) -> Peaks:
     crash = end.crash if end.crash and end.crash.is_fatal else None
-    explained = growing | {crash.memory} if crash else growing
     found: list[Peak] = []
     with guarded(rules.PEAK.rules[0]):
         found += filter(None, [find.in_ram(recording, bool(end.victim or recording.stops))])
         found += find.in_pools(recording, crash.pool if crash else None)
+    failed = crash.memory if crash else None
     return [
-        classify.peak(evidence, evidence.peak.memory in explained)
+        classify.peak(each, peak.memory == failed or any(_explains(e, each) for e in leaks))
         for peak in found
-        for evidence in rules.PEAK.run(peak)
+        for each in rules.PEAK.run(peak)
     ]
+
+
+def _explains(leak: Leak, found: PeakEvidence) -> bool:
+    """Returns whether growth is the reason for a peak. A buffer may have filled well before it."""
+    growth, remedy = leak.cause.evidence, found.remedy
+    if leak.memory != found.peak.memory or leak.cause.severity != "problem":
+        return False
+    if not growth.is_bounded or not found.peak.has_run_out or remedy is None:
+        return True
+    if growth.location is None:
+        return False
+    return remedy.is_general or growth.location.line == remedy.origin.place.line
+
+
+def is_to_blame(peaks: Peaks) -> bool:
+    return any(each.severity == "problem" and each.evidence.peak.has_run_out for each in peaks)
+
+
+def untold(leaks: list[Leak], peaks: Peaks, verdict: Verdict) -> list[Leak]:
+    """Leaves out the growth that is told as a part of a peak."""
+    if is_to_blame(peaks):
+        leaks = [each for each in leaks if each.memory != "host"]
+    return [e for e in leaks if "one-off" not in e.cause.excuses or verdict == "inconclusive"]
 
 
 def heights(peaks: Peaks) -> dict[str, int]:

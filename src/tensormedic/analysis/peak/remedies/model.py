@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import fix
+from tensormedic.analysis.peak import variables
 from tensormedic.analysis.peak.peak import Origin, Part, Peak, Remedy
 from tensormedic.analysis.peak.remedies.statement import Statement, argument
 from tensormedic.analysis.source import flow
@@ -68,22 +69,14 @@ def _flatten_before(peak: Peak, origin: Origin) -> ast.Call | None:
 
 
 def _whole_set(peak: Peak, part: Part) -> list[Remedy]:
-    """Finds a model that is called once on a variable, with no batches."""
-    if not part.origins or part.doing not in ("forward", "step", "predict"):
+    """Finds a model that is called on a variable, with no batches and no training."""
+    if not part.origins:
         return []
     origin = part.origins[0]
     statement = Statement(origin.place, peak.sources)
-    batched = statement.call("fit", "fit_generator", "evaluate", "predict", "train_on_batch")
-    loops = flow.loops((origin.place,), peak.sources)
-    function = statement.file.function_of(statement.node) if statement.node else None
-    within = [*loops[:1], *filter(None, [function])][:1] or statement.nodes
-    is_training = flow.trains(within, peak.sources)
-    inputs = [
-        each.variable
-        for each in peak.of_kind("variable")
-        if each.variable and each.variable.path.rpartition(".")[2] in _passed_whole(statement)
-    ]
-    if batched or (is_training and not inputs) or (part.doing == "step" and not inputs):
+    passed = _passed_whole(statement) - _bound_in_its_loop(statement)
+    is_large = any(e.variable and variables.name(e.variable) in passed for e in peak.parts)
+    if _is_batched(statement) or not (is_large or (passed and part.doing == "forward")):
         return []
     calls = (each for each in statement.nodes if isinstance(each, ast.Call) and each.args)
     innermost = next((e for e in calls if isinstance(e.args[0], ast.Name | ast.Attribute)), None)
@@ -95,6 +88,21 @@ def _whole_set(peak: Peak, part: Part) -> list[Remedy]:
             advice = fix("run it in batches. Change the line to:", [line])
     cause = "it runs the model on a whole set at once, so each layer holds all of its samples"
     return [Remedy("whole-set-call", origin, cause, advice, peak.bytes_of("activations"))]
+
+
+def _is_batched(statement: Statement) -> bool:
+    """Returns whether it trains, or is a call of Keras's that makes batches itself."""
+    around = statement.file.ancestors(statement.node) if statement.node else ()
+    opened = [e.context_expr for each in around if isinstance(each, ast.With) for e in each.items]
+    is_taped = any(last_name(getattr(each, "func", each)) == "GradientTape" for each in opened)
+    trains = is_taped or flow.trains(statement.nodes, statement.sources)
+    return trains or statement.call("evaluate", "predict") is not None
+
+
+def _bound_in_its_loop(statement: Statement) -> set[str]:
+    loops = flow.loops((statement.place,), statement.sources)[:1]
+    names = (each for loop in loops for each in ast.walk(loop) if isinstance(each, ast.Name))
+    return {each.id for each in names if isinstance(each.ctx, ast.Store)}
 
 
 def _passed_whole(statement: Statement) -> set[str]:

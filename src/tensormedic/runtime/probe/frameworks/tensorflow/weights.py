@@ -94,8 +94,8 @@ def _measure(variable: _Variable, known: "Acquaintances") -> None:
 
 
 def _layout_in_a_graph(variable: "Thing", known: "Acquaintances") -> "sizes.Layout | None":
-    """Returns the layout of a variable of TensorFlow 1, which its tensor has."""
-    field = parts.field(variable, "_variable")
+    """Returns the layout of a variable of TensorFlow 1, which its first value has."""
+    field = parts.field(variable, "_initial_value")
     tensor = known.meet(field) if field else None
     found = tensor and (
         sizes.variable_layout(tensor) or sizes.variable_layout(tensor, "_shape_val")
