@@ -48,6 +48,32 @@ def test_verdicts(before, after, verdict):
     assert compare(before, after).verdict == verdict
 
 
+def peaked(verdict, status=0, **mib):
+    peaks = {name.replace("_", " "): size * MIB for name, size in mib.items()}
+    return Report(verdict, "", figures=RunFigures(exit_status=status, peaks=peaks))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict", "words"),
+    [
+        (peaked("healthy", RAM=2726), peaked("healthy", RAM=513), "better", "2.7 GiB to 513 MiB"),
+        (peaked("healthy", RAM=900), peaked("inconclusive", RAM=300), "better", "too short"),
+        (peaked("out-of-memory", 137, RAM=900), peaked("inconclusive", RAM=300), "fixed", "fell"),
+        (peaked("healthy", RAM=900), peaked("inconclusive", 1, RAM=300), "inconclusive", "short"),
+        (peaked("healthy", GPU_0=300), peaked("healthy", GPU_0=900), "worse", "GPU 0 rose"),
+        (
+            peaked("healthy", RAM=300, GPU_0=900),
+            peaked("healthy", RAM=900, GPU_0=300),
+            "inconclusive",
+            "GPU 0 fell",
+        ),
+    ],
+)
+def test_peaks(before, after, verdict, words):
+    result = compare(before, after)
+    assert (result.verdict, words in result.summary) == (verdict, True)
+
+
 def test_each_kind_of_memory_is_compared_with_itself():
     result = compare(leak(100, memories=["gpu"]), leak(100, memories=["host"]))
     assert result.verdict == "inconclusive"

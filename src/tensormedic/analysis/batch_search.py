@@ -84,7 +84,11 @@ class Search:
     def _blind_guess(self, fitted: int, failed: float) -> float:
         if failed == math.inf:
             return fitted * _SMALLEST_STRIDE**2
-        return fitted if fitted >= _BLIND_NEAR * failed else math.sqrt(fitted * failed)
+        return (
+            fitted
+            if fitted >= _BLIND_NEAR * failed
+            else max(fitted + 1, math.sqrt(fitted * failed))
+        )
 
     def _guess(self, fitted: int, failed: float) -> float:
         estimate, (_, peak) = self._estimate(), self._measured[-1]

@@ -1,6 +1,7 @@
 """Turns the records of one probe's file into the model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from tensormedic.recording.model import (
@@ -151,9 +152,15 @@ def _layout(entry: Record) -> dict[str, object]:
     return {"shape": tuple(map(int, shape or ())), "dtype": str(dtype)}
 
 
-def _variable(entry: Record) -> Variable:
+def _variable(entry: Record, earlier: tuple[Variable, ...]) -> Variable:
+    """Keeps a container's size for each item, which seems to fall while np.stack refers to them."""
     pools = {int(pool): int(size) for pool, size in entry["pools"].items()}
-    return _build(Variable, entry, bytes=int(entry["bytes"]), pools=pools, **_layout(entry))
+    found = _build(Variable, entry, bytes=int(entry["bytes"]), pools=pools, **_layout(entry))
+    alike = (
+        e for e in earlier if (e.path, e.shape, e.dtype) == (found.path, found.shape, found.dtype)
+    )
+    sizes = [e.bytes * (found.length or 0) // e.length for e in alike if e.length and e.dtype]
+    return replace(found, bytes=max(sizes)) if found.bytes < 0.8 * max(sizes, default=0) else found
 
 
 def _weights(entry: Record) -> Weights:
@@ -163,11 +170,12 @@ def _weights(entry: Record) -> Weights:
 
 def _inventory(probe: ProbeData, record: Record) -> None:
     batch_size, batch_site = record["batch"] or (None, None)
+    earlier = probe.inventories[-1].variables if probe.inventories else ()
     found = Inventory(
         record["t"],
         int(record["held"]),
         spot(record["spot"]),
-        tuple(map(_variable, record["variables"])),
+        tuple(_variable(each, earlier) for each in record["variables"]),
         {each["pool"]: _weights(each) for each in record["weights"]},
         record["building"] and (str(record["building"][0]), str(record["building"][1])),
         batch_size and int(batch_size),

@@ -61,6 +61,7 @@ class Finder:
             self.say(f"trial {number}: a batch of {size:,}")
             outcome = self._run(size, variables, ram_bytes if is_ram else free_bytes)
             pools = [pool.limit_bytes for each in outcome.recording.probes for pool in each.pools]
+            pools = (outcome.result or {}).get("pools") or pools
             if number == 1 and pools:
                 answer = Answer("gpu", Search(min(pools) or rules.limit_bytes, self.margin))
             is_ram = answer.memory == "host"

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -87,6 +88,7 @@ class Watch:
         recording = self._reader.refresh()
         files = [file for each in recording.processes if each.probe for file in each.probe.files]
         # A job may be killed on its first line, before its probe has listed any file.
+        files += [os.path.abspath(each) for each in recording.command if each.endswith(".py")][:1]
         spots = {point.spot for each in recording.processes for point in each.trail}
         files += sorted({place.file for each in spots if each for place in each.stack})
         wanted = [file for file in files if file not in recording.sources]

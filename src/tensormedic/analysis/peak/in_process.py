@@ -54,7 +54,7 @@ class Breakdown:
         self._stack = placed[-1].spot.stack if placed else ()
         run = list(takewhile(lambda each: each.spot.stack == self._stack, reversed(placed)))
         self._began = run[-1].time if run else time
-        self.at = Origin(self._stack[0], any(each.is_seen for each in run)) if run else None
+        self.at = Origin(self._stack[0], any(map(self._is_sure, run))) if run else None
         # A statement binds its variable only as it ends, unless it has run before.
         self._has_run = flow.is_in_a_loop(self._stack, sources)
         self.inventory, self._after = self._inventories()
@@ -97,10 +97,8 @@ class Breakdown:
         for (variable, bound_at), found in zip(bound, own, strict=True):
             size = found + self._ledger.claim(variable.bytes - found, self._may_be_bound)
             ran = bound_at if self._has_run else bound_at - set(self._stack)
-            seen = variables.origins(size, bound_at, earlier)
-            yield variables.part(
-                variable, size, seen or variables.written_origins(ran, self._stack)
-            )
+            origins = variables.origins(size, ran, earlier, () if self._has_run else self._stack)
+            yield variables.part(variable, size, origins)
 
     def _may_be_bound(self, rise: Rise, at: set[Place] | None = None) -> bool:
         """Returns whether a variable of the inventory can hold this rise."""
@@ -117,7 +115,7 @@ class Breakdown:
             bound_at = variables.bindings(variable, self._sources)
             size = self._ledger.claim(variable.bytes, partial(_is_made_at, bound_at))
             is_rebound = any(each.path == variable.path for each in known)
-            origins = variables.origins(size, bound_at, self._rises)
+            origins = variables.origins(size, bound_at, self._rises, self._stack)
             yield variables.part(variable, size, origins, is_rebound)
 
     def _model(self, weights: Weights) -> list[Part]:
@@ -172,7 +170,12 @@ class Breakdown:
         return replace(found, origins=(Origin(place, self._is_seen(place)),))
 
     def _is_seen(self, place: Place) -> bool:
-        return any(each.is_seen and each.place == place for each in self._rises)
+        return any(each.place == place and self._is_sure(each) for each in self._rises)
+
+    def _is_sure(self, rise: Rise) -> bool:
+        """In a loop of short lines, a reading finds the slowest, and not the one that allocates."""
+        is_looping = not rise.spot.doing and flow.is_in_a_loop(rise.spot.stack, self._sources)
+        return rise.is_seen and not is_looping
 
     def _is_a_large_batch(self, rise: Rise) -> bool:
         """Returns whether `predict` took it in its first steps, before any outputs had piled up."""

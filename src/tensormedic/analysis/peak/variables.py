@@ -43,11 +43,18 @@ def bindings(variable: Variable, sources: Sources) -> set[Place]:
         if wanted in file.names
         for node in ast.walk(file.tree)
         if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Call)
-        if wanted in map(last_name, _targets(node))
+        if wanted in map(last_name, _targets(node)) and not _is_empty(getattr(node, "value", None))
     }
     function = re.search(r"(\w+)\.<locals>\.\w+$", variable.path)
     scope = function[1] if function else "<module>" if variable.path == wanted else None
     return {each for each in found if each.function == scope} or found
+
+
+def _is_empty(value: ast.AST | None) -> bool:
+    """Returns true for what only prepares a variable, such as `None`, `[]` or `[], []`."""
+    if isinstance(value, ast.List | ast.Tuple):
+        return all(map(_is_empty, value.elts))
+    return isinstance(value, ast.Constant) or (isinstance(value, ast.Dict) and not value.keys)
 
 
 def _targets(node: ast.AST) -> list[ast.AST]:
@@ -62,13 +69,16 @@ def is_under(rise: Rise, places: set[Place]) -> bool:
     return any((each.file, each.line) in lines for each in rise.spot.stack)
 
 
-def origins(size: int, bound_at: set[Place], rises: list[Rise]) -> tuple[Origin, ...]:
-    """Returns the lines that were seen to make it, the latest first."""
+def origins(
+    size: int, bound_at: set[Place], rises: list[Rise], stack: tuple[Place, ...] = ()
+) -> tuple[Origin, ...]:
+    """Returns the lines that were seen to make it, the latest first, and then those that can."""
     taken: Counter[Place] = Counter()
     for rise in reversed(rises):
         if rise.place and is_under(rise, bound_at):
             taken[rise.place] += rise.bytes
-    return tuple(Origin(e, True) for e, total in taken.items() if total >= _MAKERS_SHARE * size)
+    seen = [each for each, total in taken.items() if total >= _MAKERS_SHARE * size]
+    return (*(Origin(each, True) for each in seen), *written_origins(bound_at - set(seen), stack))
 
 
 def written_origins(bound_at: set[Place], stack: tuple[Place, ...]) -> tuple[Origin, ...]:

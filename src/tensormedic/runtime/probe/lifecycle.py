@@ -23,6 +23,7 @@ class _Lifecycle:
         # The job's first line may hold the GIL until it is killed. Its helpers can wait.
         self._probe.tell_frame_layout(frame_layout.of_this_thread(), wire.has_no_journal(folder))
         self._probe.start()
+        self.hooks = self._probe.hooks
         self._forkers: "list[int]" = []
         atexit.register(self._at_exit)
         # Python prints and drops what a fork's hook raises. This one is in C, so that no signal
@@ -69,9 +70,10 @@ def _excuse_our_thread() -> None:
 
 def start(folder: str) -> None:
     pool.govern_as_asked_by_run()
-    if folder and trials.VARIABLE in os.environ:
+    if not folder:
+        return
+    lifecycle = _Lifecycle(folder)
+    if trials.VARIABLE in os.environ:
         from .frameworks.tensorflow import batch_trial  # no other job should wait for its imports
 
-        batch_trial.start(folder)
-    if folder:
-        _Lifecycle(folder)
+        batch_trial.start(folder, lifecycle.hooks)

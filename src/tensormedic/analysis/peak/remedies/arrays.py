@@ -19,6 +19,7 @@ _TAKE_A_DTYPE = (
     "zeros", "ones", "empty", "full", "array", "asarray", "loadtxt", "genfromtxt", "fromiter",
     "eye", "linspace",
 )  # fmt: skip
+_RANDOM = ("rand", "randn", "random", "normal", "uniform", "standard_normal", "random_sample")
 _COPIES = ("copy", "deepcopy", "train_test_split", "shuffle", "permutation", "take", "sample")
 _PIXEL_SCALES = (255, 127.5, 128, 256)
 _FLOATS = ("float", "float32", "float64", "double", "img_to_array")
@@ -53,9 +54,13 @@ class _Made:
             each
             for inventory in earlier
             for each in inventory.variables
-            if variables.name(each) in self.statement.reads and each != self.part.variable
+            if variables.name(each) in self.statement.reads and not self._is_itself(each)
             if each.bytes + sum(each.pools.values()) >= _INPUTS_SHARE * self.part.bytes
         ]
+
+    def _is_itself(self, other: Variable) -> bool:
+        own = self.part.variable
+        return own is not None and (other == own or (other.path == own.path and bool(own.length)))
 
     @property
     def dtype(self) -> str:
@@ -68,14 +73,28 @@ class _Made:
 
 def remedies(peak: Peak) -> Iterator[Remedy]:
     for part in peak.of_kind("variable", "temporaries", "line"):
-        for origin in part.origins if part.doing not in ("weights", "optimizer") else ():
-            made = _Made(peak, part, origin, Statement(origin.place, peak.sources))
-            kinds = _one_hot, _cast, _float64, _join, _python_numbers, _arithmetic, _copy
-            yield from filter(None, (kind(made) for kind in kinds))
-        for origin in part.origins[:1]:
-            if part.variable or origin.is_seen:
-                made = _Made(peak, part, origin, Statement(origin.place, peak.sources))
-                yield replace(_all_at_once(made), is_general=True)
+        if not part.origins or part.doing in ("weights", "optimizer"):
+            continue
+        makers = [_Made(peak, part, e, Statement(e.place, peak.sources)) for e in part.origins]
+        kinds = _one_hot, _cast, _join, _python_numbers, _arithmetic, _copy
+        yield from filter(None, (kind(made) for made in makers for kind in kinds))
+        yield from filter(None, [_float64(_first_float64(makers))])
+        if part.variable or part.origins[0].is_seen:
+            yield replace(_all_at_once(_keeper(makers)), is_general=True)
+
+
+def _keeper(makers: list[_Made]) -> _Made:
+    """Returns the line that adds to a container, where another has made its items."""
+    variable, sources = makers[0].part.variable, makers[0].peak.sources
+    bound_at = variables.bindings(variable, sources) if variable and variable.length else set()
+    return next((each for each in makers if each.origin.place in bound_at), makers[0])
+
+
+def _first_float64(makers: list[_Made]) -> _Made:
+    """Returns the line at which the data became float64, as far as that can be told."""
+    fresh = [e for e in makers if all(variable.dtype != "float64" for variable in e.inputs)]
+    known = (e for e in fresh if e.statement.call(*_TAKE_A_DTYPE, *_RANDOM, "astype"))
+    return next(known, _keeper(fresh or makers))
 
 
 def _one_hot(made: _Made) -> Remedy | None:
@@ -135,25 +154,19 @@ def _float64(made: _Made) -> Remedy | None:
     is_default = statement.call("zeros", "ones", "empty", "randn", "rand") and not names_a_dtype
     if made.dtype != "float64" and (made.dtype or not is_default or cast):
         return None
-    if any(each.dtype == "float64" for each in made.inputs) and made.origin != _first(made.part):
-        return None
     origin, line = made.origin, None
-    if cast and cast.args:
+    if allocation := _allocation(made):
+        origin, line = allocation
+    elif cast and cast.args:
         line = statement.with_(cast.args[0], '"float32"')
     elif maker and len(maker.args) == 1:
         line = statement.with_keyword(maker, "dtype", '"float32"')
-    elif allocation := _allocation(made):
-        origin, line = allocation
     advice = (
         "make it float32 from the start, as Keras will anyway; a later cast needs room for both"
     )
     advice = fix(f"{advice}. Change the line to:", [line]) if line else advice
     cause = "it makes float64, NumPy's default, which is twice the size of float32"
     return replace(made.remedy("float64", cause, advice, made.bytes / 2), origin=origin)
-
-
-def _first(part: Part) -> Origin:
-    return part.origins[-1]
 
 
 def _allocation(made: _Made) -> tuple[Origin, str | None] | None:

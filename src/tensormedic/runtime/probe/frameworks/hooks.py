@@ -63,6 +63,7 @@ _HOOKS = [
     (DATASETS, "DatasetV2._GeneratorState", "get_iterator", "hide_out"),
     (DATASETS, "Dataset._GeneratorState", "get_iterator", "hide_out"),
     (("ops.resource_variable_ops",), "ResourceVariable", "__init__", "variable_created"),
+    (("ops.resource_variable_ops",), "UninitializedVariable", "__init__", "variable_created"),
     (("ops.variables",), "RefVariable", "__init__", "variable_created"),
     (("ops.variables",), "Variable", "__init__", "variable_created"),
     (_KERAS_LAYERS, "Layer", "__init__", "layer_created"),

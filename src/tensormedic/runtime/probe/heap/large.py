@@ -1,6 +1,6 @@
 """Picks from a walk the variables that hold most, each under its most exact name."""
 
-from . import sizes
+from . import pages, sizes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,9 +42,11 @@ def _describe(walk: "Walk", node: "Node") -> "dict[str, object]":
         pools[str(pool)] = pools.get(str(pool), 0) + int(size)
     arrays = [each for each in family if each.example is not None]
     example = max(arrays, key=lambda each: each.bytes).example if arrays else None
+    is_one_array = example is not None and example is node.example
+    written = pages.written_share(example) if example and is_one_array else 1.0
     return {
         "path": node.path,
-        "bytes": int(node.bytes - node.gpu_bytes),
+        "bytes": int((node.bytes - node.gpu_bytes) * written),
         "pools": pools,
         "type": node.type,
         "length": None if node.length is None else round(node.length),

@@ -48,11 +48,13 @@ _WATCHED = frozenset(hooks.DATASETS).union(*(row[0] for row in _TAPS))
 
 
 class Trial:
-    def __init__(self, folder: str, size: int, left_alone: "list[str]") -> None:
+    def __init__(self, folder: str, size: int, left_alone: "list[str]", probe: hooks.Hooks) -> None:
+        self._probe = probe
         self._mailbox, self._size, self._left_alone = stopping.Mailbox(folder), size, left_alone
         self._is_set = not size
         self._samples: "int | None" = None
         self._batched_at: "dict[int, str]" = {}
+        self._batched: "list[object]" = []
         self._counts: "dict[object, int]" = {}
         self._first_graph_run: object = None
         self._has_gradient = self._is_in_fit = False
@@ -119,7 +121,7 @@ class Trial:
             self._is_set = True
             made = plain(dataset, self._size or batch_size, *args, **kwargs)
             self._batched_at[id(made)] = line
-            _kept.append(made)  # so that its id is not used again
+            self._batched.append(made)  # so that its id is not used again
             return made
 
         return batch
@@ -183,6 +185,7 @@ class Trial:
 
     def failed(self, error: BaseException, caller: "FrameType") -> None:
         if exhaustion.is_out_of_memory(error):
+            self._probe.activity.error_made(error, caller)  # its own tap may come after ours
             self._end(ran_out=True)
 
     def _end(self, **fields: object) -> None:
@@ -190,12 +193,10 @@ class Trial:
         self._counts = {}
         samples = None if self._samples == sys.maxsize else self._samples
         result = dict(fields, is_set=self._is_set, samples=samples, gpu=gpu_meter.peaks())
+        result["pools"] = [limit for limit, _ in self._probe.activity.gpu.pools]
         self._mailbox.post(trials.ENDED, wire.encode(result))
         time.sleep(_WAIT_FOR_THE_KILL_S)
         os._exit(1)
-
-
-_kept: "list[object]" = []
 
 
 class _Unbound:
@@ -241,6 +242,6 @@ def _forget_highest_size() -> bool:
     return True
 
 
-def start(folder: str) -> None:
+def start(folder: str, probe: hooks.Hooks) -> None:
     size, *left_alone = os.environ[trials.VARIABLE].split("\n")
-    Trial(folder, int(size), left_alone)
+    Trial(folder, int(size), left_alone, probe)

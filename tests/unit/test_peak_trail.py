@@ -1,0 +1,61 @@
+"""What leads up to a peak: the trail that is kept, and when the probe takes an inventory."""
+
+import random
+from collections import Counter
+
+import pytest
+from harness import MIB
+
+from tensormedic.analysis.peak import rises
+from tensormedic.analysis.source.files import Sources
+from tensormedic.recording.model import Place, Process, Spot, TrailPoint
+from tensormedic.runtime.probe.inventory import Schedule
+from tensormedic.supervisor.trail import Point, Trail
+
+
+def held_by_line(points, doing=lambda line: ""):
+    spots = {e.spot: Spot((Place("a.py", e.spot, "f"),), doing(e.spot)) for e in points if e.spot}
+    trail = [TrailPoint(each.time, each.bytes, spots.get(each.spot)) for each in points]
+    every = rises.of_process(Process(1, 0, trail=trail), Sources({}))
+    held = Counter()
+    for each in rises.still_held(every, points[-1].time, points[-1].bytes):
+        held[each.place and each.place.line] += each.bytes
+    return held
+
+
+@pytest.mark.parametrize("seed", range(50))
+def test_the_kept_points_tell_what_all_readings_would(seed):
+    rng, trail, every, kept = random.Random(seed), Trail(), [], []
+    for time in range(200):
+        size = max(1, trail.level + rng.randint(-60, 70))
+        every.append(Point(time, size, rng.randint(1, 3) if size > trail.level else None))
+        trail.add(every[-1])
+        kept += trail.take() if time == 199 or rng.random() < 0.03 else []
+    assert held_by_line(kept) == held_by_line(every)
+    assert held_by_line(kept).total() == every[-1].bytes
+    assert len(kept) < len(every) / 2
+
+
+def test_a_fall_takes_nothing_from_an_import():
+    points = [Point(0, 500, 1), Point(1, 700, 2), Point(2, 200, None)]
+    assert held_by_line(points, lambda line: "import" * (line == 2)) == {2: 200}
+
+
+def test_the_end_of_a_jump_is_not_charged_to_the_next_line():
+    points = [Point(0, 100, 1), Point(0.02, 200, 1), Point(0.04, 250, 2), Point(5, 300, 3)]
+    assert held_by_line(points) == {1: 250, 3: 50}
+
+
+def inventories(sizes_mib, interval_s):
+    schedule, count = Schedule(0.0), 0
+    for step, mib in enumerate(sizes_mib):
+        if schedule.is_due(step * interval_s, [mib * MIB], lambda: True):
+            schedule.note_taken(step * interval_s, [mib * MIB], 0.002)
+            count += 1
+    return count
+
+
+def test_inventories_follow_a_climb_and_grow_rare_in_a_steady_loop():
+    assert inventories([500] * 1000, 1) == 1
+    assert 40 <= inventories(range(500, 5000), 1) <= 50
+    assert inventories([500, 900] * 20000, 2) < 200  # in a day
