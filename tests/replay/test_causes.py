@@ -41,9 +41,9 @@ def edited(source, line, *, replace=None, append=None):
     return source.replace(old, textwrap.indent(replace or f"{line}\n{append}", indent))
 
 
-def diagnose(tool, path, cause, line):
+def diagnose(tool, path, cause, line, verdict="leak"):
     source = path.read_text()
-    finding = only_problem(tool.diagnose(source))
+    finding = only_problem(tool.diagnose(source), verdict)
     assert finding["id"] == cause, finding
     assert source.splitlines()[finding["location"]["line"] - 1].strip() == line, finding
     assert finding["location"]["source"].strip() == line
@@ -212,7 +212,9 @@ def test_two_leaks_on_a_loader_thread_are_two_findings_and_neither_is_the_fit_li
 def test_a_prefetch_of_elements_with_no_declared_shape(tool, source):
     line = "dataset = dataset.batch(2).prefetch(10000000)"
     tool.env["SOURCE"] = source
-    text, finding, code = diagnose(tool, PROGRAMS / "deep_prefetch.py", "dataset-buffer", line)
+    text, finding, code = diagnose(
+        tool, PROGRAMS / "deep_prefetch.py", "dataset-buffer", line, "out-of-memory"
+    )
     assert "at least" in finding["title"]
     assert_healthy(tool.diagnose(edited(text, line, replace=code[0])))
 

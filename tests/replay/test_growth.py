@@ -42,7 +42,7 @@ def test_bounded_buffers_stopped_in_mid_fill_are_healthy(tool):
     assert bounds == {"ring": 2000, "load": 2000, "trimmed": 2000}
 
 
-def test_a_bound_that_does_not_fit_is_a_leak(tool):
+def test_a_bound_that_does_not_fit_is_out_of_memory(tool):
     finding = only_problem(
         diagnose(
             tool,
@@ -51,9 +51,11 @@ def test_a_bound_that_does_not_fit_is_a_leak(tool):
             for progress in steps():
                 ring.append(np.ones(20000))
             """,
-        )
+        ),
+        "out-of-memory",
     )
     assert "does not fit" in finding["title"]
+    assert "--restart" not in finding["fix"]
 
 
 def test_a_bound_that_does_not_fit_the_cap_gets_a_lower_one_that_does(tool):
@@ -62,7 +64,7 @@ def test_a_bound_that_does_not_fit_the_cap_gets_a_lower_one_that_does(tool):
         for progress in steps():
             ring.append(b"x" * 200000 + os.urandom(1))
     """
-    finding = only_problem(diagnose(tool, source, flags=["--max-ram", "300MiB"]))
+    finding = only_problem(diagnose(tool, source, flags=["--max-ram", "300MiB"]), "out-of-memory")
     assert finding["fix"].startswith("lower its bound to 1,000 or so")
     assert_healthy(diagnose(tool, source.replace("=2000", "=1000"), flags=["--max-ram", "300MiB"]))
 
@@ -372,7 +374,7 @@ def test_a_log_handler_that_buffers_records_is_judged_by_its_capacity(tool, capa
     )
     (finding,) = [each for each in report["findings"] if each["id"] == "retained-objects"]
     assert finding["facts"]["bound_items"] == capacity
-    assert report["verdict"] == ("healthy" if capacity == 3000 else "leak")
+    assert report["verdict"] == ("healthy" if capacity == 3000 else "out-of-memory")
 
 
 @pytest.mark.matrix

@@ -62,5 +62,5 @@ def test_a_prefetch_that_is_freed_a_moment_before_the_exit(tool):
     tool.copy("common.py")
     tool.env["SOURCE"] = "generated"
     source = (PROGRAMS / "deep_prefetch.py").read_text() + "time.sleep(1)\n"
-    finding = only_problem(tool.diagnose(source))
+    finding = only_problem(tool.diagnose(source), "out-of-memory")
     assert finding["id"] == "dataset-buffer", finding

@@ -150,8 +150,8 @@ def finding_of(report, id):
     return found[0]
 
 
-def only_problem(report):
-    assert report["verdict"] == "leak", report
+def only_problem(report, verdict="leak"):
+    assert report["verdict"] == verdict, report
     assert len(problems(report)) == 1, report
     return problems(report)[0]
 

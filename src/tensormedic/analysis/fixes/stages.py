@@ -26,10 +26,10 @@ def fitting(stage: str, element_bytes: int | None, most: int) -> int:
 
 def shrunk(stage: str, size: int, sources: Sources, at: Location | None) -> str:
     argument = '"train.cache"' if stage == "cache" else str(size)
-    return _resized(_ADVICE[stage], stage, argument, sources, at)
+    return resized(_ADVICE[stage], stage, argument, sources, at)
 
 
-def _resized(advice: str, stage: str, argument: str, sources: Sources, at: Location | None) -> str:
+def resized(advice: str, stage: str, argument: str, sources: Sources, at: Location | None) -> str:
     """Gives the stage another first argument, and keeps the rest."""
     line = None
     match own_line.calls(sources, at, stage):

@@ -22,6 +22,7 @@ from tensormedic.recording.model import (
 _SMALLEST_LISTED_SHARE = 0.01
 # A process that holds this much of the job is the subject, even if it is a worker.
 _DOMINANT_SHARE = 0.7
+_WORKERS_OWN_SHARE = 0.5
 # The probe takes an inventory only when a pool's peak has risen by a twentieth.
 _SAME_PEAK = 0.94
 
@@ -41,13 +42,12 @@ def in_ram(recording: Recording, has_run_out: bool) -> Peak | None:
     size = min(reading.bytes, reading.by_pid[process.pid])
     breakdown = Breakdown(process, reading.time, size, sources)
     shared = min(reading.bytes - size, round(recording.shared.apart.at(reading.time)))
-    others, others_bytes = len(members) - 1, reading.bytes - size - shared
-    at = breakdown.at
-    workers = Part(f"{others} other process{'es' * (others > 1)}", "workers", others_bytes)
+    others = [each for each in members.values() if each is not process]
+    at, others_bytes = breakdown.at, reading.bytes - size - shared
     parts = [
         *breakdown.parts(),
         Part("shared memory", "shared-memory", shared),
-        replace(workers, origins=(at,) if at else ()) if others else _rest(others_bytes),
+        _workers(others, reading, others_bytes, at, sources) if others else _rest(others_bytes),
     ]
     return Peak(
         "host",
@@ -74,6 +74,25 @@ def _subject(members: dict[int, Process], reading: PeakReading) -> Process:
         return found
     own_bytes = reading.by_pid[found.pid] - reading.by_pid[parent.pid]  # a fork has its parent's
     return found if own_bytes >= _DOMINANT_SHARE * reading.bytes else parent
+
+
+def _workers(
+    others: list[Process], reading: PeakReading, size: int, at: Origin | None, sources: Sources
+) -> Part:
+    """Makes one part of the other processes. If a line of theirs made most of it, that is named."""
+    name = f"{len(others)} other process{'es' * (len(others) > 1)}"
+    largest = max(others, key=lambda each: reading.by_pid[each.pid])
+    inside = Breakdown(largest, reading.time, reading.by_pid[largest.pid], sources).parts()
+    made = [
+        e
+        for e in _tidied(inside, reading.by_pid[largest.pid])
+        if e.origins and e.origins[0].is_seen
+    ]
+    if made and made[0].bytes * len(others) >= _WORKERS_OWN_SHARE * size:
+        return Part(
+            f"{name}; one has {made[0].name}", "workers", size, made[0].origins, doing="own"
+        )
+    return Part(name, "workers", size, (at,) if at else ())
 
 
 def _rest(size: int) -> Part:

@@ -1,5 +1,6 @@
 """Splits what one process held at the job's peak into named parts."""
 
+import ast
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -164,10 +165,19 @@ class Breakdown:
         if place is None:
             return Part("the rest", "rest", rise.bytes)
         kind, name = _UNCLAIMED.get("forward" if self._is_a_large_batch(rise) else work, _OF_A_LINE)
+        if work == "iterate" and self._gathers(place):
+            kind, name = _OF_A_LINE
         if kind in ("temporaries", "weights", "optimizer") and not self._is_of_the_line(rise):
             kind, name = "line", "what {} took and kept"
         found = Part(name.format(self._sources.location(place)), kind, rise.bytes, doing=work)
         return replace(found, origins=(Origin(place, self._is_seen(place)),))
+
+    def _gathers(self, place: Place) -> bool:
+        """Returns whether a line keeps all the elements that it reads, as `list(dataset)` does."""
+        has_comprehension = any(
+            isinstance(e, ast.ListComp) for e in self._sources.expressions(place)
+        )
+        return has_comprehension or self._sources.calls_any(place, ("list",))
 
     def _is_seen(self, place: Place) -> bool:
         return any(each.place == place and self._is_sure(each) for each in self._rises)

@@ -32,7 +32,7 @@ def _outcome(before: Report, after: Report) -> tuple[Outcome, str]:
     if "leak" in verdicts or change is None:
         return outcome, summary
     if before.verdict == "out-of-memory" and after.verdict == "inconclusive" and has_finished:
-        return "fixed", f"the first run ran out of memory, and the second finished; {change[1]}"
+        return "fixed", f"the first run {_trouble(before)}, and the second finished; {change[1]}"
     if "out-of-memory" in verdicts:  # whose peak is only where it was cut off
         return outcome, f"{summary}; {change[1]}" if outcome == "fixed" else summary
     if "inconclusive" not in verdicts:
@@ -60,6 +60,8 @@ def _by_trend(before: Report, after: Report) -> tuple[Outcome, str]:
 
 
 def _trouble(report: Report) -> str:
+    if report.figures.overfills:
+        return "has a buffer that does not fit"
     return "leaks" if report.verdict == "leak" else "ran out of memory"
 
 
@@ -68,9 +70,9 @@ def _is_it_gone(before: Report, after: Report) -> tuple[Outcome, str]:
     if "gpu" in old.leaks and not new.uses_gpu:
         return "inconclusive", "the first run leaked on the GPU, and the second used none"
     if before.verdict == "out-of-memory":
-        if (new.steps or 0) < (old.steps or 0):
+        if not old.overfills and (new.steps or 0) < (old.steps or 0):
             return "inconclusive", "the second run ended before the step at which the first ran out"
-        return "fixed", "the first run ran out of memory, and the second is healthy"
+        return "fixed", f"the first run {_trouble(before)}, and the second is healthy"
     pace, visible = old.pace or Pace(), new.smallest_visible_bytes_per_s
     # A fix often makes steps faster, so the same leak would show sooner.
     by_time = pace.bytes_per_minute * new.observed_s / words.MINUTE

@@ -188,6 +188,12 @@ def _join(made: _Made) -> Remedy | None:
     ]
     is_listed = isinstance(pieces, ast.List | ast.Tuple | ast.ListComp)
     is_the_peak = made.peak.at and made.peak.at.place == made.origin.place
+    if isinstance(pieces, ast.ListComp) and _is_a_slice(pieces.elt):
+        cause = "it copies every window of the series, so each value is there many times"
+        advice = "keep the series, and cut the windows of one batch at a time, as this does:"
+        imports, utils = made.statement.spell("keras.utils", "tensorflow.keras.preprocessing")
+        code = [*imports, f"{utils}.timeseries_dataset_from_array(series, targets, length)"]
+        return made.remedy("windows", cause, fix(advice, code), made.bytes)
     if not (lists or is_listed) or (not is_the_peak and not _is_still_held(lists, made.peak)):
         return None
     target = made.statement.target or "whole"
@@ -201,6 +207,10 @@ def _join(made: _Made) -> Remedy | None:
     cause = "it joins pieces into one array while they are still held, so the data is there twice"
     found = made.remedy("join", cause, advice, saved)
     return replace(found, holder=found.holder or next((each.path for each in lists), None))
+
+
+def _is_a_slice(node: ast.expr) -> bool:
+    return isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice)
 
 
 def _is_still_held(lists: list[Variable], peak: Peak) -> bool:
@@ -254,7 +264,11 @@ def _copy(made: _Made) -> Remedy | None:
 
 
 def _all_at_once(made: _Made) -> Remedy:
-    what = made.part.variable.path if made.part.variable else "what it makes"
+    if made.part.variable is None:
+        cause = f"it makes {words.size(made.part.bytes)} in one go"
+        advice = "run it on a part of the data at a time, and keep only what you need of each"
+        return made.remedy("all-at-once", cause, advice, made.part.bytes)
+    what = made.part.variable.path
     advice = (
         "load or compute it a batch at a time, from a generator or tf.data. An array that is saved "
         "as .npy can stay on disk:"
@@ -262,8 +276,7 @@ def _all_at_once(made: _Made) -> Remedy:
     imports, load = made.statement.spell("numpy.load")
     advice = fix(advice, [*imports, f'{load}(path, mmap_mode="r")'])
     cause = f"{what} is in memory all at once, {words.size(made.part.bytes)} of it"
-    is_filled = made.part.variable and made.part.variable.length
-    if is_filled and flow.trains(
+    if made.part.variable.length and flow.trains(
         flow.loops((made.origin.place,), made.peak.sources), made.peak.sources
     ):
         cause = f"{what} gains items in a training loop, too briefly seen to tell if that is a leak"

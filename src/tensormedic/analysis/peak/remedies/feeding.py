@@ -84,12 +84,13 @@ def _buffer(peak: Peak, part: Part) -> Iterator[Remedy]:
 
 def _workers(peak: Peak, part: Part) -> Remedy:
     origin = part.origins[0]
-    is_sent = Statement(origin.place, peak.sources).call(*_SENDS) is not None
+    is_sent = not part.doing and Statement(origin.place, peak.sources).call(*_SENDS) is not None
     if is_sent:
         cause = "what it sends to the workers is pickled, and each of them gets a copy of its own"
         advice = "send each worker only the slice that it needs, or a path to load it from"
     else:
-        cause = "each worker process holds data of its own"
+        cause = "each worker process " + ("runs it" if part.doing else "holds data of its own")
+        cause += ", and so has data of its own" * bool(part.doing)
         advice = "use fewer workers, or have them load only their part, or share one np.memmap"
     saved = part.bytes * 3 // 4 + peak.bytes_of("temporaries") * is_sent
     return Remedy("workers", origin, cause, advice, saved)

@@ -1,6 +1,7 @@
 """The job reached the cap of `--max-ram`, with no steady growth before.
 
-After a leak, the stop is the report's `ending` instead.
+After a leak, the stop is the report's `ending` instead. The `peak-memory` finding beside it has
+the line and its fix.
 
     tensormedic run --max-ram 2GiB load_everything.py
 

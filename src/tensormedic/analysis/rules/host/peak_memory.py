@@ -6,7 +6,7 @@ is the reason. The line is the one to change, which may be earlier than that of 
 
     images = images.astype("float32") / 255
 
-Fix: it depends on the cause; [Peaks](peaks.md) lists them.
+Fix: it depends on the cause; the page Peaks of the docs lists them.
 
 Facts: `memory`, `peak_bytes`, `parts`, `time`, `peak_location`, `room_bytes`, `cause`,
 `saved_bytes`.

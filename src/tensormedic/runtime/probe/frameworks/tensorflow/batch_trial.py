@@ -12,7 +12,7 @@ import sys
 import time
 
 from ....shared import stopping, trials, wire
-from ... import frames, taps, usercode
+from ... import faults, frames, taps, usercode
 from .. import framework, hooks
 from . import datasets, exhaustion, gpu_meter
 
@@ -236,8 +236,7 @@ def _forget_highest_size() -> bool:
         os.write(descriptor, b"5")
         os.close(descriptor)
     except OSError as error:
-        if error.errno is None:  # a signal handler's
-            raise
+        faults.raise_if_foreign(error)
         return False
     return True
 
