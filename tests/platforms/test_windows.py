@@ -120,3 +120,31 @@ def test_a_bare_python_is_the_one_on_the_path_and_not_our_own(tool, tmp_path):
     path = f"Z:{other};Z:{other}/Library/bin"
     outcome = tool.call("run", "--", "python", script, env={"WINEPATH": path})
     assert r"\\other\\python" in outcome.stdout, outcome.stderr
+
+
+def test_the_peak_has_its_line_while_one_call_holds_the_gil(tool):
+    source = """
+        import time
+        данные = b"x" * 2**26
+        time.sleep(8)
+        copies = данные * 40
+        time.sleep(60)
+    """
+    tool.run(tool.write(source), flags=["--max-ram", "600MiB"])
+    peak = finding_of(tool.report(), "peak-memory")
+    assert (peak["severity"], peak["location"]["line"]) == ("problem", 4)
+    assert "данные: bytes" in [each["name"] for each in peak["facts"]["parts"]]
+
+
+def test_batch_finds_a_size(tool):
+    source = """
+        import numpy as np
+        from tensorflow import keras
+        model = keras.Sequential([keras.layers.Dense(1024), keras.layers.Dense(1)])
+        model.compile("sgd", "mse")
+        model.fit(np.ones((40, 256, 1)), np.ones((40, 256, 1)), batch_size=2)
+    """
+    outcome = tool.call(
+        "batch", "--json", "--memory", "4GiB", "--", tool.python, tool.write(source)
+    )
+    assert json.loads(outcome.stdout)["batch_size"] == 40, outcome.stderr

@@ -6,7 +6,9 @@ import sys
 _PROBE = "_tensormedic_inside.probe."
 
 if _PROBE + "probe" in sys.modules:
-    probe, looks = (sys.modules[_PROBE + name] for name in ("probe", "investigation"))
+    probe, looks, inventory = (
+        sys.modules[_PROBE + name] for name in ("probe", "investigation", "inventory")
+    )
     every_third = itertools.cycle([False, False, True])
     for module, name, value in [
         (probe, "_FIRST_INTERVAL_S", 0.001),
@@ -14,6 +16,7 @@ if _PROBE + "probe" in sys.modules:
         (looks, "_MIN_LINE_SAMPLE_S", 0.02),
         (looks, "_MAX_LINE_SAMPLE_S", 0.02),
         (looks, "_AGED_S", 0.01),
+        (inventory.Schedule, "is_due", lambda *_: True),
         (looks.Investigation, "_census_is_due", lambda *_: True),
         (looks.Investigation, "_wants_general_line_sample", lambda *_: next(every_third)),
     ]:

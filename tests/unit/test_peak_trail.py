@@ -10,12 +10,13 @@ from tensormedic.analysis.peak import rises
 from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Place, Process, Spot, TrailPoint
 from tensormedic.runtime.probe.inventory import Schedule
+from tensormedic.runtime.shared import spots
 from tensormedic.supervisor.trail import Point, Trail
 
 
 def held_by_line(points, doing=lambda line: ""):
-    spots = {e.spot: Spot((Place("a.py", e.spot, "f"),), doing(e.spot)) for e in points if e.spot}
-    trail = [TrailPoint(each.time, each.bytes, spots.get(each.spot)) for each in points]
+    at = {e.spot: Spot((Place("a.py", e.spot, "f"),), doing(e.spot)) for e in points if e.spot}
+    trail = [TrailPoint(each.time, each.bytes, at.get(each.spot)) for each in points]
     every = rises.of_process(Process(1, 0, trail=trail), Sources({}))
     held = Counter()
     for each in rises.still_held(every, points[-1].time, points[-1].bytes):
@@ -59,3 +60,29 @@ def test_inventories_follow_a_climb_and_grow_rare_in_a_steady_loop():
     assert inventories([500] * 1000, 1) == 1
     assert 40 <= inventories(range(500, 5000), 1) <= 50
     assert inventories([500, 900] * 20000, 2) < 200  # in a day
+
+
+@pytest.mark.parametrize(
+    ("library", "file", "repeats"),
+    [
+        ("absl", "/env/absl/app.py", False),
+        ("python", "/lib/multiprocessing/process.py", False),
+        ("python", "/lib/multiprocessing/pool.py", True),
+        ("optuna", "/env/optuna/study.py", True),
+    ],
+)
+def test_a_library_between_two_of_the_users_lines_may_be_a_loop(library, file, repeats):
+    frames = [("", "a.py", 3, "main"), (library, file, 1, "run"), ("", "a.py", 9, "<module>")]
+    assert spots.describe(frames)["repeats"] is repeats
+
+
+def test_a_call_that_assert_no_leak_repeats_is_a_loop():
+    predict = ("keras", "/env/keras/trainer.py", 1, "predict")
+    ours = ("tensormedic", "/env/tensormedic/leak_assertion.py", 1, "assert_no_leak")
+    user = ("", "a.py", 9, "test")
+    assert spots.describe([predict, user]) == {
+        "stack": [user[1:]],
+        "doing": "predict",
+        "repeats": False,
+    }
+    assert spots.describe([predict, ours, user])["repeats"] is True

@@ -25,7 +25,7 @@ _STRING_OR_COMMENT = re.compile(
 )
 # The strings that our own fixes need, and that a user's code may have too.
 _SETTING = re.compile(
-    r"-?\d|true|auto|[CG]PU|\d+[GM]iB|mixed_float16|allow_growth|libc\.so\.6|train\.cache"
+    r"-?\d|true|auto|[CG]PU|\d+[GM]iB|float32|sparse_categorical_crossentropy|mixed_float16|allow_growth|libc\.so\.6|train\.cache"
     r"|TF_[A-Z_]+|CUDA_VISIBLE_DEVICES"
 )
 _PATH = re.compile(

@@ -1,7 +1,7 @@
 """Tells growth that ends by itself from a leak: one long call, or data loaded before training."""
 
 import ast
-from functools import cached_property
+from functools import cache, cached_property
 
 from tensormedic.analysis import timeline
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
@@ -24,7 +24,7 @@ class OneOffs:
     def __init__(self, recording: Recording, process: Process) -> None:
         self._recording, self._process = recording, process
         self._sources = Sources(recording.sources)
-        self._judged: dict[tuple[Place, ...], bool] = {}
+        self._loads, self._trains = cache(self._is_loading), cache(self._is_training)
 
     def explain(self, case: GrowthCase, found: list[LeakEvidence]) -> bool:
         """Returns whether most of the growth is of that kind, and no count says otherwise."""
@@ -54,7 +54,7 @@ class OneOffs:
             return (has_holder or not is_stepping) and self._loads(stack)
         if work == "wait" or self._sources.calls_any(stack[0], _WAITING_CALLS):
             return False
-        if not work and flow.trains(self._sources.expressions(stack[0]), self._sources):
+        if not work and self._trains(stack[0]):
             return False  # in a library whose steps are not counted
         return work == "predict" or not is_stepping
 
@@ -69,15 +69,15 @@ class OneOffs:
         is_helped = bool(spots) or not flow.is_in_a_loop(stack, self._sources)
         return is_helped and self._loads(outermost)
 
-    def _loads(self, stack: tuple[Place, ...]) -> bool:
-        if stack not in self._judged:
-            loops = flow.loops(stack, self._sources)
-            running = [*loops, *(e for p in stack[:1] for e in self._sources.expressions(p))]
-            later = list(flow.following(stack, self._sources))
-            is_used = flow.trains(later, self._sources) or _is_stacked(loops, later)
-            ends = all(map(_can_end, loops))
-            self._judged[stack] = ends and is_used and not flow.trains(running, self._sources)
-        return self._judged[stack]
+    def _is_training(self, place: Place) -> bool:
+        return flow.trains(self._sources.expressions(place), self._sources)
+
+    def _is_loading(self, stack: tuple[Place, ...]) -> bool:
+        loops, later = flow.loops(stack, self._sources), list(flow.following(stack, self._sources))
+        if any(map(self._trains, stack[:1])) or flow.trains(loops, self._sources):
+            return False
+        is_used = flow.trains(later, self._sources) or _is_stacked(loops, later)
+        return is_used and all(map(_can_end, loops))
 
 
 def _can_end(loop: ast.For | ast.While) -> bool:

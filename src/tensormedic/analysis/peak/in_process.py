@@ -55,7 +55,7 @@ class Breakdown:
         self._stack = placed[-1].spot.stack if placed else ()
         run = list(takewhile(lambda each: each.spot.stack == self._stack, reversed(placed)))
         self._began = run[-1].time if run else time
-        self.at = Origin(self._stack[0], any(map(self._is_sure, run))) if run else None
+        self.at = Origin(self._stack[0], self._is_seen(self._stack[0])) if run else None
         # A statement binds its variable only as it ends, unless it has run before.
         self._has_run = flow.is_in_a_loop(self._stack, sources)
         self.inventory, self._after = self._inventories()
@@ -85,7 +85,7 @@ class Breakdown:
             *self._model(weights),
             *self._buffers(),
             model_parts.gradients(self._ledger.claim(weights.bytes, self._is_of_training)),
-            *map(self._unclaimed, self._ledger.left),
+            *map(self._unclaimed, self._left_by_spot()),
         ]
 
     def _variables(self) -> Iterator[Part]:
@@ -156,12 +156,22 @@ class Breakdown:
             counts.append(round((steps + 1) * (buffer.batch_size or 1)))
         return size * min(counts, default=0)
 
+    def _left_by_spot(self) -> list[Rise]:
+        """Joins the unclaimed rises that get one name."""
+        joined: dict[object, Rise] = {}
+        for rise in self._ledger.left:
+            key = rise.spot, self._is_of_the_line(rise), self._is_a_large_batch(rise)
+            first = joined.get(key)
+            joined[key] = replace(first, bytes=first.bytes + rise.bytes) if first else rise
+        return list(joined.values())
+
     def _unclaimed(self, rise: Rise) -> Part:
         work, place = rise.spot.doing, rise.place
-        alike = sum(each.bytes for each in self._ledger.left if each.spot == rise.spot)
-        is_start_up = work in ("convert", "weights", "optimizer") and alike < _START_UP_BYTES
+        is_start_up = work in ("convert", "weights", "optimizer") and rise.bytes < _START_UP_BYTES
         if work in ("import", "trace") or is_start_up:
-            return Part("TensorFlow and the other libraries", "framework", rise.bytes)
+            has_tensorflow = "tensorflow" in self._probe.versions
+            name = "TensorFlow and the other libraries" if has_tensorflow else "imported libraries"
+            return Part(name, "framework", rise.bytes)
         if place is None:
             return Part("the rest", "rest", rise.bytes)
         kind, name = _UNCLAIMED.get("forward" if self._is_a_large_batch(rise) else work, _OF_A_LINE)
@@ -180,7 +190,8 @@ class Breakdown:
         return has_comprehension or self._sources.calls_any(place, ("list",))
 
     def _is_seen(self, place: Place) -> bool:
-        return any(each.place == place and self._is_sure(each) for each in self._rises)
+        own = {each.spot: each for each in self._rises if each.place == place and each.is_seen}
+        return any(map(self._is_sure, own.values()))
 
     def _is_sure(self, rise: Rise) -> bool:
         """In a loop of short lines, a reading finds the slowest, and not the one that allocates."""

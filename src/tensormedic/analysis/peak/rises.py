@@ -77,7 +77,10 @@ def still_held(rises: list[Rise], time: float, total_bytes: int) -> list[Rise]:
     """
     held: list[Rise] = []
     for rise in rises:
-        held = [*held, rise] if rise.bytes > 0 else _without(held, -rise.bytes)
+        if rise.bytes > 0:
+            held.append(rise)
+        else:
+            held = _without(held, -rise.bytes)
     unseen = total_bytes - sum(each.bytes for each in held)
     return [*held, Rise(time, unseen, _NOWHERE)] if unseen > 0 else _without(held, -unseen)
 

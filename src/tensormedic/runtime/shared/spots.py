@@ -8,7 +8,12 @@ if TYPE_CHECKING:
 
 _DEPTH = 6
 _COMPREHENSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
-_RUNS_MODULES = ("<frozen importlib", "<frozen runpy")
+# These call the user's code once, as `app.run(main)` does. Any other library may call it often.
+_STARTERS = frozenset(["absl", "click", "fire", "typer", "hydra", "sacred", "gin"])
+_STARTING_FILES = (
+    "<frozen importlib", "<frozen runpy", "platform/app.py", "contextlib.py",
+    "multiprocessing/process.py", "multiprocessing/context.py", "multiprocessing/popen_fork.py",
+)  # fmt: skip
 _WAITING_MODULES = ("threading.py", "selectors.py", "queue.py", "subprocess.py", "connection.py")
 _KERAS_LOOPS = frozenset(
     ["fit", "fit_generator", "evaluate", "evaluate_generator", "train_on_batch", "test_on_batch"]
@@ -25,15 +30,22 @@ _STEPS = frozenset(["gradient", "apply_gradients", "minimize", "_do_run", "_call
 
 
 def describe(frames: "list[Frame]") -> "dict[str, object]":
-    """Takes the frames, innermost first. `repeats` says that a library has called the user back."""
+    """Takes the frames, innermost first. `repeats` says that a library may be looping here."""
     own = [index for index, frame in enumerate(frames) if not frame[0]]
     under = frames[: own[-1]] if own else frames
     between = under[own[0] :] if own else []
     return {
         "stack": [frames[i][1:] for i in own if frames[i][3] not in _COMPREHENSIONS][:_DEPTH],
         "doing": _doing(frames[: own[0]] if own else frames, under),
-        "repeats": any(each[0] and not each[1].startswith(_RUNS_MODULES) for each in between),
+        "repeats": any(map(_may_repeat, between)) or any(e[0] == "tensormedic" for e in under),
     }
+
+
+def _may_repeat(frame: "Frame") -> bool:
+    name = _folder_and_name(frame[1])
+    return (
+        bool(frame[0]) and frame[0] not in _STARTERS and not any(e in name for e in _STARTING_FILES)
+    )
 
 
 def _doing(innermost: "list[Frame]", under: "list[Frame]") -> str:
