@@ -107,6 +107,36 @@ def test_it_passes_the_size_to_a_loop_of_sessions(tool):
     assert_found(tool, find(tool, SESSION, "{batch}"))
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "os.remove('old')",
+        "pathlib.Path('old').rename('older')",
+        "subprocess.run(['rm', 'old'])",
+        "tf.io.gfile.remove('old')",
+    ],
+)
+def test_it_halts_before_an_old_checkpoint_is_removed(tool, change):
+    source = f"""
+        import os, pathlib, subprocess, tensorflow as tf
+        weight = tf.Variable(1.0)
+        for batch in tf.data.Dataset.range(8).batch(2).repeat():
+            with tf.GradientTape() as tape:
+                loss = weight * weight
+            tape.gradient(loss, weight)
+            {change}
+    """
+    old = tool.write("weights", "old")
+    assert json.loads(find(tool, source).stdout)["batch_size"] == 8
+    assert old.read_text() == "weights"
+
+
+def test_it_refuses_a_script_that_ignores_the_size(tool):
+    outcome = find(tool, MODEL + "    model.fit(x, y, 1)", "{batch}")
+    assert outcome.status == 2
+    assert "trains with a batch of 1, whatever takes the place of {batch}" in outcome.stderr
+
+
 def test_it_says_how_to_pass_a_size_that_it_cannot_find(tool):
     outcome = find(tool, MODEL + GENERATED, "4")
     assert outcome.status == 2

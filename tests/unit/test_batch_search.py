@@ -53,4 +53,6 @@ def test_there_is_no_answer_if_one_sample_leaves_no_margin():
 
 def test_it_says_when_the_limit_was_not_reached():
     assert searched(lambda size: 1000 * MIB).is_open
+    assert searched(lambda size: 1000 * MIB).is_level
+    assert not searched(lambda size: (1000 + size) * MIB).is_level
     assert not searched(lambda size: (1000 + size) * MIB).is_open

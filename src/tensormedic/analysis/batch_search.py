@@ -11,9 +11,12 @@ _MOST_BLIND_TRIALS = 12  # where a trial tells only whether it fitted
 # A line through small trials is not trusted further than this many times the larger of them.
 _REACH = 5
 _SMALLEST_STRIDE, _LARGEST_STRIDE = 4, 64
-_AFTER_A_FAILURE = 0.85
+_AFTER_A_FAILURE = 0.88
+# The last trial aims a little above the answer, which then lies between two sizes that have run.
+_AIM_WITHIN_MARGIN = 0.3
 # The search ends once a size this near to the estimate has run.
-_NEAR, _BLIND_NEAR = 0.96, 0.8
+_NEAR, _BLIND_NEAR = 0.98, 0.8
+_LEVEL = 1.05
 _ROUND_TO, _ROUNDING_LOSS = 8, 0.02
 
 
@@ -61,9 +64,9 @@ class Search:
         slope = (peak - its_peak) / (size - other)
         return (peak - slope * size, slope) if slope > 0 else None
 
-    def _estimate(self) -> float | None:
-        line = self.line()
-        return (self._target - line[0]) / line[1] if line else None
+    def _estimate(self, margin_used: float = 0.0) -> float | None:
+        line, level = self.line(), self._target + margin_used * self.margin * self.budget_bytes
+        return (level - line[0]) / line[1] if line else None
 
     def next_size(self) -> int | None:
         """Returns the size to try, or None once the answer is known."""
@@ -103,11 +106,21 @@ class Search:
             return fitted
         elif estimate > _REACH * fitted and len(self.trials) + 2 < _MOST_TRIALS:
             estimate = min(estimate / 2, _LARGEST_STRIDE * fitted)
+        else:
+            estimate = self._estimate(_AIM_WITHIN_MARGIN) or estimate
         if estimate < _AFTER_A_FAILURE * failed:
             return estimate
         has_failed_twice = sum(not each.has_fitted for each in self.trials) > 1
         is_far = has_failed_twice or failed > _REACH * fitted or self.line() is None
         return (fitted + failed) / 2 if is_far else _AFTER_A_FAILURE * failed
+
+    @property
+    def is_level(self) -> bool:
+        """Whether the largest trial took hardly more than the smallest."""
+        peaks = [peak for _, peak in self._measured]
+        return (
+            len(peaks) > 1 and peaks[-1] < _LEVEL * peaks[0] and self._smallest_failed == math.inf
+        )
 
     @property
     def is_open(self) -> bool:

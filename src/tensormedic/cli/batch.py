@@ -11,8 +11,8 @@ tensormedic batch [options] train.py [ARGS...]
        tensormedic batch [options] -- COMMAND [ARGS...] {batch}"""
 _REPEATS = (
     "each trial runs your script from its start, so downloads, preprocessing and whatever else "
-    "comes before training happen several times. A trial is killed after a few steps, and saves "
-    "nothing that it has trained"
+    "comes before training happen several times. A trial is killed after a few steps, or as soon "
+    "as it would save or delete a file after its first"
 )
 HELP = "find the largest batch size that fits"
 DESCRIPTION = (

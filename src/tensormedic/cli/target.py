@@ -41,6 +41,8 @@ def resolve(words: list[str], module: list[str] | None, name: str = "run") -> li
         if os.path.isfile(first):
             command = f"tensormedic {name} -- python {first}"
             raise UserError(f"{first} is not executable; put its interpreter first: {command}")
+        if re.match(r"\w+=", first):
+            raise UserError(f"{first} is no command; to set a variable, put env before it")
         raise UserError(f"no such script, interpreter or command: {first}")
     if _is_python(first) and len(words) > 1 and words[1].endswith(".py"):
         _require_script(words[1])

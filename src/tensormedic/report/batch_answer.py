@@ -26,6 +26,9 @@ def _summary(answer: Answer) -> str:
     if size is None:
         is_tight = any(each.has_fitted for each in search.trials)
         return f"not even a batch of 1 fits in {budget}{f' {spare}' * is_tight}"
+    if search.is_level:
+        doubt = "but memory hardly rose with the size, so check that the script uses it"
+        return f"{size:,} fits in {budget}, {doubt}"
     if size == search.samples:
         return f"all {size:,} samples fit in one batch, in {budget} {spare}"
     if search.is_open:

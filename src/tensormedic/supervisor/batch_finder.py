@@ -19,11 +19,16 @@ from tensormedic.supervisor.launch import Settings
 
 PLACEHOLDER = "{batch}"
 _SHARE_OF_FREE_RAM = 0.97  # the kernel must not be the one to end a trial
+_SAME_PEAK = 0.1
 _LAST_LINES, _LONGEST_LINE = 6, 300
 _NOT_FOUND = (
     "the batch size was not found: the script gives no arrays to `fit`, and does not call "
     "`Dataset.batch`. Have it take the size as an argument, and mark its place:",
     "tensormedic batch -- python train.py --batch-size {batch}",
+)
+_WRITES_AT_ONCE = (
+    "the script changes a file within its first step. A trial stops before that, so nothing could "
+    "be measured; turn that writing off for the trials"
 )
 _NO_STEP = (
     "the script ended without a training step of TensorFlow's: no `fit`, `train_on_batch` or "
@@ -39,6 +44,7 @@ class Finder:
     folder: str
     say: Callable[[str], None]
     _left_alone: list[str] = field(default_factory=list)
+    _given: list[str] = field(default_factory=list)  # the sizes that the last trial used
     _runs: int = 0
 
     def find(self) -> Answer:
@@ -92,6 +98,8 @@ class Finder:
         has_run_out = result.get("ran_out") or (not result and ending.find(recording).ran_out)
         if not has_run_out and (not result or not result["is_set"]):
             raise UserError(*_NOT_FOUND if result else _why_it_ended(size, outcome))
+        if result.get("is_too_soon"):
+            raise UserError(_WRITES_AT_ONCE)
         search.samples = result.get("samples") or search.samples
         if answer.memory == "gpu":
             peak, start = max(result.get("gpu") or [0]) or None, 0
@@ -100,9 +108,21 @@ class Finder:
             peak, start = outcome.training_bytes, outcome.first_step_bytes
             highest = max([peak, *(each.bytes for each in recording.peaks)])
             has_fitted = not has_run_out and highest <= search.budget_bytes
+        self._check_that_it_is_used(result.get("sizes", []), search, peak)
         search.trials.append(Trial(size, has_fitted, peak if has_fitted else None, start))
         took = f"it took {words.size(peak)}" if peak else "it fits"
         self.say(f"  {took if has_fitted else 'it does not fit'}")
+
+    def _check_that_it_is_used(self, given: list[str], search: Search, peak: int | None) -> None:
+        """Refuses a script that gives Keras the same size as before, and takes the same memory."""
+        before, self._given = self._given, given
+        last = search.trials[-1].peak_bytes if search.trials else None
+        if given and given == before and peak and last and abs(peak - last) < _SAME_PEAK * last:
+            sizes = " and ".join(each.replace("None", "32") for each in given)
+            raise UserError(
+                f"the script trains with a batch of {sizes}, whatever takes the place of "
+                f"{PLACEHOLDER}; pass that value on, or leave {PLACEHOLDER} out"
+            )
 
 
 def _why_it_ended(size: int, outcome: Outcome) -> list[str]:

@@ -117,7 +117,7 @@ class PeakSampler:
                 "peak",
                 bytes=size,
                 was_missed=bool(spike),
-                ceiling=self._ceiling_bytes(measured),
+                ceiling=self._ceiling_bytes(size - spike),
                 processes=sorted(sizes.items(), key=lambda each: -each[1])[:_MOST_LISTED],
             )
 

@@ -90,6 +90,8 @@ class _Frames:
         for code, offset in running:
             if (code.file, main_file) not in self._owners:
                 owner = self._ownership.owner(code.file, main_file)
+                if not owner and code.file != main_file and not code.file.endswith((".py", ">")):
+                    owner = "python"  # made-up code, such as a dataclass's
                 self._owners[code.file, main_file] = owner, self._ownership.absolute(code.file)
             owner, path = self._owners[code.file, main_file]
             frames.append((owner, path, 0 if owner else self._line(code, offset), code.function))

@@ -15,6 +15,8 @@ from tensormedic.recording.model import Place, Process, Recording
 _MOST = 0.6
 # Weights, optimizer state and activations all get their memory within these.
 _FIRST_STEPS, _LATELY_S = 2, 1.0
+_MANY_STEPS = 20
+_OF_STEPS = ("step", "iterate", "feed", "trace")
 _WAITING_CALLS = ("sleep", "join", "wait", "input", "result", "serve_forever", "run_until_complete")
 
 
@@ -33,7 +35,8 @@ class OneOffs:
         growth, has_holder = case.growth, any(each.unit == "item" for each in found)
         within = [each for each in self._rises if growth.start < each.time <= growth.end]
         once = sum(each.bytes for each in within if self._is_once(each, has_holder))
-        return once >= _MOST * max(sum(each.bytes for each in within), growth.bytes)
+        is_first_steps = not has_holder and _in_first_steps(case) >= _MOST * growth.bytes
+        return is_first_steps or once >= _MOST * max(sum(e.bytes for e in within), growth.bytes)
 
     @cached_property
     def _rises(self) -> list[Rise]:
@@ -48,7 +51,9 @@ class OneOffs:
         if not stack or rise.spot.repeats:
             return False
         began = next(each.time for each in self._rises if each.spot.stack == stack)
-        is_stepping = self._steps(min(began, rise.time - _LATELY_S), rise.time) > _FIRST_STEPS
+        # Steps are recorded late, so those of the line before can seem to be this line's.
+        since = min(began, rise.time - _LATELY_S) if work in _OF_STEPS else began + _LATELY_S
+        is_stepping = self._steps(since, rise.time) > _FIRST_STEPS
         if flow.is_in_a_loop(stack, self._sources):
             # A model that only turns each file into features is part of the loading.
             return (has_holder or not is_stepping) and self._loads(stack)
@@ -78,6 +83,16 @@ class OneOffs:
             return False
         is_used = flow.trains(later, self._sources) or _is_stacked(loops, later)
         return is_used and all(map(_can_end, loops))
+
+
+def _in_first_steps(case: GrowthCase) -> float:
+    """Returns the part of a growth that came while the first steps were traced and run."""
+    loop, growth = timeline.stepping(case.probe), case.growth
+    if loop is None or case.steps() < _MANY_STEPS:
+        return 0.0
+    readings = case.probe.held.between(max(loop.start, growth.start), growth.end)
+    later = (e for e in readings if timeline.steps_between(case.probe, 0, e[0]) > _FIRST_STEPS)
+    return next(later, readings[0])[1] - readings[0][1] if readings else 0.0
 
 
 def _can_end(loop: ast.For | ast.While) -> bool:

@@ -21,6 +21,7 @@ _START_UP_BYTES = 32 * words.MIB
 _LARGE_BATCH, _FIRST_STEPS = 256, 2
 _ALIGNMENT = 64  # a slice of a tensor shares its buffer if it is a multiple of this
 _PADDING = 1.35  # TensorFlow's pool in RAM rounds the size of an element up
+_OF_A_MODEL = ("call", "__call__")
 _BY_THE_USER = ("", "wait", "convert", "forward", "iterate", "predict")
 _UNCLAIMED: dict[str, tuple[Kind, str]] = {
     "feed": ("copy", "TensorFlow's copies of the data, made at {}"),
@@ -41,6 +42,12 @@ def _is_made_at(places: set[Place], rise: Rise) -> bool:
 
 def _is_after(time: float, works: tuple[str, ...], rise: Rise) -> bool:
     return rise.time >= time and rise.spot.doing in works
+
+
+def _caller_of_the_model(stack: tuple[Place, ...]) -> Place:
+    """Returns the line that gave a batch to a model or a layer that the user has written."""
+    within = [index for index, each in enumerate(stack[:-1]) if each.function in _OF_A_MODEL]
+    return stack[max(within, default=-1) + 1]
 
 
 class Breakdown:
@@ -179,8 +186,10 @@ class Breakdown:
             kind, name = _OF_A_LINE
         if kind in ("temporaries", "weights", "optimizer") and not self._is_of_the_line(rise):
             kind, name = "line", "what {} took and kept"
+        if kind == "activations":
+            place = _caller_of_the_model(rise.spot.stack)
         found = Part(name.format(self._sources.location(place)), kind, rise.bytes, doing=work)
-        return replace(found, origins=(Origin(place, self._is_seen(place)),))
+        return replace(found, origins=(Origin(place, self._is_seen(rise.spot.stack[0])),))
 
     def _gathers(self, place: Place) -> bool:
         """Returns whether a line keeps all the elements that it reads, as `list(dataset)` does."""

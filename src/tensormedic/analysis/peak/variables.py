@@ -3,16 +3,18 @@
 import ast
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from tensormedic.analysis import words
 from tensormedic.analysis.peak.peak import Origin, Part
 from tensormedic.analysis.peak.rises import Rise
 from tensormedic.analysis.source import additions
-from tensormedic.analysis.source.files import Sources, last_name
+from tensormedic.analysis.source.files import Function, Sources, last_name
 from tensormedic.recording.model import Place, Variable
 
 # A line has made a variable if it took at least this part of its size.
 _MAKERS_SHARE = 0.3
+_CALLS_FOLLOWED = 2
 
 
 def part(variable: Variable, size: int, origins: tuple[Origin, ...], is_new: bool = False) -> Part:
@@ -35,19 +37,42 @@ def name(variable: Variable) -> str:
 
 
 def bindings(variable: Variable, sources: Sources) -> set[Place]:
-    """Returns the statements that assign to a name like the variable's, or that fill it."""
+    """Returns the statements that assign to the variable or fill it, also under an earlier name."""
     wanted = name(variable)
-    found = {
-        sources.statement_start(file.place(node))
+    function = re.search(r"(\w+)\.<locals>\.\w+$", variable.path)
+    scope = function[1] if function else "<module>" if variable.path == wanted else None
+    return _bindings(wanted, scope, sources, _CALLS_FOLLOWED)
+
+
+def _bindings(wanted: str, scope: str | None, sources: Sources, depth: int) -> set[Place]:
+    every = [
+        (sources.statement_start(file.place(node)), node)
         for file in sources.files()
         if wanted in file.names
         for node in ast.walk(file.tree)
         if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Call)
         if wanted in map(last_name, _targets(node)) and not _is_empty(getattr(node, "value", None))
-    }
-    function = re.search(r"(\w+)\.<locals>\.\w+$", variable.path)
-    scope = function[1] if function else "<module>" if variable.path == wanted else None
-    return {each for each in found if each.function == scope} or found
+    ]
+    own = [each for each in every if each[0].function == scope] or every
+    found = {place for place, _ in own}
+    for _, node in own if depth else ():
+        for function, returned in _returned_as(wanted, node, sources):
+            found |= _bindings(returned, function, sources, depth - 1)
+    return found
+
+
+def _returned_as(wanted: str, node: ast.AST, sources: Sources) -> Iterator[tuple[str, str]]:
+    """Yields the user's function that an assignment calls, with its own name for the value."""
+    if not isinstance(node, ast.Assign) or not isinstance(node.value, ast.Call):
+        return
+    called, targets = last_name(node.value.func), getattr(node.targets[0], "elts", node.targets)
+    functions = [e for _, e in sources.nodes() if isinstance(e, Function) and e.name == called]
+    for each in (inner for function in functions for inner in ast.walk(function)):
+        if isinstance(each, ast.Return) and each.value:
+            values = getattr(each.value, "elts", [each.value])
+            for target, value in zip(targets, values, strict=False):
+                if last_name(target) == wanted and isinstance(value, ast.Name):
+                    yield called, value.id
 
 
 def _is_empty(value: ast.AST | None) -> bool:

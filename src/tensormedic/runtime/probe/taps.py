@@ -102,23 +102,34 @@ def wrap(cls: type, name: str, wrapper: "Any") -> None:
 
 
 class _WatchedModule:
-    """Stands in for a module, and tells a listener when one of its functions is looked up."""
+    """Stands in for a module, and tells a listener when one of some functions is looked up."""
 
-    def __init__(self, module: object, function: str, listener: "Listener") -> None:
-        self._parts = module, function, listener
+    def __init__(self, module: object, functions: "tuple[str, ...]", listener: "Listener") -> None:
+        self._parts = module, functions, listener
 
     def __getattr__(self, name: str) -> object:
-        module, function, listener = self._parts
-        if name == function:
+        module, functions, listener = self._parts
+        if name in functions:
             _tell(listener, module, name)
         return getattr(module, name)
 
 
+def watch_functions(
+    names: "dict[str, Any]",
+    modules: "tuple[str, ...]",
+    functions: "tuple[str, ...]",
+    listener: "Listener",
+) -> None:
+    """Notices the calls that one module, with these global names, makes to others."""
+    for name in modules:
+        if name in names:
+            names[name] = _WatchedModule(names[name], functions, listener)
+
+
 def watch_listing(device_lib: "dict[str, Any]", listener: "Listener") -> None:
     """Notices `list_local_devices`, which is no method, and which others import by name."""
-    for name in ("_pywrap_device_lib", "pywrap_tensorflow"):
-        if name in device_lib:
-            device_lib[name] = _WatchedModule(device_lib[name], "list_devices", listener)
+    modules = "_pywrap_device_lib", "pywrap_tensorflow"
+    watch_functions(device_lib, modules, ("list_devices",), listener)
 
 
 def unwatch_listing(device_lib: "dict[str, Any]") -> None:

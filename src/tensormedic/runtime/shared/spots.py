@@ -37,8 +37,12 @@ def describe(frames: "list[Frame]") -> "dict[str, object]":
     return {
         "stack": [frames[i][1:] for i in own if frames[i][3] not in _COMPREHENSIONS][:_DEPTH],
         "doing": _doing(frames[: own[0]] if own else frames, under),
-        "repeats": any(map(_may_repeat, between)) or any(e[0] == "tensormedic" for e in under),
+        "repeats": any(map(_may_repeat, between)) or any(map(_is_our_loop, under)),
     }
+
+
+def _is_our_loop(frame: "Frame") -> bool:
+    return frame[0] == "tensormedic" and frame[1].endswith(("leak_test.py", "leak_assertion.py"))
 
 
 def _may_repeat(frame: "Frame") -> bool:

@@ -3,13 +3,14 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import fix
 from tensormedic.analysis.peak import variables
 from tensormedic.analysis.peak.peak import Origin, Part, Peak, Remedy
 from tensormedic.analysis.peak.remedies.statement import Statement
-from tensormedic.analysis.source import flow
+from tensormedic.analysis.source import additions, flow
 from tensormedic.analysis.source.files import last_name
 from tensormedic.recording.model import Variable
 
@@ -27,6 +28,7 @@ _OPERATORS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Di
 _FLOAT32_BYTES, _FLOAT64_BYTES = 4, 8
 # A variable is the input of a line that took this much only if it is not far smaller.
 _INPUTS_SHARE = 0.05
+_SAME_SIZE = 0.5
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def remedies(peak: Peak) -> Iterator[Remedy]:
             continue
         makers = [_Made(peak, part, e, Statement(e.place, peak.sources)) for e in part.origins]
         kinds = _one_hot, _cast, _join, _python_numbers, _arithmetic, _copy
-        yield from filter(None, (kind(made) for made in makers for kind in kinds))
+        for made in makers:  # a line has one fault: the first of these that fits
+            yield from islice(filter(None, (kind(made) for kind in kinds)), 1)
         yield from filter(None, [_float64(_first_float64(makers))])
         if part.variable or part.origins[0].is_seen:
             yield replace(_all_at_once(_keeper(makers)), is_general=True)
@@ -85,9 +88,13 @@ def remedies(peak: Peak) -> Iterator[Remedy]:
 
 def _keeper(makers: list[_Made]) -> _Made:
     """Returns the line that adds to a container, where another has made its items."""
-    variable, sources = makers[0].part.variable, makers[0].peak.sources
-    bound_at = variables.bindings(variable, sources) if variable and variable.length else set()
-    return next((each for each in makers if each.origin.place in bound_at), makers[0])
+    variable = makers[0].part.variable
+    adding = (each for each in makers if _adds(each.statement))
+    return next(adding, makers[0]) if variable and variable.length else makers[0]
+
+
+def _adds(statement: Statement) -> bool:
+    return any(map(additions.grown_by, filter(None, [statement.node, *statement.nodes])))
 
 
 def _first_float64(makers: list[_Made]) -> _Made:
@@ -188,7 +195,8 @@ def _join(made: _Made) -> Remedy | None:
     ]
     is_listed = isinstance(pieces, ast.List | ast.Tuple | ast.ListComp)
     is_the_peak = made.peak.at and made.peak.at.place == made.origin.place
-    if isinstance(pieces, ast.ListComp) and _is_a_slice(pieces.elt):
+    is_twice = any(each.bytes >= _SAME_SIZE * made.part.bytes for each in lists)
+    if pieces and not is_twice and _are_slices(pieces, made.statement):
         cause = "it copies every window of the series, so each value is there many times"
         advice = "keep the series, and cut the windows of one batch at a time, as this does:"
         imports, utils = made.statement.spell("keras.utils", "tensorflow.keras.preprocessing")
@@ -209,8 +217,16 @@ def _join(made: _Made) -> Remedy | None:
     return replace(found, holder=found.holder or next((each.path for each in lists), None))
 
 
-def _is_a_slice(node: ast.expr) -> bool:
-    return isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice)
+def _are_slices(pieces: ast.expr, statement: Statement) -> bool:
+    """Returns whether a comprehension gives slices, or a list is filled with them."""
+    appended = [
+        each.args[0]
+        for each in ast.walk(statement.file.tree)
+        if isinstance(each, ast.Call) and each.args and isinstance(each.func, ast.Attribute)
+        if each.func.attr == "append" and ast.unparse(each.func.value) == ast.unparse(pieces)
+    ]
+    items = [pieces.elt] if isinstance(pieces, ast.ListComp) else appended
+    return any(isinstance(e, ast.Subscript) and isinstance(e.slice, ast.Slice) for e in items)
 
 
 def _is_still_held(lists: list[Variable], peak: Peak) -> bool:

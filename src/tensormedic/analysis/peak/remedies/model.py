@@ -12,11 +12,12 @@ from tensormedic.analysis.source import flow
 from tensormedic.analysis.source.files import last_name
 from tensormedic.recording.model import Weights
 
-_SHRINK = 4
+_SMALLEST_KEPT, _LARGEST_KEPT = 0.25, 0.75  # of a batch
+_AMPLE_ROOM = 0.7
 _KERAS_BATCH = 32
 _BATCH_POSITIONS = {"fit": 2, "evaluate": 2, "predict": 1, "batch": 0, "padded_batch": 0}
 _REDUCTIONS = ("argmax", "argmin", "max", "mean", "sum", "astype")
-_FINDER = "`tensormedic batch` finds the largest size that fits."
+_FINDER = "`tensormedic batch` finds the largest that fits"
 
 
 def remedies(peak: Peak) -> Iterator[Remedy]:
@@ -132,23 +133,27 @@ def _batch(peak: Peak, part: Part) -> Iterator[Remedy]:
     if call and last_name(call.func).endswith("batch"):
         place = flow.line_naming(last_name(call.func), origin.place, peak.sources)
         origin = Origin(place, origin.is_seen)
-    smaller = max(1, (size or _KERAS_BATCH) // _SHRINK)
+    activations = peak.bytes_of("activations")
+    kept = _share_to_keep(peak, activations)
+    smaller = max(1, int((size or _KERAS_BATCH) * kept))
     given = call and argument(call, "batch_size", _BATCH_POSITIONS[last_name(call.func)])
     line = statement.with_(given, str(smaller)) if given and size else None
-    if isinstance(given, ast.Name) and size and given.id.isupper():
-        line = f"{given.id} = {smaller}"
-    advice = (
-        fix("use a smaller batch:", [line], _FINDER)
-        if line
-        else f"use a quarter of the batch. {_FINDER}"
-    )
-    cause = (
-        f"a batch{f' of {size:,}' if size else ''} needs {words.size(peak.bytes_of('activations'))}"
-    )
+    if isinstance(given, ast.Name | ast.Attribute) and size:
+        line = f"{ast.unparse(given)} = {smaller}"
+    advice = f"use a smaller batch; {_FINDER}. This is {kept:.0%} of it"
+    advice = fix(f"{advice}:", [line]) if line else f"use {kept:.0%} of the batch; {_FINDER}."
+    cause = f"a batch{f' of {size:,}' if size else ''} needs {words.size(activations)}"
     cause += f"{' or more' * peak.has_run_out} for its activations"
     if size != 1:
-        saved = peak.bytes_of("activations") * (_SHRINK - 1) // _SHRINK
-        yield Remedy("batch", origin, cause, advice, saved)
+        yield Remedy("batch", origin, cause, advice, round(activations * (1 - kept)))
+
+
+def _share_to_keep(peak: Peak, activations: int) -> float:
+    """Returns how much of the batch leaves ample room. How much a dead job wanted is not known."""
+    excess = peak.bytes - _AMPLE_ROOM * (peak.ceiling_bytes or 0)
+    if peak.has_run_out or not 0 < excess < (1 - _SMALLEST_KEPT) * activations:
+        return _SMALLEST_KEPT
+    return min(_LARGEST_KEPT, 1 - excess / activations)
 
 
 def _predictions(peak: Peak, part: Part) -> Remedy:

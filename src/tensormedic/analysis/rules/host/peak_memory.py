@@ -24,6 +24,8 @@ from tensormedic.analysis.peak.pressure import PeakEvidence
 _LARGEST_TOLD = 2
 _WORTH_SAVING = 256 * words.MIB
 _DETAILS = re.compile(r"(?:[:,] | and other| at (?=\S+:\d+$)).*")
+_MOSTLY = 0.7
+_ONLY_LIBRARIES = "the libraries alone take most of this, so the job needs more room"
 _UNTOLD = (
     "no one line could be shown to be the cause. Load data in batches, and shrink the batch, "
     "buffers and the number of workers"
@@ -36,9 +38,10 @@ class Explained(PeakEvidence):
         peak, remedy = self.peak, self.remedy
         told = replace(self.word_beside_a_cause(), fix=_UNTOLD)
         if peak.has_run_out:
-            told = told.plus("it ended there, so it needs more than this")
+            told = told.plus("it ended there, so it may need much more")
         if remedy is None:
-            return told
+            is_all_imports = peak.bytes_of("framework") >= _MOSTLY * peak.bytes
+            return replace(told, fix=_ONLY_LIBRARIES) if is_all_imports else told
         about = "at least" if peak.has_run_out else "about"
         return replace(
             told,

@@ -37,7 +37,8 @@ from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.logs import tracebacks
 from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.rules.leaks import model_accumulation
-from tensormedic.recording.model import Series, Trace
+from tensormedic.analysis.source import flow
+from tensormedic.recording.model import Place, Series, Trace
 
 PHRASES = ("retracing",)
 
@@ -54,6 +55,8 @@ _OWN_ADVICE = (
     "give it an input_signature, pass tensors and not Python values, and make it outside the loop"
 )
 # A first call that makes variables traces twice, so new functions may be fewer than traces.
+# Keras has a function to train, one to validate and one to predict, and traces each up to thrice.
+_KERAS_FUNCTIONS = _FIRST_TRACES = 3
 _NEW_FUNCTIONS_SHARE = 0.3
 _ALL_KEPT_SHARE = 0.9  # the newest graph may not have been counted yet
 
@@ -115,9 +118,10 @@ def check(case: GrowthCase) -> list[Retracing]:
         # Each new model traces Keras's functions anew, and no change of compile would stop that.
         is_of_new_models = latest.place is None and case.rising_sites("models-built")
         is_explained = is_new and (is_of_new_models or model_accumulation.check(case))
-        if latest.site in by_site or is_explained:
-            continue
         stack = case.stack(latest.site)
+        is_first_use = latest.place is None and _is_warm_up(case, counters[key], made, stack)
+        if latest.site in by_site or is_explained or is_first_use:
+            continue
         by_site[latest.site] = Retracing(
             case,
             traces,
@@ -129,6 +133,13 @@ def check(case: GrowthCase) -> list[Retracing]:
             count=round(case.probe.family("graphs-alive")[key].values[-1]),
         )
     return list(by_site.values())
+
+
+def _is_warm_up(case: GrowthCase, traces: Series, made: Series, stack: tuple[Place, ...]) -> bool:
+    """Returns whether one call of `fit` has only made its functions for training and validation."""
+    functions = made.values[-1] if made else 1
+    is_few = functions <= _KERAS_FUNCTIONS and traces.values[-1] <= _FIRST_TRACES * functions
+    return is_few and not flow.is_in_a_loop(stack, case.sources)
 
 
 def _fix_for_keras(is_new_each_time: bool) -> str:

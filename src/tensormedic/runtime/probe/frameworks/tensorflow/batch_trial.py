@@ -1,12 +1,10 @@
 """Runs in a trial of `tensormedic batch`: sets the batch size, and halts after a few steps.
 
 Unlike the rest of the probe this changes the job, which is thrown away. It halts sooner if the
-script is about to save anything once it has trained.
+script is about to save or delete anything once it has trained.
 """
 
-import builtins
 import inspect
-import io
 import os
 import sys
 import time
@@ -14,18 +12,17 @@ import time
 from ....shared import stopping, trials, wire
 from ... import faults, frames, taps, usercode
 from .. import framework, hooks
-from . import datasets, exhaustion, gpu_meter
+from . import datasets, exhaustion, file_guard, gpu_meter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-_FEWEST_STEPS, _STEPS, _MOST_STEPS = 3, 8, 100
-# Quick steps go on for the first time, since batches may differ. Slow ones end after the second.
-_SHORTEST_S, _LONGEST_S = 1.5, 30.0
+_FEWEST_STEPS, _STEPS, _MOST_STEPS = 3, 12, 100
+# Quick steps go on for the first time, as one in many can take more. Slow ones end at the second.
+_SHORTEST_S, _LONGEST_S = 8.0, 60.0
 _WAIT_FOR_THE_KILL_S = 60
-_WRITE_FOR_THEMSELVES = ("tempfile.py", "<frozen importlib", "/autograph/", "\\autograph\\")
 _MODELS = hooks.KERAS_MODELS + hooks.KERAS_TRAINER
 _CHECKPOINTS = ("checkpoint.checkpoint", "training.tracking.util")
 _CLASSES_OF_MODELS = ("Model", "Sequential", "TensorFlowTrainer", "Trainer")
@@ -54,17 +51,18 @@ class Trial:
         self._is_set = not size
         self._samples: "int | None" = None
         self._batched_at: "dict[int, str]" = {}
+        self._sizes_given: "list[str]" = []
         self._batched: "list[object]" = []
         self._counts: "dict[object, int]" = {}
         self._first_graph_run: object = None
         self._has_gradient = self._is_in_fit = False
         self._began: "float | None" = None
         self._patched: "set[tuple[type, str]]" = set()
-        is_watched = lambda name: framework.short_name(name) in _WATCHED  # noqa: E731
-        sys.meta_path.insert(0, taps.ImportWatcher(is_watched, self._module_loaded))
-        builtins.open = io.open = self._guarding(builtins.open)
+        self._files = file_guard.FileGuard(self._before_a_change)
+        sys.meta_path.insert(0, taps.ImportWatcher(_is_watched, self._module_loaded))
 
     def _module_loaded(self, module: str, names: "dict[str, Any]") -> None:
+        self._files.module_loaded(module, names)
         short = framework.short_name(module)
         for modules, classes, methods, event in _TAPS:
             for cls, method in self._new(names, classes if short in modules else (), methods):
@@ -97,6 +95,7 @@ class Trial:
                 self._samples = int(rows * (1 - (given.get("validation_split") or 0)))
                 if self._size:
                     given["batch_size"], self._is_set = self._size, True
+                self._sizes_given.append(repr(given.get("batch_size")))
             # Callbacks are what saves and logs within `fit`.
             given.update(callbacks=None, epochs=given.get("initial_epoch", 0) + _MOST_STEPS)
             self._is_in_fit = True
@@ -119,27 +118,13 @@ class Trial:
             rows = datasets.count_of(dataset)
             self._samples = max(self._samples or 0, rows if rows and rows > 0 else sys.maxsize)
             self._is_set = True
+            self._sizes_given.append(repr(self._size or batch_size))
             made = plain(dataset, self._size or batch_size, *args, **kwargs)
             self._batched_at[id(made)] = line
             self._batched.append(made)  # so that its id is not used again
             return made
 
         return batch
-
-    def _guarding(self, plain: "Any") -> "Any":
-        def guarded_open(file: object, mode: str = "r", *args: "Any", **kwargs: "Any") -> object:
-            if self._counts and not set(mode).isdisjoint("wax+") and not isinstance(file, int):
-                files = [
-                    each.f_code.co_filename for each in frames.outermost_first(sys._getframe(1))
-                ]
-                inner = files[
-                    max(i for i, e in enumerate(files) if not i or not usercode.owner(e)) :
-                ]
-                if not any(part in each for each in inner for part in _WRITE_FOR_THEMSELVES):
-                    self._end()
-            return plain(file, mode, *args, **kwargs)
-
-        return _Unbound(guarded_open)
 
     def gradient_built(self, optimizer: object, caller: "FrameType") -> None:
         self._has_gradient = True
@@ -168,7 +153,7 @@ class Trial:
         if not self._is_set:
             self._end()
         if self._began is None:
-            self._began = time.monotonic()
+            self._began = time.monotonic()  # with no step counted yet, this may write
             self._mailbox.post(trials.BEGAN, "%d %d" % (os.getpid(), _forget_highest_size()))
         done = self._counts.get(site, 0)
         self._counts[site] = done + 1
@@ -180,8 +165,11 @@ class Trial:
             self._end()
 
     def saving(self, saver: object, caller: "FrameType") -> None:
+        self._before_a_change()
+
+    def _before_a_change(self) -> None:
         if self._counts:
-            self._end()
+            self._end(is_too_soon=self._is_in_fit and max(self._counts.values()) < 2)
 
     def failed(self, error: BaseException, caller: "FrameType") -> None:
         if exhaustion.is_out_of_memory(error):
@@ -193,20 +181,15 @@ class Trial:
         self._counts = {}
         samples = None if self._samples == sys.maxsize else self._samples
         result = dict(fields, is_set=self._is_set, samples=samples, gpu=gpu_meter.peaks())
+        result["sizes"] = sorted(set(self._sizes_given))
         result["pools"] = [limit for limit, _ in self._probe.activity.gpu.pools]
         self._mailbox.post(trials.ENDED, wire.encode(result))
         time.sleep(_WAIT_FOR_THE_KILL_S)
         os._exit(1)
 
 
-class _Unbound:
-    """A function that a class can have as an attribute without it becoming a method."""
-
-    def __init__(self, function: "Any") -> None:
-        self._function = function
-
-    def __call__(self, *args: object, **kwargs: object) -> object:
-        return self._function(*args, **kwargs)
+def _is_watched(module: str) -> bool:
+    return framework.short_name(module) in _WATCHED or module in file_guard.MODULES
 
 
 def _rows(data: "Any") -> "int | None":
