@@ -104,7 +104,7 @@ def test_it_overrides_the_last_batch_of_a_dataset_and_saves_nothing(tool):
 
 @pytest.mark.matrix
 def test_it_passes_the_size_to_a_loop_of_sessions(tool):
-    assert_found(tool, find(tool, SESSION, "{batch}"))
+    assert_found(tool, find(tool, SESSION, "{batch}", memory="500MiB"))
 
 
 @pytest.mark.parametrize(

@@ -97,6 +97,56 @@ DESCRIBED = {
             pool.map(spread, [x.copy(), x[1:], x[2:], x[3:]], 1)  # here
     """,
 }
+# Here the memory is taken on another line than the one to change.
+ELSEWHERE = {
+    "whole-set-call": """
+        class Net(keras.Model):
+            def __init__(self):
+                super().__init__()
+                self.wide = keras.layers.Conv2D(48, 3, activation="relu")
+
+            def call(self, x):
+                return tf.reduce_mean(self.wide(x))
+
+        x = np.ones((4000, 32, 32, 1), "float32")
+        score = Net()(x)  # here
+    """,
+    "float64": """
+        def encode(count):
+            table = np.zeros((count, 8000))  # here
+            for row in range(count):
+                table[row] = 1
+            return table, count
+
+        x, count = encode(6000)
+        copy = tf.constant(x)
+    """,
+    "batch": """
+        BATCH_SIZE = 2000  # here
+        x = np.ones((4000, 32, 32, 1), "float32")
+        model = keras.Sequential([keras.layers.Conv2D(48, 3, activation="relu")])
+        for start in range(0, len(x), BATCH_SIZE):
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_mean(model(x[start : start + BATCH_SIZE]))
+            tape.gradient(loss, model.weights)
+    """,
+    "workers": """
+        import multiprocessing, time
+
+        def start():
+            global table
+            table = np.ones((50000, 1000), "float32")  # here
+
+        with multiprocessing.Pool(4, start) as pool:
+            pool.map(time.sleep, [9] * 4, 1)
+    """,
+    "windows": """
+        series, windows = np.ones((40000, 8), "float32"), []
+        for start in range(39000):
+            windows.append(series[start : start + 1000])
+        x = np.stack(windows)  # here
+    """,
+}
 SLOW_LOAD = """
     import time
     import numpy as np
@@ -140,6 +190,11 @@ def run_out(tool, source, cause):
 @pytest.mark.parametrize("cause", DESCRIBED)
 def test_the_line_and_the_cause(tool, cause):
     assert "That saves at least" in run_out(tool, program(DESCRIBED[cause]), cause)["fix"]
+
+
+@pytest.mark.parametrize("cause", ELSEWHERE)
+def test_the_line_to_change_is_found_from_the_one_that_takes_the_memory(tool, cause):
+    run_out(tool, program(ELSEWHERE[cause]), cause)
 
 
 @pytest.mark.parametrize("cause", PASTED)

@@ -36,3 +36,14 @@ def test_a_list_that_starts_late_is_not_diluted_by_a_census_from_before(tool):
     """Recorded from benchmarks/corpus/two_phase.py, with three censuses during the growth."""
     (finding,) = [e for e in caught(tool, "late-list")["findings"] if e["severity"] != "normal"]
     assert (finding["holder"], finding["facts"]["share"]) == ("snapshots", 1)
+
+
+def test_the_first_steps_and_traces_of_one_short_fit_are_no_leak(tool):
+    """Recorded from benchmarks/peaks/digits_mlp.py, whose first step took a third of its fit."""
+    assert_healthy(caught(tool, "slow-first-steps"))
+
+
+def test_one_long_line_just_after_a_predict_is_no_leak(tool):
+    """Recorded from benchmarks/peaks/metric_learning.py, whose last steps were recorded late."""
+    report = caught(tool, "line-after-steps")
+    assert (report["verdict"], report["findings"][0]["location"]["line"]) == ("out-of-memory", 21)

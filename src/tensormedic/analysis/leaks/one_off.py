@@ -10,12 +10,14 @@ from tensormedic.analysis.peak import rises
 from tensormedic.analysis.peak.rises import Rise
 from tensormedic.analysis.source import flow
 from tensormedic.analysis.source.files import Sources, last_name
+from tensormedic.analysis.trend import Growth
 from tensormedic.recording.model import Place, Process, Recording
 
 _MOST = 0.6
 # Weights, optimizer state and activations all get their memory within these.
 _FIRST_STEPS, _LATELY_S = 2, 1.0
 _MANY_STEPS = 20
+_SUDDEN_S = 30.0
 _OF_STEPS = ("step", "iterate", "feed", "trace")
 _WAITING_CALLS = ("sleep", "join", "wait", "input", "result", "serve_forever", "run_until_complete")
 
@@ -23,7 +25,8 @@ _WAITING_CALLS = ("sleep", "join", "wait", "input", "result", "serve_forever", "
 class OneOffs:
     """Judges the growths of one process, by the lines on which its memory rose."""
 
-    def __init__(self, recording: Recording, process: Process) -> None:
+    def __init__(self, recording: Recording, process: Process, has_run_out: bool) -> None:
+        self._has_run_out = has_run_out
         self._recording, self._process = recording, process
         self._sources = Sources(recording.sources)
         self._loads, self._trains = cache(self._is_loading), cache(self._is_training)
@@ -35,8 +38,15 @@ class OneOffs:
         growth, has_holder = case.growth, any(each.unit == "item" for each in found)
         within = [each for each in self._rises if growth.start < each.time <= growth.end]
         once = sum(each.bytes for each in within if self._is_once(each, has_holder))
-        is_first_steps = not has_holder and _in_first_steps(case) >= _MOST * growth.bytes
-        return is_first_steps or once >= _MOST * max(sum(e.bytes for e in within), growth.bytes)
+        if once >= _MOST * max(sum(each.bytes for each in within), growth.bytes):
+            return True
+        is_first_steps = _in_first_steps(case) >= _MOST * growth.bytes
+        return not has_holder and (is_first_steps or self._is_sudden(growth))
+
+    def _is_sudden(self, growth: Growth) -> bool:
+        """Returns whether the job ran out within moments, with no step that could have leaked."""
+        is_steep = growth.rate * _SUDDEN_S >= growth.last_bytes
+        return self._has_run_out and is_steep and not self._steps(growth.start, growth.end)
 
     @cached_property
     def _rises(self) -> list[Rise]:

@@ -39,7 +39,7 @@ def _explain(case: GrowthCase) -> Causes:
 
 def on_host(recording: Recording, victim: Process | None) -> list[ProcessGrowth]:
     judged = detect.stretches(recording, victim)
-    found = [_in_process(recording, each, stretches, each is victim) for each, stretches in judged]
+    found = [_in_process(recording, each, stretches, victim) for each, stretches in judged]
     found += _in_shared_memory(recording, victim)
     first = next((each for each in found if each.stretch), None)
     if first is None or first.stretch is None or any(each.leak_rate for each in found):
@@ -70,12 +70,13 @@ def _in_shared_memory(recording: Recording, victim: Process | None) -> list[Proc
 
 
 def _in_process(
-    recording: Recording, process: Process, stretches: list[Stretch], died: bool
+    recording: Recording, process: Process, stretches: list[Stretch], victim: Process | None
 ) -> ProcessGrowth:
+    died = process is victim
     probe, points = process.probe or ProbeData(), timeline.held_points(process)
     sources = Sources(recording.sources)
     case_of = partial(GrowthCase, probe, Host(recording, probe), sources=sources, has_run_out=died)
-    one_offs = OneOffs(recording, process)
+    one_offs = OneOffs(recording, process, victim is not None)
 
     def explain(case: GrowthCase) -> Causes:
         found = measure(case)

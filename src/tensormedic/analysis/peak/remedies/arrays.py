@@ -297,4 +297,6 @@ def _all_at_once(made: _Made) -> Remedy:
     ):
         cause = f"{what} gains items in a training loop, too briefly seen to tell if that is a leak"
         advice = "keep only numbers or the newest items, or write them to disk"
-    return made.remedy("all-at-once", cause, advice, made.part.bytes)
+    # If it was the copies that did not fit, to do without those is the smaller change.
+    saved = made.part.bytes if made.peak.has_run_out else made.bytes
+    return made.remedy("all-at-once", cause, advice, saved)

@@ -1,4 +1,4 @@
-"""Changes to the model and its calls: the batch, a giant layer, and whole sets at once."""
+"""Changes to the model and its calls: a giant layer, and whole sets at once."""
 
 import ast
 from collections.abc import Iterator
@@ -7,23 +7,19 @@ from tensormedic.analysis import words
 from tensormedic.analysis.evidence import fix
 from tensormedic.analysis.peak import variables
 from tensormedic.analysis.peak.peak import Origin, Part, Peak, Remedy
-from tensormedic.analysis.peak.remedies.statement import Statement, argument
+from tensormedic.analysis.peak.remedies import batch
+from tensormedic.analysis.peak.remedies.statement import Statement
 from tensormedic.analysis.source import flow
 from tensormedic.analysis.source.files import last_name
 from tensormedic.recording.model import Weights
 
-_SMALLEST_KEPT, _LARGEST_KEPT = 0.25, 0.75  # of a batch
-_AMPLE_ROOM = 0.7
-_KERAS_BATCH = 32
-_BATCH_POSITIONS = {"fit": 2, "evaluate": 2, "predict": 1, "batch": 0, "padded_batch": 0}
 _REDUCTIONS = ("argmax", "argmin", "max", "mean", "sum", "astype")
-_FINDER = "`tensormedic batch` finds the largest that fits"
 
 
 def remedies(peak: Peak) -> Iterator[Remedy]:
     yield from _weights(peak)
     for part in peak.of_kind("activations")[:1]:
-        yield from _whole_set(peak, part) or _batch(peak, part)
+        yield from _whole_set(peak, part) or batch.remedies(peak, part)
     for part in peak.of_kind("predictions"):
         yield _predictions(peak, part)
 
@@ -122,58 +118,24 @@ def _is_numpy_of(node: ast.AST, call: ast.Call) -> bool:
     return False
 
 
-def _batch(peak: Peak, part: Part) -> Iterator[Remedy]:
-    inventory = peak.inventory
-    size = inventory.batch_size if inventory else None
-    origin = (inventory and peak.site(inventory.batch_site)) or next(iter(part.origins), None)
-    if origin is None:
-        return
-    statement = Statement(origin.place, peak.sources)
-    call = statement.call(*_BATCH_POSITIONS)
-    if call and last_name(call.func).endswith("batch"):
-        place = flow.line_naming(last_name(call.func), origin.place, peak.sources)
-        origin = Origin(place, origin.is_seen)
-    activations = peak.bytes_of("activations")
-    kept = _share_to_keep(peak, activations)
-    smaller = max(1, int((size or _KERAS_BATCH) * kept))
-    given = call and argument(call, "batch_size", _BATCH_POSITIONS[last_name(call.func)])
-    line = statement.with_(given, str(smaller)) if given and size else None
-    if isinstance(given, ast.Name | ast.Attribute) and size:
-        line = f"{ast.unparse(given)} = {smaller}"
-    advice = f"use a smaller batch; {_FINDER}. This is {kept:.0%} of it"
-    advice = fix(f"{advice}:", [line]) if line else f"use {kept:.0%} of the batch; {_FINDER}."
-    cause = f"a batch{f' of {size:,}' if size else ''} needs {words.size(activations)}"
-    cause += f"{' or more' * peak.has_run_out} for its activations"
-    if size != 1:
-        yield Remedy("batch", origin, cause, advice, round(activations * (1 - kept)))
-
-
-def _share_to_keep(peak: Peak, activations: int) -> float:
-    """Returns how much of the batch leaves ample room. How much a dead job wanted is not known."""
-    excess = peak.bytes - _AMPLE_ROOM * (peak.ceiling_bytes or 0)
-    if peak.has_run_out or not 0 < excess < (1 - _SMALLEST_KEPT) * activations:
-        return _SMALLEST_KEPT
-    return min(_LARGEST_KEPT, 1 - excess / activations)
-
-
 def _predictions(peak: Peak, part: Part) -> Remedy:
     origin = part.origins[0]
     statement = Statement(origin.place, peak.sources)
     call, reduction = statement.call("predict"), statement.call(*_REDUCTIONS)
     data = ast.unparse(call.args[0]) if call and call.args else "x"
     model = ast.unparse(call.func).removesuffix(".predict") if call else "model"
-    batch, each_batch = (
+    one_batch, each_batch = (
         f"{model}.predict_on_batch({data}[i:i + 32])",
         f"i in range(0, len({data}), 32)",
     )
     advice = fix(
         "predict a batch at a time, and keep of each only what you need, or write it to disk:",
-        [f"for {each_batch}:", f"    outputs = {batch}"],
+        [f"for {each_batch}:", f"    outputs = {one_batch}"],
     )
     is_array = any(e.variable and e.variable.path.endswith(data) for e in peak.of_kind("variable"))
     if call and reduction and call in ast.walk(reduction) and is_array:
         imports, join = statement.spell("numpy.concatenate")
-        reduced = ast.unparse(reduction).replace(ast.unparse(call), batch)
+        reduced = ast.unparse(reduction).replace(ast.unparse(call), one_batch)
         is_by_row = reduction.keywords or len(reduction.args) > (call in reduction.args)
         if is_by_row and (
             line := statement.with_(reduction, f"{join}([{reduced} for {each_batch}])")
