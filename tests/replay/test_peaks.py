@@ -119,7 +119,7 @@ ELSEWHERE = {
             return table, count
 
         x, count = encode(6000)
-        copy = tf.constant(x)
+        labels = np.ones((count, 8000), "float32")
     """,
     "batch": """
         BATCH_SIZE = 2000  # here
