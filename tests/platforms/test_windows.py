@@ -122,18 +122,18 @@ def test_a_bare_python_is_the_one_on_the_path_and_not_our_own(tool, tmp_path):
     assert r"\\other\\python" in outcome.stdout, outcome.stderr
 
 
-def test_the_peak_has_its_line_while_one_call_holds_the_gil(tool):
+def test_the_probe_gives_the_line_of_the_peak(tool):
     source = """
-        import time
-        данные = b"x" * 2**26
+        import time, numpy as np
+        данные = np.ones(2**24)
         time.sleep(8)
-        copies = данные * 40
+        copies = [time.sleep(0.1) or данные[:2**21].copy() for _ in range(200)]
         time.sleep(60)
     """
     tool.run(tool.write(source), flags=["--max-ram", "600MiB"])
     peak = finding_of(tool.report(), "peak-memory")
     assert (peak["severity"], peak["location"]["line"]) == ("problem", 4)
-    assert "данные: bytes" in [each["name"] for each in peak["facts"]["parts"]]
+    assert "данные: float64 (16777216,)" in [each["name"] for each in peak["facts"]["parts"]]
 
 
 def test_batch_finds_a_size(tool):

@@ -286,7 +286,7 @@ def test_a_loop_that_loads_is_no_leak(tool, after):
 def test_the_same_loop_with_no_use_for_its_list_is_a_leak(tool):
     report = tool.diagnose(SLOW_LOAD.format(after=""), STOPPED, flags=["--max-ram", "250MiB"])
     assert only_problem(report)["holder"] == "images"
-    assert (peak_of(report)["severity"], peak_of(report)["fix"]) == ("normal", None)
+    assert (peak_of(report)["severity"], peak_of(report)["location"]) == ("normal", None)
 
 
 def test_a_load_that_was_cut_off_cannot_be_judged(tool):
@@ -359,3 +359,20 @@ def test_each_pool_on_a_gpu_has_its_own_peak(tool, machine):
         "bytes": 64 * MIB,
     }
     assert second["severity"] == "normal"
+
+
+def test_memory_that_creeps_up_too_fast_to_judge_is_not_blamed_on_the_batch(tool):
+    source = """
+        import tensorflow as tf
+        kept = tf.queue.FIFOQueue(10**6, tf.float32)
+
+        @tf.function
+        def step():
+            kept.enqueue(tf.random.uniform([2**20]))
+
+        while True:
+            step()
+    """
+    report = tool.diagnose(source, STOPPED, flags=CAP)
+    assert peak_of(report)["facts"]["cause"] is None
+    assert "whether it is a leak" in json.dumps(peak_of(report))

@@ -47,3 +47,19 @@ def test_one_long_line_just_after_a_predict_is_no_leak(tool):
     """Recorded from benchmarks/peaks/metric_learning.py, whose last steps were recorded late."""
     report = caught(tool, "line-after-steps")
     assert (report["verdict"], report["findings"][0]["location"]["line"]) == ("out-of-memory", 21)
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict", "line"),
+    [
+        ("wafer_defects_job-capped", "out-of-memory", 31),
+        ("wafer_defects_job-free", "healthy", 31),
+        ("satellite_crops_job-capped", "out-of-memory", 15),
+        ("lidar_points_job-capped", "out-of-memory", 13),
+        ("dna_promoter_job-capped", "out-of-memory", 30),
+    ],
+)
+def test_a_peak_amid_training_steps_is_no_leak(tool, name, verdict, line):
+    """Recorded from the programs of those names in benchmarks/peaks."""
+    report = caught(tool, name)
+    assert (report["verdict"], report["findings"][0]["location"]["line"]) == (verdict, line)

@@ -12,6 +12,8 @@ class ForeignMemory:
 
     def __init__(self, pid: int) -> None:
         if sys.platform == "win32":
+            if hasattr(ctypes.WinDLL("ntdll"), "wine_get_version"):
+                raise OSError("Wine stops a thread to read its memory, and may leave it stopped")
             self._kernel = ctypes.WinDLL("kernel32")
             self._kernel.OpenProcess.restype = ctypes.c_void_p
             self._handle = ctypes.c_void_p(self._kernel.OpenProcess(_PROCESS_VM_READ, False, pid))

@@ -2,6 +2,7 @@
 
 import ast
 from functools import cache, cached_property
+from itertools import pairwise
 
 from tensormedic.analysis import timeline
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
@@ -17,6 +18,7 @@ _MOST = 0.6
 # Weights, optimizer state and activations all get their memory within these.
 _FIRST_STEPS, _LATELY_S = 2, 1.0
 _MANY_STEPS = 20
+_FIRST_PASSES, _PASS_GAP_S, _READINGS_WITH_STEPS = 2, 0.3, 0.2
 _SUDDEN_S = 30.0
 _OF_STEPS = ("step", "iterate", "feed", "trace")
 _WAITING_CALLS = ("sleep", "join", "wait", "input", "result", "serve_forever", "run_until_complete")
@@ -29,6 +31,8 @@ class OneOffs:
         self._has_run_out = has_run_out
         self._recording, self._process = recording, process
         self._sources = Sources(recording.sources)
+        self._loop_trains = cache(self._has_a_training_loop)
+        self._is_between_steps = cache(self._has_few_passes)
         self._loads, self._trains = cache(self._is_loading), cache(self._is_training)
 
     def explain(self, case: GrowthCase, found: list[LeakEvidence]) -> bool:
@@ -40,13 +44,17 @@ class OneOffs:
         once = sum(each.bytes for each in within if self._is_once(each, has_holder))
         if once >= _MOST * max(sum(each.bytes for each in within), growth.bytes):
             return True
+        if has_holder:
+            return False
+        has_no_cause = all(each.rule.id == "unexplained-growth" for each in found)
         is_first_steps = _in_first_steps(case) >= _MOST * growth.bytes
-        return not has_holder and (is_first_steps or self._is_sudden(growth))
+        return is_first_steps or self._is_sudden(growth, has_no_cause)
 
-    def _is_sudden(self, growth: Growth) -> bool:
-        """Returns whether the job ran out within moments, with no step that could have leaked."""
-        is_steep = growth.rate * _SUDDEN_S >= growth.last_bytes
-        return self._has_run_out and is_steep and not self._steps(growth.start, growth.end)
+    def _is_sudden(self, growth: Growth, has_no_cause: bool) -> bool:
+        """Returns whether the job ran out within moments, with nothing to show a leak."""
+        is_steep = growth.rate * _SUDDEN_S >= growth.last_bytes and bool(self._process.trail)
+        is_unproven = has_no_cause or not self._steps(growth.start, growth.end)
+        return self._has_run_out and is_steep and is_unproven
 
     @cached_property
     def _rises(self) -> list[Rise]:
@@ -64,6 +72,8 @@ class OneOffs:
         # Steps are recorded late, so those of the line before can seem to be this line's.
         since = min(began, rise.time - _LATELY_S) if work in _OF_STEPS else began + _LATELY_S
         is_stepping = self._steps(since, rise.time) > _FIRST_STEPS
+        if not has_holder and self._is_between_steps(stack):
+            return True
         if flow.is_in_a_loop(stack, self._sources):
             # A model that only turns each file into features is part of the loading.
             return (has_holder or not is_stepping) and self._loads(stack)
@@ -72,6 +82,22 @@ class OneOffs:
         if not work and self._trains(stack[0]):
             return False  # in a library whose steps are not counted
         return work == "predict" or not is_stepping
+
+    def _has_few_passes(self, stack: tuple[Place, ...]) -> bool:
+        """Returns whether a line in a loop of steps took memory only in a pass or two.
+
+        The allocator grows in those until it has room for the line, and then no further.
+        """
+        times = [each.time for each in self._rises if each.spot.stack == stack]
+        # Within one pass, readings follow each other closely, and few steps are recorded.
+        passes = 1 + sum(self._steps(a, b) > 0 and b - a > _PASS_GAP_S for a, b in pairwise(times))
+        is_stepping = self._steps(self._recording.started, times[0] + _LATELY_S) > 0
+        during = sum(self._steps(a, b) > 0 for a, b in pairwise(times))
+        is_few = passes <= _FIRST_PASSES and during <= _READINGS_WITH_STEPS * len(times)
+        return is_stepping and is_few and self._loop_trains(stack)
+
+    def _has_a_training_loop(self, stack: tuple[Place, ...]) -> bool:
+        return flow.trains(flow.loops(stack, self._sources)[:1], self._sources)
 
     def _steps(self, start: float, end: float) -> float:
         return max(timeline.steps_between(e, start, end) for e in [None, *self._recording.probes])

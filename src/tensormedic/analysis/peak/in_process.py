@@ -21,6 +21,7 @@ _START_UP_BYTES = 32 * words.MIB
 _LARGE_BATCH, _FIRST_STEPS = 256, 2
 _ALIGNMENT = 64  # a slice of a tensor shares its buffer if it is a multiple of this
 _PADDING = 1.35  # TensorFlow's pool in RAM rounds the size of an element up
+_MANY_STEPS, _LATELY_S = 8, 0.5
 _OF_A_MODEL = ("call", "__call__")
 _BY_THE_USER = ("", "wait", "convert", "forward", "iterate", "predict")
 _UNCLAIMED: dict[str, tuple[Kind, str]] = {
@@ -167,7 +168,12 @@ class Breakdown:
         """Joins the unclaimed rises that get one name."""
         joined: dict[object, Rise] = {}
         for rise in self._ledger.left:
-            key = rise.spot, self._is_of_the_line(rise), self._is_a_large_batch(rise)
+            key = (
+                rise.spot,
+                self._is_of_the_line(rise),
+                self._is_a_large_batch(rise),
+                self._crept(rise),
+            )
             first = joined.get(key)
             joined[key] = replace(first, bytes=first.bytes + rise.bytes) if first else rise
         return list(joined.values())
@@ -179,6 +185,9 @@ class Breakdown:
             has_tensorflow = "tensorflow" in self._probe.versions
             name = "TensorFlow and the other libraries" if has_tensorflow else "imported libraries"
             return Part(name, "framework", rise.bytes)
+        if place and self._crept(rise):
+            name = f"what the steps at {self._sources.location(place)} took, a little at a time"
+            return Part(name, "line", rise.bytes, doing="creep")
         if place is None:
             return Part("the rest", "rest", rise.bytes)
         kind, name = _UNCLAIMED.get("forward" if self._is_a_large_batch(rise) else work, _OF_A_LINE)
@@ -190,6 +199,13 @@ class Breakdown:
             place = _caller_of_the_model(rise.spot.stack)
         found = Part(name.format(self._sources.location(place)), kind, rise.bytes, doing=work)
         return replace(found, origins=(Origin(place, self._is_seen(rise.spot.stack[0])),))
+
+    def _crept(self, rise: Rise) -> bool:
+        """Returns whether it came while many steps went by, so that no one step needed it."""
+        if rise.spot.doing != "step":
+            return False
+        earlier = timeline.steps_between(self._probe, rise.time - _LATELY_S, rise.time)
+        return earlier >= _MANY_STEPS
 
     def _gathers(self, place: Place) -> bool:
         """Returns whether a line keeps all the elements that it reads, as `list(dataset)` does."""

@@ -79,7 +79,9 @@ def _is_empty(value: ast.AST | None) -> bool:
     """Returns true for what only prepares a variable, such as `None`, `[]` or `[], []`."""
     if isinstance(value, ast.List | ast.Tuple):
         return all(map(_is_empty, value.elts))
-    return isinstance(value, ast.Constant) or (isinstance(value, ast.Dict) and not value.keys)
+    if isinstance(value, ast.Dict):
+        return all(map(_is_empty, value.values))
+    return isinstance(value, ast.Constant)
 
 
 def _targets(node: ast.AST) -> list[ast.AST]:

@@ -1,5 +1,7 @@
 """Takes a run's peaks through the rules, and says what they add to its summary."""
 
+from dataclasses import replace
+
 from tensormedic.analysis import classify, rules
 from tensormedic.analysis.classify import Cause
 from tensormedic.analysis.finding import Verdict
@@ -23,11 +25,14 @@ def classified(recording: Recording, end: RunEnd, leaks: list[Leak]) -> Peaks:
         found += filter(None, [find.in_ram(recording, bool(end.victim or recording.stops))])
         found += find.in_pools(recording, crash.pool if crash else None)
     failed = crash.memory if crash else None
-    return [
-        classify.peak(each, peak.memory == failed or any(_explains(e, each) for e in leaks))
-        for peak in found
-        for each in rules.PEAK.run(peak)
-    ]
+    causes = []
+    for each in (evidence for peak in found for evidence in rules.PEAK.run(peak)):
+        reasons = [leak.cause.evidence for leak in leaks if _explains(leak, each)]
+        # To shrink what leaks is no cure.
+        is_leak = not all(reason.is_bounded for reason in reasons)
+        told = replace(each, remedy=None, location=None, holder=None) if is_leak else each
+        causes.append(classify.peak(told, bool(reasons) or each.peak.memory == failed))
+    return causes
 
 
 def _explains(leak: Leak, found: PeakEvidence) -> bool:

@@ -41,6 +41,8 @@ def remedies(peak: Peak, part: Part) -> Iterator[Remedy]:
     line = statement.with_(given, str(smaller)) if given and size else None
     if isinstance(given, ast.Name | ast.Attribute) and size:
         line = f"{ast.unparse(given)} = {smaller}"
+    if given:  # in a call over several lines
+        origin = Origin(origin.place._replace(line=given.lineno), origin.is_seen)
     if written and statement.target and isinstance(statement.value, ast.Constant):
         line = f"{statement.target} = {smaller}"
     advice = f"use a smaller batch; {_FINDER}. This is {kept:.0%} of it"

@@ -10,6 +10,7 @@ from tensormedic.analysis.peak.peak import Part, Peak, Remedy
 from tensormedic.analysis.peak.remedies.statement import Statement
 from tensormedic.runtime.shared.terms import ENDLESS
 
+_COPIES_OF_A_GRAPH = 8
 _SENDS = ("map", "starmap", "imap", "imap_unordered", "map_async", "apply_async", "submit", "get")
 
 
@@ -37,11 +38,11 @@ def _copy(peak: Peak, part: Part) -> Remedy:
         code = [*imports, *stream, *filter(None, [line])]
         advice = fix("read the rows from the arrays as they are needed:", code)
         cause = "from_tensor_slices copies the whole arrays into tensors, and the arrays stay too"
-        return Remedy("from-tensor-slices", origin, cause, advice, peak.bytes_of("copy"))
+        return Remedy("from-tensor-slices", origin, cause, advice, _all_copies(peak, part))
     if part.doing == "convert":
         cause = "it copies a whole array into a tensor, and the array stays too"
         advice = "keep the array, and convert one batch of it at a time"
-        return Remedy("tensor-copy", origin, cause, advice, part.bytes)
+        return Remedy("tensor-copy", origin, cause, advice, _all_copies(peak, part))
     call = statement.call("fit", "evaluate", "predict")
     arrays = [ast.unparse(each) for each in call.args[:2]] if call else []
     advice = fix(
@@ -50,6 +51,13 @@ def _copy(peak: Peak, part: Part) -> Remedy:
     )
     cause = "Keras copies the whole arrays into tensors before the first step"
     return Remedy("keras-copy", origin, cause, advice, part.bytes, is_general=True)
+
+
+def _all_copies(peak: Peak, part: Part) -> int:
+    """In TensorFlow 1 the array becomes part of the graph, which is copied again and again."""
+    is_in_a_graph = peak.probe.version()[:1] == (1,)
+    others = peak.bytes_of("temporaries", "line", "activations") * is_in_a_graph
+    return peak.bytes_of("copy") + min(others, _COPIES_OF_A_GRAPH * part.bytes)
 
 
 def _stream(dataset: str, arrays: list[str]) -> list[str]:

@@ -24,6 +24,10 @@ from tensormedic.analysis.peak.pressure import PeakEvidence
 _LARGEST_TOLD = 2
 _WORTH_SAVING = 256 * words.MIB
 _DETAILS = re.compile(r"(?:[:,] | and other| at (?=\S+:\d+$)).*")
+_CREPT = (
+    "most of it came over many steps, too quickly to tell whether it is a leak; a run with more "
+    "room would show that"
+)
 _MOSTLY = 0.7
 _ONLY_LIBRARIES = "the libraries alone take most of this, so the job needs more room"
 _UNTOLD = (
@@ -39,6 +43,8 @@ class Explained(PeakEvidence):
         told = replace(self.word_beside_a_cause(), fix=_UNTOLD)
         if peak.has_run_out:
             told = told.plus("it ended there, so it may need much more")
+        if any(each.doing == "creep" for each in peak.parts[:1]):
+            told = told.plus(_CREPT)
         if remedy is None:
             is_all_imports = peak.bytes_of("framework") >= _MOSTLY * peak.bytes
             return replace(told, fix=_ONLY_LIBRARIES) if is_all_imports else told

@@ -13,7 +13,7 @@ Facts: `stage`, `bytes_per_item`, `bound_items`, `bound_bytes`.
 
 from dataclasses import dataclass, replace
 
-from tensormedic.analysis import timeline, words
+from tensormedic.analysis import rising, timeline, words
 from tensormedic.analysis.evidence import Wording
 from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import stages, trimming
@@ -101,6 +101,8 @@ def _malloc_accounts_for_growth(case: GrowthCase, buffer: Buffer) -> bool:
     in_use, held, growth = case.probe.malloc_in_use, case.probe.held, case.growth
     if not in_use or case.version() < (1, 12):  # earlier builds bring their own jemalloc
         return True
+    if len(in_use.between(growth.start, growth.end)) < rising.FEWEST_POINTS and case.has_run_out:
+        return True  # it went too fast for malloc's totals to say otherwise
     # Under oneDNN, large tensors come from a pool that doubles long before it is written to.
     ahead = in_use.rise(buffer.time, growth.end) - held.rise(buffer.time, growth.start)
     is_seen = case.rate_of(in_use) >= _IN_USE_SHARE * growth.rate
