@@ -1,6 +1,5 @@
 """What the probe records of real TensorFlow. A replayed verdict cannot show that it still does."""
 
-import signal
 
 import pytest
 from environments import tensorflow_version
@@ -72,6 +71,6 @@ def test_the_demo_is_looked_into_although_it_is_installed_code(tool):
     holder, tool.recording = "shuffle.<locals>.seen", tool.folder / "demo"
     demo = tool.start("demo", "pipeline", "--output", "demo", env={"SECONDS_TO_TRAIN": "999"})
     wait_until(lambda: any(holder in e["adds"] for w in tool.records("window") for e in w["lines"]))
-    demo.send_signal(signal.SIGINT)
+    demo.terminate()  # a KeyboardInterrupt is now and then lost within TensorFlow, watched or not
     demo.communicate(timeout=PATIENCE_S)
     assert_line_recorded(tool, holder, source.index("        seen.append(batch)") + 1)

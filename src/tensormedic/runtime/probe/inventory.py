@@ -22,6 +22,7 @@ _MOVE_BYTES, _MOVE_SHARE = 16 * 1024 * 1024, 0.05
 _COSTS_AT_A_HIGH, _COSTS_BELOW_IT = 10, 200
 _AGE_SHARE_BELOW_IT = 0.05
 _TAKE_A_BATCH_SIZE = ("fit", "evaluate", "predict")
+_JUMP_BYTES_PER_S = 64 * 1024 * 1024
 _JUMP_S = 0.5  # another line often follows one that has made memory jump
 
 
@@ -33,7 +34,7 @@ class Schedule:
     """Says when an inventory is due. Sizes are RAM, and then each GPU pool's peak and use."""
 
     def __init__(self, now: float) -> None:
-        self._born = self._taken = now
+        self._born = self._taken = self._read = now
         self._cost_s = 0.0
         self._sizes: "list[int]" = []
         self._highs: "list[int]" = []
@@ -45,11 +46,14 @@ class Schedule:
     def is_due(self, now: float, sizes: "list[int]", is_new_line: "Callable[[], bool]") -> bool:
         missing = [0] * (len(sizes) - len(self._sizes))
         self._sizes, self._highs = self._sizes + missing, self._highs + missing
-        if sizes[0] > self._highs[0] and sizes[0] - self._held >= _MOVE_BYTES:
+        least = max(_MOVE_BYTES, _JUMP_BYTES_PER_S * (now - self._read))
+        if sizes[0] > self._highs[0] and sizes[0] - self._held >= least:
             self._jumped = now
-        self._held, waited = sizes[0], now - self._taken
+        self._held, self._read, waited = sizes[0], now, now - self._taken
+        if waited < _COSTS_AT_A_HIGH * self._cost_s:
+            return False
         if any(size > high and _has_moved(size, high) for size, high in zip(sizes, self._highs)):
-            return waited >= _COSTS_AT_A_HIGH * self._cost_s
+            return True
         is_affordable = waited >= max(
             _COSTS_BELOW_IT * self._cost_s, _AGE_SHARE_BELOW_IT * (now - self._born)
         )
