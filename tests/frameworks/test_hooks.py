@@ -1,6 +1,5 @@
 """What the probe records of real TensorFlow. A replayed verdict cannot show that it still does."""
 
-
 import pytest
 from environments import tensorflow_version
 from harness import PACKAGE, PATIENCE_S, assert_line_recorded, wait_until

@@ -359,6 +359,7 @@ def test_each_pool_on_a_gpu_has_its_own_peak(tool, machine):
         "bytes": 64 * MIB,
     }
     assert second["severity"] == "normal"
+    assert "sleep" not in json.dumps(second["facts"]["peak_location"])
 
 
 def test_memory_that_creeps_up_too_fast_to_judge_is_not_blamed_on_the_batch(tool):

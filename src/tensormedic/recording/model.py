@@ -264,7 +264,7 @@ class Inventory:
     batch_size: int | None
     batch_site: str | None  # of `Dataset.batch`; None if Keras was given the size
     pools: tuple[tuple[int, int], ...]  # bytes in use, and their peak
-    earlier_stack: tuple[Place, ...]  # at the pools' reading before this one
+    pool_stacks: dict[int, list[tuple[Place, ...]]]  # before and after each pool's peak
 
 
 @dataclass(frozen=True)

@@ -181,7 +181,7 @@ def _inventory(probe: ProbeData, record: Record) -> None:
         batch_size and int(batch_size),
         batch_site,
         tuple((int(in_use), int(peak)) for in_use, peak in record["gpu"] or ()),
-        _stack(record["earlier_stack"]),
+        {int(k): list(map(_stack, pair)) for k, pair in record.get("pool_stacks", {}).items()},
     )
     probe.inventories.append(found)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from tensormedic.analysis import timeline, words
 from tensormedic.analysis.peak import model_parts, rises, variables
@@ -125,17 +126,27 @@ def _in_pool(recording: Recording, probe: ProbeData, index: int, looks: list[Inv
     failures = [each.peaks[index] for each in probe.exhaustions if index < len(each.peaks)]
     size = round(max(*pool.peak.values, *failures, *(each.pools[index][1] for each in looks)))
     look = next((each for each in looks if each.pools[index][1] >= _SAME_PEAK * size), looks[-1])
-    now, before = (
-        rises.by_statement(Spot(e), sources).stack for e in (look.spot.stack, look.earlier_stack)
-    )
-    # The pool tells only that its peak came between two readings, so both must be within the line.
-    common = [a for a, b in zip(now[::-1], before[::-1], strict=False) if a == b][-1:]
-    is_it = common and look.pools[index][1] >= _SAME_PEAK * size
-    at = Origin(common[0], True) if is_it else None
+    at = _line_in_pool(probe, index, look, size, sources)
     parts = _tidied(list(_within(size, _pool_parts(probe, index, look, size, at, sources))), size)
     name = f"GPU {index if pool.card is None else pool.card}"
     age_s, limit = look.time - recording.started, pool.limit_bytes or None
     return Peak("gpu", name, size, look.time, age_s, limit, at, parts, sources, probe, look, index)
+
+
+def _line_in_pool(
+    probe: ProbeData, index: int, look: Inventory, size: int, sources: Sources
+) -> Origin | None:
+    """Returns the line that failed, or the innermost that ran both before and after the peak."""
+    failed = [e.stack for e in probe.exhaustions if e.stack and size in e.peaks[index : index + 1]]
+    if failed:
+        return Origin(sources.statement_start(failed[0][0]), True)
+    if index not in look.pool_stacks or look.pools[index][1] < _SAME_PEAK * size:
+        return None
+    before, after = (rises.by_statement(Spot(e), sources).stack for e in look.pool_stacks[index])
+    common = list(
+        takewhile(lambda pair: pair[0] == pair[1], zip(before[::-1], after[::-1], strict=False))
+    )
+    return Origin(common[-1][0], True) if common else None
 
 
 def _pool_parts(

@@ -81,10 +81,14 @@ class Inventory:
         self.schedule = Schedule(perf_counter())
         self._stack: "tuple[usercode.Place, ...]" = ()
         self._stack_at_reading: "tuple[usercode.Place, ...]" = ()
+        self._pool_peaks: "dict[int, int]" = {}
+        self._pool_stacks: "dict[str, object]" = {}
 
     def take_if_due(
         self, held: int, gpu: "list[list[int]] | None", prepare: "Callable[[], None]"
     ) -> None:
+        if gpu:
+            self._note_pools(gpu)
         sizes = [held] + [size for pool in gpu or () for size in pool[::-1]]
         if self.schedule.is_due(perf_counter(), sizes, lambda: self._here() != self._stack):
             call = frames.innermost(self._main_thread)
@@ -94,8 +98,14 @@ class Inventory:
                 prepare()
                 self.take(held, gpu)
                 self.schedule.note_taken(perf_counter(), sizes, cpu_seconds() - cpu_s)
-        if gpu:  # a pool tells only that its peak came at some time since the last reading
-            self._stack_at_reading = self._here()
+
+    def _note_pools(self, gpu: "list[list[int]]") -> None:
+        """A pool tells only that its peak came since the last reading, so both stacks are kept."""
+        before, self._stack_at_reading = self._stack_at_reading, self._here()
+        for index, (_, peak) in enumerate(gpu):
+            if _has_moved(peak, self._pool_peaks.get(index, 0)):
+                self._pool_peaks[index] = peak
+                self._pool_stacks[str(index)] = before, self._stack_at_reading
 
     def _here(self) -> "tuple[usercode.Place, ...]":
         return usercode.stack(frames.innermost(self._main_thread))
@@ -116,7 +126,7 @@ class Inventory:
             building=self._activity.weights.building,
             batch=[batch_size, None] if batch_size else self._activity.datasets.last_batch,
             gpu=gpu,
-            earlier_stack=self._stack_at_reading,
+            pool_stacks=dict(self._pool_stacks),
         )
         walk.release()
         self._journal.flush()
