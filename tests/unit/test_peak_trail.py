@@ -57,8 +57,8 @@ def inventories(sizes_mib, interval_s):
 
 
 def test_inventories_follow_a_climb_and_grow_rare_in_a_steady_loop():
-    assert inventories([500] * 1000, 1) == 1
-    assert 40 <= inventories(range(500, 5000), 1) <= 50
+    assert inventories([500] * 1000, 1) == 2  # the second, once the line has ended
+    assert 40 <= inventories(range(500, 5000), 1) <= 100
     # A leak that is read seldom rises by much each time, but that is no jump.
     schedule = Schedule(0.0)
     for step in range(1, 5):

@@ -35,7 +35,7 @@ class Schedule:
 
     def __init__(self, now: float) -> None:
         self._born = self._taken = self._read = now
-        self._cost_s = 0.0
+        self._cost_s, self._was_high = 0.0, False
         self._sizes: "list[int]" = []
         self._highs: "list[int]" = []
         self._held, self._jumped = 0, float("-inf")
@@ -52,17 +52,22 @@ class Schedule:
         self._held, self._read, waited = sizes[0], now, now - self._taken
         if waited < _COSTS_AT_A_HIGH * self._cost_s:
             return False
-        if any(size > high and _has_moved(size, high) for size, high in zip(sizes, self._highs)):
+        if self._is_high(sizes):
             return True
         is_affordable = waited >= max(
             _COSTS_BELOW_IT * self._cost_s, _AGE_SHARE_BELOW_IT * (now - self._born)
         )
         # A line that has just ended has bound its variables, though memory is as it was.
-        has_news = self.is_jumping(now) or any(map(_has_moved, sizes, self._sizes))
+        has_news = (
+            self._was_high or self.is_jumping(now) or any(map(_has_moved, sizes, self._sizes))
+        )
         return (is_affordable or self.is_jumping(now)) and has_news and is_new_line()
 
+    def _is_high(self, sizes: "list[int]") -> bool:
+        return any(size > high and _has_moved(size, high) for size, high in zip(sizes, self._highs))
+
     def note_taken(self, now: float, sizes: "list[int]", cost_s: float) -> None:
-        self._taken, self._cost_s = now, cost_s
+        self._taken, self._cost_s, self._was_high = now, cost_s, self._is_high(sizes)
         self._sizes = sizes + self._sizes[len(sizes) :]
         self._highs = list(map(max, self._sizes, self._highs or self._sizes))
 
