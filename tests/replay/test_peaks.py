@@ -377,3 +377,32 @@ def test_memory_that_creeps_up_too_fast_to_judge_is_not_blamed_on_the_batch(tool
     report = tool.diagnose(source, STOPPED, flags=CAP)
     assert peak_of(report)["facts"]["cause"] is None
     assert "whether it is a leak" in json.dumps(peak_of(report))
+
+
+def test_a_loop_is_not_excused_by_another_list_that_it_stacks(tool):
+    source = SLOW_LOAD.format(after="print(np.array(marks).mean())")
+    source = source.replace("images = []", "images, marks = [], []")
+    source = source.replace("time.sleep(0.005)", "marks.append(time.sleep(0.005) or 1)")
+    assert only_problem(tool.diagnose(source))["holder"] == "images"
+
+
+def test_a_worker_that_keeps_what_it_loads_while_the_job_trains_is_a_leak(tool):
+    source = """
+        import multiprocessing, time
+        import numpy as np
+
+        def load():
+            kept = []
+            for index in range(100000):
+                kept.append(np.ones(2**15))
+                time.sleep(0.01)
+
+        multiprocessing.Process(target=load, daemon=True).start()
+        import keras
+        model = keras.Sequential([keras.layers.Dense(1)])
+        model.compile("sgd", "mse")
+        for step in range(1000):
+            model.train_on_batch(np.ones((2, 2)), np.ones(2))
+            time.sleep(0.01)
+    """
+    assert only_problem(tool.diagnose(source))["holder"] == "load.<locals>.kept"

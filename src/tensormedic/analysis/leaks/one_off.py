@@ -1,8 +1,10 @@
 """Tells growth that ends by itself from a leak: one long call, or data loaded before training."""
 
 import ast
+import re
 from functools import cache, cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 from tensormedic.analysis import timeline
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
@@ -24,6 +26,13 @@ _OF_STEPS = ("step", "iterate", "feed", "trace")
 _WAITING_CALLS = ("sleep", "join", "wait", "input", "result", "serve_forever", "run_until_complete")
 
 
+class _Use(NamedTuple):
+    """What the source does after a loop that could be loading."""
+
+    trains: bool
+    stacked: set[str]
+
+
 class OneOffs:
     """Judges the growths of one process, by the lines on which its memory rose."""
 
@@ -33,18 +42,19 @@ class OneOffs:
         self._sources = Sources(recording.sources)
         self._loop_trains = cache(self._has_a_training_loop)
         self._is_between_steps = cache(self._has_few_passes)
-        self._loads, self._trains = cache(self._is_loading), cache(self._is_training)
+        self._use, self._trains = cache(self._later_use), cache(self._is_training)
 
     def explain(self, case: GrowthCase, found: list[LeakEvidence]) -> bool:
         """Returns whether most of the growth is of that kind, and no count says otherwise."""
         if any(each.basis == "counted" or each.is_bounded for each in found):
             return False
-        growth, has_holder = case.growth, any(each.unit == "item" for each in found)
+        growth, paths = case.growth, [each.holder or "" for each in found if each.unit == "item"]
+        holders = {name for path in paths for name in re.findall(r"\w+", path)}
         within = [each for each in self._rises if growth.start < each.time <= growth.end]
-        once = sum(each.bytes for each in within if self._is_once(each, has_holder))
+        once = sum(each.bytes for each in within if self._is_once(each, holders))
         if once >= _MOST * max(sum(each.bytes for each in within), growth.bytes):
             return True
-        if has_holder:
+        if paths:
             return False
         has_no_cause = all(each.rule.id == "unexplained-growth" for each in found)
         is_first_steps = _in_first_steps(case) >= _MOST * growth.bytes
@@ -60,7 +70,7 @@ class OneOffs:
     def _rises(self) -> list[Rise]:
         return [each for each in rises.of_process(self._process, self._sources) if each.bytes > 0]
 
-    def _is_once(self, rise: Rise, has_holder: bool) -> bool:
+    def _is_once(self, rise: Rise, holders: set[str]) -> bool:
         stack, work = rise.spot.stack, rise.spot.doing
         if work == "import":
             return True
@@ -70,13 +80,19 @@ class OneOffs:
             return False
         began = next(each.time for each in self._rises if each.spot.stack == stack)
         # Steps are recorded late, so those of the line before can seem to be this line's.
-        since = min(began, rise.time - _LATELY_S) if work in _OF_STEPS else began + _LATELY_S
+        is_looping = flow.is_in_a_loop(stack, self._sources)
+        may_go_with_steps = is_looping or work in _OF_STEPS
+        since = min(began, rise.time - _LATELY_S) if may_go_with_steps else began + _LATELY_S
         is_stepping = self._steps(since, rise.time) > _FIRST_STEPS
-        if not has_holder and self._is_between_steps(stack):
+        if not holders and self._is_between_steps(stack):
             return True
-        if flow.is_in_a_loop(stack, self._sources):
+        if is_looping:
+            use = self._use(stack)
+            if not is_stepping:
+                return use.trains or not use.stacked.isdisjoint(holders or use.stacked)
             # A model that only turns each file into features is part of the loading.
-            return (has_holder or not is_stepping) and self._loads(stack)
+            is_own = timeline.steps_between(self._process.probe, since, rise.time) > 0
+            return use.trains and is_own and bool(holders)
         if work == "wait" or self._sources.calls_any(stack[0], _WAITING_CALLS):
             return False
         if not work and self._trains(stack[0]):
@@ -108,17 +124,17 @@ class OneOffs:
         spots = [each.spot for parent in parents for each in parent.trail if each.spot]
         outermost = spots[-1].stack if spots else stack[-1:]
         is_helped = bool(spots) or not flow.is_in_a_loop(stack, self._sources)
-        return is_helped and self._loads(outermost)
+        return is_helped and self._use(outermost).trains
 
     def _is_training(self, place: Place) -> bool:
         return flow.trains(self._sources.expressions(place), self._sources)
 
-    def _is_loading(self, stack: tuple[Place, ...]) -> bool:
+    def _later_use(self, stack: tuple[Place, ...]) -> _Use:
         loops, later = flow.loops(stack, self._sources), list(flow.following(stack, self._sources))
-        if any(map(self._trains, stack[:1])) or flow.trains(loops, self._sources):
-            return False
-        is_used = flow.trains(later, self._sources) or _is_stacked(loops, later)
-        return is_used and all(map(_can_end, loops))
+        is_training = any(map(self._trains, stack[:1])) or flow.trains(loops, self._sources)
+        if is_training or not all(map(_can_end, loops)):
+            return _Use(False, set())
+        return _Use(flow.trains(later, self._sources), _stacked(loops, later))
 
 
 def _in_first_steps(case: GrowthCase) -> float:
@@ -141,8 +157,8 @@ def _can_end(loop: ast.For | ast.While) -> bool:
     return not by_clock and (has_exit or not is_endless)
 
 
-def _is_stacked(loops: list[ast.For | ast.While], later: list[ast.stmt]) -> bool:
-    """Returns whether a list that the loops fill is made into one array afterwards."""
+def _stacked(loops: list[ast.For | ast.While], later: list[ast.stmt]) -> set[str]:
+    """Returns the lists that the loops fill, and that are made into one array afterwards."""
     calls = [e for part in [*loops, *later] for e in ast.walk(part) if isinstance(e, ast.Call)]
     filled = {
         last_name(each.func.value)
@@ -151,4 +167,4 @@ def _is_stacked(loops: list[ast.For | ast.While], later: list[ast.stmt]) -> bool
     }
     after = (e for part in later for e in ast.walk(part) if isinstance(e, ast.Call))
     stacked = (last_name(e.args[0]) for e in after if e.args and last_name(e.func) in STACKERS)
-    return not filled.isdisjoint(stacked)
+    return filled.intersection(stacked)
