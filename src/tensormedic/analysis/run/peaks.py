@@ -7,7 +7,7 @@ from tensormedic.analysis.classify import Cause
 from tensormedic.analysis.finding import Verdict
 from tensormedic.analysis.leaks.merge import Leak
 from tensormedic.analysis.peak import find
-from tensormedic.analysis.peak.peak import Peak
+from tensormedic.analysis.peak.peak import Part, Peak
 from tensormedic.analysis.peak.pressure import PeakEvidence
 from tensormedic.analysis.rule_set import guarded
 from tensormedic.analysis.run.ending import RunEnd
@@ -28,11 +28,22 @@ def classified(recording: Recording, end: RunEnd, leaks: list[Leak]) -> Peaks:
     causes = []
     for each in (evidence for peak in found for evidence in rules.PEAK.run(peak)):
         reasons = [leak.cause.evidence for leak in leaks if _explains(leak, each)]
-        # To shrink what leaks is no cure.
         is_leak = not all(reason.is_bounded for reason in reasons)
-        told = replace(each, remedy=None, location=None, holder=None) if is_leak else each
+        told = _after_a_leak(each) if is_leak else each
         causes.append(classify.peak(told, bool(reasons) or each.peak.memory == failed))
     return causes
+
+
+def _after_a_leak(found: PeakEvidence) -> PeakEvidence:
+    """Drops the remedy, which is no cure for a leak, and the names that may be the leak's."""
+    unsure = found.peak.of_kind("activations", "predictions", "temporaries", "line")
+    size = sum(each.bytes for each in unsure)
+    parts = [each for each in found.peak.parts if each not in unsure]
+    parts += [Part("what the steps took or leaked", "line", size)] * bool(size)
+    parts.sort(key=lambda each: (each.kind == "rest", -each.bytes))
+    return replace(
+        found, peak=replace(found.peak, parts=parts), remedy=None, location=None, holder=None
+    )
 
 
 def _explains(leak: Leak, found: PeakEvidence) -> bool:
