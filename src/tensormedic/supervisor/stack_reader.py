@@ -120,12 +120,12 @@ class _Frames:
         return int(_number(frame, at["position"])[0]) * (2 if self._python == (3, 10) else 1)
 
     def _code(self, address: int) -> _Code | None:
-        at, read = self._at, self.memory.read
-        if _word(read(address + _TYPE, 8))[0] != at["code_type"]:
+        at = self._at
+        raw = self.memory.read(address, at["code_size"])
+        if _word(raw, _TYPE)[0] != at["code_type"]:
             if self._python >= (3, 13):  # the interpreter's own frames have None
                 return None
             raise ValueError("a frame has no code")
-        raw = read(address, at["code_size"])
         # An address alone would not do: the code of a module is freed once it has run.
         file, function, table = (_word(raw, at[e])[0] for e in ("file", "function", "lines"))
         key = address, file, function, table, _number(raw, at["first_line"])[0]
