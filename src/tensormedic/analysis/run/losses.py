@@ -12,8 +12,11 @@ def doubt(recording: Recording, found: list[ProcessGrowth], main: ProcessGrowth 
         return f"{min(recording.cut_files)} is cut short"
     if _has_lost_the_outside(recording):
         return "the view from outside ends before the job did"
+    # Growth in one process is taken for loading only if no other was taking steps.
+    is_loading = any("one-off" in cause.excuses for each in found for cause in each.causes)
     for each in found:
-        if (lost_s := timeline.unseen_end_s(each.process)) and _may_hide_a_leak(each, main):
+        lost_s = timeline.unseen_end_s(each.process)
+        if lost_s and (is_loading or _may_hide_a_leak(each, main)):
             pid = each.process.pid
             return f"the last {words.duration(lost_s)} of process {pid} were seen from outside only"
     return ""
