@@ -68,7 +68,8 @@ class Probe:
         self._environment: object = None
         self._watchdog = stopping.own_mailbox()
         self._faults: "set[str]" = set()
-        self._stop, self._stopped = _new_lock(), _new_lock()
+        self._running, self._stop, self._stopped = _new_lock(), _new_lock(), _new_lock()
+        self._running.acquire()
         self._stop.acquire()
         self._stopped.acquire()
         self._is_stopping = False
@@ -95,6 +96,9 @@ class Probe:
     def start(self) -> None:
         stand_ins.install(self)
         own_thread.starter(self.run).read()
+        # A new thread frees a block without the GIL, and Python swaps its allocator as it starts
+        # the script. Under PYTHONMALLOC=debug, the two at once abort the process.
+        self._running.acquire(timeout=1.0)
 
     def stop(self) -> None:
         """Marks where teardown begins, which is no part of the run's trend."""
@@ -124,6 +128,7 @@ class Probe:
     def run(self) -> None:
         """Is the life of the probe's thread."""
         self._thread = _get_ident()
+        self._running.release()
         self._guarded(meters.block_signals)
         next_sample = self._started + _FIRST_INTERVAL_S
         sampled = False
