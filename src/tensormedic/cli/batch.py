@@ -33,10 +33,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--margin", default="10%", help="the share of the budget to leave free (default: 10%%)"
     )
     parser.add_argument("--json", action="store_true", help="print the answer as JSON")
-    parser.add_argument(
-        "-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as python -m does"
-    )
-    parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    target.add_options(parser)
 
 
 def execute(options: argparse.Namespace) -> int:

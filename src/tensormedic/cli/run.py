@@ -40,10 +40,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_output_option(parser)
     limit_flags.add_options(parser)
     gpu_flags.add_options(parser)
-    parser.add_argument(
-        "-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as python -m does"
-    )
-    parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    target.add_options(parser)
 
 
 def add_output_option(parser: argparse.ArgumentParser) -> None:

@@ -1,11 +1,20 @@
-"""Works out the command that `run` was asked to start."""
+"""Works out the command that `run` or `batch` was asked to start."""
 
+import argparse
 import os
 import re
 import shutil
 import sys
 
 from tensormedic._errors import UserError
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """Adds what `resolve` takes. Call it last, since these take the rest of the line."""
+    parser.add_argument(
+        "-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as python -m does"
+    )
+    parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
 
 
 def active_python() -> str:

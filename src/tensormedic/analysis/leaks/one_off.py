@@ -79,8 +79,8 @@ class OneOffs:
         if not stack or rise.spot.repeats:
             return False
         began = next(each.time for each in self._rises if each.spot.stack == stack)
-        # Steps are recorded late, so those of the line before can seem to be this line's.
         is_looping = flow.is_in_a_loop(stack, self._sources)
+        # Steps are recorded late, so those of the line before can seem to be this line's.
         may_go_with_steps = is_looping or work in _OF_STEPS
         since = min(began, rise.time - _LATELY_S) if may_go_with_steps else began + _LATELY_S
         is_stepping = self._steps(since, rise.time) > _FIRST_STEPS
@@ -106,9 +106,9 @@ class OneOffs:
         """
         times = [each.time for each in self._rises if each.spot.stack == stack]
         # Within one pass, readings follow each other closely, and few steps are recorded.
-        passes = 1 + sum(self._steps(a, b) > 0 and b - a > _PASS_GAP_S for a, b in pairwise(times))
+        gaps_with_steps = [b - a for a, b in pairwise(times) if self._steps(a, b) > 0]
+        passes, during = 1 + sum(gap > _PASS_GAP_S for gap in gaps_with_steps), len(gaps_with_steps)
         is_stepping = self._steps(self._recording.started, times[0] + _LATELY_S) > 0
-        during = sum(self._steps(a, b) > 0 for a, b in pairwise(times))
         is_few = passes <= _FIRST_PASSES and during <= _READINGS_WITH_STEPS * len(times)
         return is_stepping and is_few and self._loop_trains(stack)
 

@@ -128,7 +128,5 @@ def _peak_change(before: Report, after: Report) -> tuple[Outcome, str] | None:
         f"the peak of {name} {'fell' if b < a else 'rose'} from {words.size(a)} to {words.size(b)}"
         for name, (a, b) in moved.items()
     )
-    has_fallen = {b < a for a, b in moved.values()}
-    return "inconclusive" if len(
-        has_fallen
-    ) > 1 else "better" if True in has_fallen else "worse", told
+    outcomes: set[Outcome] = {"better" if b < a else "worse" for a, b in moved.values()}
+    return outcomes.pop() if len(outcomes) == 1 else "inconclusive", told

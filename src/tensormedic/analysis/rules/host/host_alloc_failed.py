@@ -49,11 +49,12 @@ def check(recording: Recording) -> Notice | None:
     refusals = _REFUSAL.findall(told)
     if not refusals:
         return None
-    found = _refusal(refusals[-1].strip()[:300], figures.flow(told))
+    text = figures.flow(told)
+    found = _refusal(refusals[-1].strip()[:300], text)
     place = crash.last_own_line(recording)
     if place is None:
         return found
-    sources, array = Sources(recording.sources), _ARRAY.search(figures.flow(told))
+    sources, array = Sources(recording.sources), _ARRAY.search(text)
     size = figures.shape_bytes(figures.to_shape(array[2]), array[3]) if array else None
     remedy = refused.remedy(recording, place, size) if size else None
     found = replace(found, location=sources.location(place))

@@ -54,9 +54,9 @@ _KERAS_ADVICE = (
 _OWN_ADVICE = (
     "give it an input_signature, pass tensors and not Python values, and make it outside the loop"
 )
-# A first call that makes variables traces twice, so new functions may be fewer than traces.
 # Keras has a function to train, one to validate and one to predict, and traces each up to thrice.
 _KERAS_FUNCTIONS = _FIRST_TRACES = 3
+# A first call that makes variables traces twice, so new functions may be fewer than traces.
 _NEW_FUNCTIONS_SHARE = 0.3
 _ALL_KEPT_SHARE = 0.9  # the newest graph may not have been counted yet
 
