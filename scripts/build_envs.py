@@ -33,6 +33,12 @@ ENVIRONMENTS |= {
     for name, (python, pins) in ENVIRONMENTS.items()
     if name not in ("tf23", "tf222py313", "tf222system")
 }
+# For the corpus: a release with an early Keras 3, and the libraries that training scripts use.
+ENVIRONMENTS["tf217"] = ("3.11", "tensorflow-cpu==2.17.1 keras==3.5.0")
+ENVIRONMENTS["tf222plots"] = (
+    "3.11",
+    "tensorflow-cpu==2.22.0 matplotlib pandas scikit-learn tensorboard tqdm optuna",
+)
 ENVIRONMENTS["peers"] = ("3.11", "tensorflow-cpu==2.22.0 memray==1.21.0 scalene==2.4.0")
 CUDA_BUILDS = ["tf13gpu", "tf115gpu", "tf20gpu", "tf23", "tf210gpu", "tf215gpu", "tf222gpu"]
 LAST_PIP = {"3.6": "pip==21.3.1 wheel==0.37.1", "3.7": "pip==24.0 wheel==0.42.0"}

@@ -1,0 +1,136 @@
+"""Repeats a call from the table of known leaks, then its cure: calls.py NAME. Python 3.6 syntax.
+
+Prints the bytes that each left behind for a call, or nothing if this TensorFlow lacks the call.
+"""
+
+import ctypes
+import gc
+import json
+import sys
+import tempfile
+import time
+
+import numpy as np
+import tensorflow as tf
+
+PART_S, PART_CALLS = 1.5, 25
+IS_EAGER = not tf.__version__.startswith("1.")
+v1 = tf.compat.v1 if hasattr(tf.compat, "v1") else tf
+X, Y = np.zeros((8, 16), "float32"), np.zeros((8, 1), "float32")
+
+
+def small_model():
+    inputs = tf.keras.Input((16,))
+    model = tf.keras.Model(inputs, tf.keras.layers.Dense(1)(inputs))
+    model.compile("sgd", "mse")
+    return model
+
+
+def py_function():
+    def double(x):
+        return x.numpy() * 2
+
+    x = tf.constant(X)
+    return lambda: tf.py_function(double, [x], tf.float32), lambda: tf.convert_to_tensor(double(x))
+
+
+def predict():
+    model = small_model()
+    return lambda: model.predict(X, verbose=0), lambda: model(X, training=False)
+
+
+def fit():
+    model = small_model()
+    return lambda: model.fit(X, Y, verbose=0), lambda: model.train_on_batch(X, Y)
+
+
+def evaluate():
+    model = small_model()
+    return lambda: model.evaluate(X, Y, verbose=0), lambda: model.test_on_batch(X, Y)
+
+
+def seeded_random():
+    tf.random.set_seed(1)
+    generator = tf.random.experimental.Generator.from_seed(1)
+    return lambda: tf.random.normal((4,)), lambda: generator.normal((4,))
+
+
+def vectorized_map():
+    def call():
+        return tf.vectorized_map(lambda row: tf.tanh(row) * 2, x)
+
+    x = tf.constant(X)
+    return call, tf.function(call)
+
+
+def load():
+    folder, module = tempfile.mkdtemp(), tf.Module()
+    module.weights = tf.Variable(tf.ones((16, 4)))
+    module.serve = tf.function(lambda x: x @ module.weights, [tf.TensorSpec((8, 16))])
+    tf.saved_model.save(module, folder)
+    loaded = tf.saved_model.load(folder)
+    return lambda: tf.saved_model.load(folder).serve(X), lambda: loaded.serve(X)
+
+
+def function():
+    step, x = tf.function(lambda x: x * 2), tf.constant(X)
+    return lambda: step(x), None
+
+
+def model():
+    def rebuild():
+        tf.keras.backend.clear_session()
+        small_model().fit(X, Y, verbose=0)
+
+    def reset():
+        kept.set_weights(first)
+        kept.fit(X, Y, verbose=0)
+
+    kept = small_model()
+    first = kept.get_weights()
+    return rebuild, reset
+
+
+def partial_run():
+    def run(fetches):
+        handle = session.partial_run_setup(fetches, [fed])
+        session.partial_run(handle, first, {fed: X})
+
+    with tf.Graph().as_default():
+        fed = v1.placeholder(tf.float32)
+        first, session = fed * 2, v1.Session()
+        second = first * 2
+    return lambda: run([first, second]), lambda: run([first])
+
+
+def sparse_batch():
+    with tf.Graph().as_default():
+        sparse = tf.SparseTensor([[0]], v1.random_uniform([1]), [4])
+        batches = [v1.train.batch([tf.ones([]), sparse], 1) for _ in range(2)]
+        session = v1.Session()
+        v1.train.start_queue_runners(session)
+    return lambda: session.run(batches[0][0]), lambda: session.run(batches[1])
+
+
+def kept_bytes():
+    gc.collect()
+    ctypes.CDLL("libc.so.6").malloc_trim(0)
+    with open("/proc/self/status") as status:
+        return 1024 * next(int(line.split()[1]) for line in status if line.startswith("RssAnon"))
+
+
+def bytes_per_call(call):
+    """Returns the lesser of two parts, after one part of warm-up."""
+    costs = []
+    for _ in range(3):
+        before, count, deadline = kept_bytes(), 0, time.process_time() + PART_S
+        while count < PART_CALLS or time.process_time() < deadline:
+            call()
+            count += 1
+        costs.append((kept_bytes() - before) // count)
+    return max(0, min(costs[1:]))
+
+
+if IS_EAGER or sys.argv[1] in ("partial_run", "sparse_batch"):
+    leaking, cured = globals()[sys.argv[1]]()
+    print(json.dumps([bytes_per_call(leaking), cured and bytes_per_call(cured)]))
