@@ -69,7 +69,12 @@ def load():
     module.serve = tf.function(lambda x: x @ module.weights, [tf.TensorSpec((8, 16))])
     tf.saved_model.save(module, folder)
     loaded = tf.saved_model.load(folder)
-    return lambda: tf.saved_model.load(folder).serve(X), lambda: loaded.serve(X)
+
+    def load_and_serve():
+        fresh = tf.saved_model.load(folder)
+        fresh.serve(X)
+
+    return load_and_serve, lambda: loaded.serve(X)
 
 
 def function():

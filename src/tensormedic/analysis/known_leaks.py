@@ -1,9 +1,15 @@
-"""Leaks of TensorFlow's own, by version. known_leaks.json holds what was reported or measured."""
+"""The calls that leak within TensorFlow. known_leaks.json holds what was measured or reported.
+
+`benchmarks/leaking_calls.py` writes the measurements, and runs each cure.
+"""
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+
+from tensormedic.analysis import words
 
 Version = tuple[int, ...]
 # The packages that are TensorFlow itself, and not an add-on such as tensorflow-datasets.
@@ -11,22 +17,61 @@ PACKAGE = (
     r"(?:tensorflow|tf[-_]nightly)"
     r"(?:[-_](?:gpu|cpu(?:[-_]aws)?|intel|macos|rocm|aarch64|directml))?"
 )
+TABLE = Path(__file__).with_suffix(".json")
 
 
 @dataclass(frozen=True)
-class KnownLeak:
-    first: list[int]
-    last: list[int]
-    python_from: list[int]
-    trigger: str
-    calls: list[str]  # a line that makes one of these can set it off
-    fixed_in: str | None
-    workaround: str
+class PublicReport:
     link: str
+    first: str
+    last: str
+    fixed_in: str | None = None
+    python_from: str = ""
 
-    def sentence(self) -> str:
-        fixed = f"Fixed in {self.fixed_in}" if self.fixed_in else "No fixed release is known"
-        return f"{self.trigger}: {self.workaround}. {fixed}; {self.link}"
+    def covers(self, version: Version, python: Version = ()) -> bool:
+        is_within = parse_version(self.first) <= version <= parse_version(self.last)
+        return is_within and (not python or python >= parse_version(self.python_from))
+
+
+@dataclass(frozen=True)
+class LeakingCall:
+    """One row of the table. `call` is the name under which the probe counts it."""
+
+    call: str
+    trigger: str
+    workaround: str
+    reports: list[PublicReport]
+    names: list[str] = field(default_factory=list)  # a line that calls one of these can set it off
+    grows_with: str = ""  # the costs are of a tiny case, and rise with this
+    bytes_per_call: dict[str, int] = field(default_factory=dict)  # by version; 0 if it is level
+    cured_bytes_per_call: dict[str, int] = field(default_factory=dict)
+
+    def cost(self, version: Version) -> int | None:
+        """Returns the bytes that a call kept on this version, or None if it was not measured."""
+        return self.bytes_per_call.get(".".join(map(str, version)))
+
+    def leaks_on(self, version: Version, python: Version = ()) -> bool:
+        cost = self.cost(version)
+        is_reported = any(each.covers(version, python) for each in self.reports)
+        return is_reported if cost is None else cost > 0
+
+    def report_for(self, version: Version) -> PublicReport:
+        return next((each for each in self.reports if each.covers(version)), self.reports[-1])
+
+    def fixed_in(self, version: Version) -> str | None:
+        """Returns the later release from which on it measured level, or else the reported one."""
+        costs = sorted((parse_version(name), cost) for name, cost in self.bytes_per_call.items())
+        last_leaking = max([version, *(each for each, cost in costs if cost)])
+        level = [f"{each[0]}.{each[1]}" for each, _ in costs if each > last_leaking]
+        return level[0] if level else self.report_for(version).fixed_in
+
+    def sentence(self, version: Version) -> str:
+        cost, fixed_in = self.cost(version), self.fixed_in(version)
+        least = " or more" if self.grows_with else ""
+        measured = f" keeps {words.size(cost)}{least} a call" if cost else ""
+        fixed = f"Fixed in {fixed_in}" if fixed_in else "No fixed release is known"
+        link = self.report_for(version).link
+        return f"{self.trigger}{measured}: {self.workaround}. {fixed}; {link}"
 
 
 def parse_version(text: str) -> Version:
@@ -39,12 +84,15 @@ def tensorflow_version(packages: dict[str, str]) -> Version:
     return parse_version(found[0]) if found else ()
 
 
-def of(version: Version, python: Version = ()) -> list[KnownLeak]:
-    """Returns the known leaks of a TensorFlow version, on that Python or on any."""
-    rows = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))
-    return [
-        leak
-        for leak in (KnownLeak(**row) for row in rows)
-        if tuple(leak.first) <= version <= tuple(leak.last)
-        and (not python or python >= tuple(leak.python_from))
-    ]
+@cache
+def table() -> dict[str, LeakingCall]:
+    rows = json.loads(TABLE.read_text(encoding="utf-8"))
+    return {
+        row["call"]: LeakingCall(**row | {"reports": [PublicReport(**e) for e in row["reports"]]})
+        for row in rows
+    }
+
+
+def of(version: Version, python: Version = ()) -> list[LeakingCall]:
+    """Returns the calls that leak on a TensorFlow version, on that Python or on any."""
+    return [each for each in table().values() if each.leaks_on(version, python)]

@@ -66,6 +66,8 @@ class Holder:
     models: bool = False
     views: bool = False
     in_library: bool = False
+    library: str = ""  # the package whose module or class leads to it, where no variable does
+    closer: str = ""  # a method of its items, such as close
     payload_bytes: int = 0
     size: Series = field(default_factory=Series)
     gpu_size: Series = field(default_factory=Series)
@@ -111,6 +113,7 @@ class Trace:
     place: Place | None
     site: str
     arguments: list[dict[str, Any]]
+    library: str = ""  # that defines the function, if it is known
 
 
 @dataclass
@@ -302,6 +305,7 @@ class ProbeData:
     files: list[str] = field(default_factory=list)
     census_times: list[float] = field(default_factory=list)
     census_complete: bool = True
+    searches: int = 0  # passes over the libraries' state; it takes two to see what grows
     holders: dict[str, Holder] = field(default_factory=dict)
     arrays: dict[str, int] = field(default_factory=dict)
     inventories: list[Inventory] = field(default_factory=list)

@@ -26,6 +26,7 @@ from tensormedic.recording.model import (
     Weight,
     Weights,
 )
+from tensormedic.runtime.shared.terms import FIGURES
 
 Record = dict[str, Any]
 Model = TypeVar("Model")
@@ -134,12 +135,15 @@ def _census(probe: ProbeData, record: Record) -> None:
         holder.payload_bytes = entry.get("payload_bytes", 0)
         for name in ("parent", "parent_type", "containers", "type", "item", "bound", "limits"):
             setattr(holder, name, entry.get(name, getattr(holder, name)))
-        for name in ("native", "models", "views", "in_library"):
+        for name in ("native", "models", "views", "in_library", "library", "closer"):
             setattr(holder, name, entry.get(name, getattr(Holder, name)))
+        if holder.path.startswith(FIGURES):
+            holder.library = "matplotlib"
     for holder in probe.holders.values() if record.get("settings") else ():
         holder.settings = {k: v for k, v in record["settings"].items() if v is not None}
     probe.census_times.append(record["t"])
     probe.census_complete = record["complete"]
+    probe.searches = int(record.get("searches", 0))
     probe.arrays = dict(record["arrays"])
 
 

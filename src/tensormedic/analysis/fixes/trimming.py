@@ -82,9 +82,6 @@ def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None)
     if holder.type == "cycle":
         advice = "itertools.cycle saves every item to replay it; start the source again instead:"
         return fix(advice, ["while True:", "    yield from make_batches()"])
-    if holder.path == "pyplot.figures":
-        advice = "pyplot keeps a figure until it is closed, so add after saving it:"
-        return fix(advice, ["plt.close()"])
     if holder.type == "deque" and holder.path.endswith(".queue"):
         advice = "bound the queue, so that the producer waits:"
         return fix(advice, [f"queue.Queue(maxsize={length})"])

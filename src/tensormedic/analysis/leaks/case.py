@@ -33,6 +33,7 @@ class LeakEvidence(Evidence):
     basis: Literal["sized", "counted", "eliminated"] = "sized"
     bytes_per_s: float = 0.0
     is_like_warm_up: bool = False
+    is_confirmed: bool = False  # it was found by elimination, but a count or a size agrees
     lines: set[Place] = field(default_factory=set)  # where its memory would be gained
     unit: Literal["item", "graph", "model", "op"] | None = None  # what keeps rising
     count: int = 0
@@ -88,6 +89,15 @@ class GrowthCase:
         counters = self.probe.family(family).items()
         return [site for site, each in counters if self.keeps_rising([each]) and self.stack(site)]
 
+    def rising_by_site(self, family: str, kind: str) -> dict[str, Series]:
+        """Returns the counters called `family:kind@site` that keep rising, by their site."""
+        counters = {
+            name.removeprefix(kind): each
+            for name, each in self.probe.family(family).items()
+            if name.startswith(kind + "@")
+        }
+        return {k: v for k, v in counters.items() if self.keeps_rising([v]) and self.stack(k)}
+
     @property
     def framework_lines(self) -> set[Place]:
         return {each.place for each in self.line_gains if each.place and each.calls_framework}
@@ -121,6 +131,16 @@ class GrowthCase:
 
     @cached_property
     def holders(self) -> list[GrowingHolder]:
+        """The growing containers that the user's variables lead to."""
+        return [each for each in self._growing if not each.holder.library]
+
+    @cached_property
+    def registries(self) -> list[GrowingHolder]:
+        """The growing containers that only a library's modules and classes lead to."""
+        return [each for each in self._growing if each.holder.library]
+
+    @cached_property
+    def _growing(self) -> list[GrowingHolder]:
         """The paths that grew, largest first: the container itself, not those above or below it."""
         measured = [self._measure(holder) for holder in self.probe.holders.values()]
         growing = {each.holder.path: each for each in measured if each is not None}

@@ -8,15 +8,13 @@ from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import cures
 from tensormedic.analysis.leaks.case import GrowthCase
 from tensormedic.analysis.leaks.line_gains import LOOP_CALLS, LineGain
+from tensormedic.analysis.source import flow
 from tensormedic.recording.model import Place
 from tensormedic.runtime.shared.terms import FRAMEWORKS
-
-NO_HOLDER = "no variable of yours grows by that much"
 
 _CLEAR_LEAD = 0.55  # of all that the lines gained
 _ENOUGH_GROWTH = 0.15  # of the measured growth; tracing slows the program that it measures
 _CLEARED = 0.25  # of the growth; a line that gains less is not the cause
-_STEP_WORDS = ("train", "step", "gradient", "minimize", "run")
 _LOADER_NAMES = ("__getitem__", "__next__", "__iter__")
 
 
@@ -58,13 +56,18 @@ def side(case: GrowthCase, gain: LineGain) -> str | None:
     statement = file.statement(gain.place.line)
     function = file.function_of(statement) if statement else None
     calls = case.sources.methods(gain.place)
-    if gain.calls_framework and any(word in call for call in calls for word in _STEP_WORDS):
+    if gain.calls_framework and flow.trains(case.sources.expressions(gain.place), case.sources):
         return "train step"
     yields = function is not None and any(isinstance(n, ast.Yield) for n in ast.walk(function))
     iterates = isinstance(statement, ast.For) or "next" in calls
     if yields or iterates or gain.place.function in _LOADER_NAMES:
         return "data pipeline"
     return None
+
+
+def no_holder(case: GrowthCase) -> str:
+    which = "no variable of yours" if case.probe.census_complete else "no variable that was walked"
+    return f"{which} grows by that much"
 
 
 def notes(case: GrowthCase, gain: LineGain) -> list[str]:
@@ -78,8 +81,9 @@ def notes(case: GrowthCase, gain: LineGain) -> list[str]:
     if where is not None:
         other = "data pipeline" if where == "train step" else "train step"
         found.append(f"it is the {where}, not the {other}")
-    elif not gain.calls_framework and not FRAMEWORKS.isdisjoint(case.probe.versions):
-        found.append("it is not the train step: this line does not call TensorFlow")
+    elif gain.calls and not gain.calls_framework and not FRAMEWORKS.isdisjoint(case.probe.versions):
+        called = ", ".join(sorted(gain.calls)).replace("python", "the standard library")
+        found.append(f"it was seen to call {called}, and not TensorFlow")
     as_much = "allocates as much and one of the two is freed, so check that line too"
     return found + [f"{case.sources.location(tie)} {as_much}" for tie in sorted(gain.ties)]
 

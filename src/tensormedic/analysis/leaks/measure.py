@@ -24,20 +24,25 @@ def measure(case: GrowthCase) -> list[LeakEvidence]:
     rest = max(0.0, total - explained)
     if counted and rest >= MINOR_SHARE * total:
         return sized + _share_out(case, counted, rest)
-    if rest <= _SLACK * total or not _is_believable(case, rest):
+    last = _by_elimination(case, rest) if rest > _SLACK * total else None
+    if last is None:
         return [
             replace(each, bytes_per_s=each.bytes_per_s * min(1.0, total / explained))
             for each in sized
             if explained >= _MOST * total
         ]
-    # A rule that failed has eliminated nothing.
-    can_eliminate = not (rules.SIZED.has_failed() or rules.COUNTED.has_failed())
-    last = rules.ELIMINATED.first(case, memory) if can_eliminate else None
-    last = last or rules.UNEXPLAINED.first(case, memory)
-    if last is None:
-        return sized
     is_warm_up = last.may_be_warm_up and _is_like_warm_up(case, last)
     return [*sized, replace(last, basis="eliminated", bytes_per_s=rest, is_like_warm_up=is_warm_up)]
+
+
+def _by_elimination(case: GrowthCase, rate: float) -> LeakEvidence | None:
+    memory = case.space.name
+    # A rule that failed has eliminated nothing.
+    can_eliminate = not (rules.SIZED.has_failed() or rules.COUNTED.has_failed())
+    found = rules.ELIMINATED.first(case, memory) if can_eliminate else None
+    if not _is_believable(case, rate):
+        return found if found and found.is_confirmed else None
+    return found or rules.UNEXPLAINED.first(case, memory)
 
 
 def _is_believable(case: GrowthCase, rate: float) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 
 from tensormedic.analysis import classify, rules, timeline, trend
 from tensormedic.analysis.classify import Cause
-from tensormedic.analysis.leaks import detect, process_pileup, shared_growth
+from tensormedic.analysis.leaks import detect, process_pileup, shared_growth, unrolling
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.measure import measure
 from tensormedic.analysis.leaks.one_off import OneOffs
@@ -91,6 +91,11 @@ def _in_process(
             causes = explain(case := case_of(growth))
             if causes and all(each.evidence.unit == "item" for each in causes):
                 yield case, causes
+        if trace := unrolling.stretch(probe, stretch):
+            traced = [point for point in points if trace.start <= point[0] <= trace.end]
+            for case in map(case_of, trend.growing_windows(traced)):
+                if (causes := explain(case)) and all(e.evidence.unit == "op" for e in causes):
+                    yield case, causes
         if growth := detect.in_garbage(probe, stretch):
             found = rules.GARBAGE.run(case := case_of(growth))
             yield case, [classify.alone(replace(each, bytes_per_s=growth.rate)) for each in found]

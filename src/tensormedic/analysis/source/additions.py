@@ -16,6 +16,7 @@ _ADD_ONE = ("append", "appendleft", "add", "insert", "setdefault", "put", "put_n
 ADD_MANY = ("extend", "extendleft", "update")
 # A line that was seen to add less than this part of the items is a side path.
 _NOTABLE_VOTES = 0.25
+_FILLING_CALLS = ("copyto", "put", "readinto", "read_direct")
 _FUNCTION_ADDERS = frozenset(["heappush", "insort", "insort_left", "insort_right", "setattr"])
 # A line that waits inside one of these gets the blame for what other threads do meanwhile.
 _WAITING_CALLS = ("fit", "fit_generator", "evaluate", "predict", "sleep", "get", "join", "result")
@@ -42,17 +43,22 @@ def names(holder: Holder) -> list[str]:
     return re.findall(r"\w+", bare)
 
 
-def locate(
-    holder: Holder, probe: ProbeData, sources: Sources
-) -> tuple[Location | None, Addition | None]:
-    """Returns the line that adds to a holder: the one seen to, if the source agrees that it can."""
+def seen_adding(holder: Holder, probe: ProbeData, sources: Sources) -> list[Place]:
+    """Returns the lines during which the holder got longer, the most frequent first."""
     votes: Counter[Place] = Counter()
     for sample in probe.line_samples:
         for line in sample.lines:
             if line.place is not None and holder.path in line.adds:
                 votes[sources.statement_start(line.place)] += line.adds[holder.path]
     least = _NOTABLE_VOTES * votes.total()
-    seen = [place for place, count in votes.most_common() if count >= least]
+    return [place for place, count in votes.most_common() if count >= least]
+
+
+def locate(
+    holder: Holder, probe: ProbeData, sources: Sources
+) -> tuple[Location | None, Addition | None]:
+    """Returns the line that adds to a holder: the one seen to, if the source agrees that it can."""
+    seen = seen_adding(holder, probe, sources)
     written = _written(holder, sources)
     for place in seen:
         for addition in written:
@@ -151,6 +157,19 @@ def runs_in_every_pass(addition: Addition) -> bool:
         is_plain = all(isinstance(each, ast.Expr | ast.With) for each in inner)
         return is_plain and not any(isinstance(each, ast.Continue) for each in ast.walk(loop))
     return False
+
+
+def is_written_to(path: str, sources: Sources) -> bool:
+    """Returns whether the source assigns to a part of the array at a path, or gives it as `out`."""
+    targets: list[ast.AST] = []
+    for _, node in sources.nodes():
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            targets.append(node)
+        elif isinstance(node, ast.keyword) and node.arg == "out":
+            targets.append(node.value)
+        elif isinstance(node, ast.Call) and last_name(node.func) in _FILLING_CALLS:
+            targets += node.args[:1]
+    return names(Holder(path))[-1] in map(last_name, targets)
 
 
 def is_cache(holder: Holder, addition: Addition | None) -> bool:

@@ -48,7 +48,7 @@ def _enforced_limits(addition: Addition) -> list[ast.expr]:
     scope = file.function_of(addition.node) or file.tree
     for node in ast.walk(scope):
         limits += _kept_by_slice(node, name)
-        if isinstance(node, ast.If | ast.While) and (limit := _length_test(node, name)):
+        if isinstance(node, ast.If | ast.While) and (limit := _length_test(node, addition)):
             loops = [e for e in file.loops_around(node) if e in file.loops_around(addition.node)]
             is_guard = addition.node in ast.walk(node)
             gain = _gain_when_full(node, addition)
@@ -71,11 +71,30 @@ def _kept_by_slice(node: ast.AST, name: str) -> list[ast.expr]:
     return [edge.operand] if is_trim and isinstance(edge, ast.UnaryOp) else []
 
 
-def _length_test(node: ast.If | ast.While, name: str) -> ast.expr | None:
+def _length_test(node: ast.If | ast.While, addition: Addition) -> ast.expr | None:
+    """Returns the limit in a test of the holder's length, or of one that always has its length."""
     match node.test:
         case ast.Compare(ast.Call(ast.Name("len"), [held]), [_], [limit]):
-            return limit if last_name(held) == name else None
+            is_own = last_name(held) == addition.name
+            return limit if is_own or _is_parallel(last_name(held), node, addition) else None
     return None
+
+
+def _is_parallel(other: str, trim: ast.If | ast.While, addition: Addition) -> bool:
+    """Returns whether one block adds as much to both containers, and the trim takes as much."""
+    lineage = [addition.node, *addition.file.ancestors(addition.node)]
+    statement = next(each for each in lineage if isinstance(each, ast.stmt))
+    around = next(addition.file.ancestors(statement))
+    blocks = [part for _, part in ast.iter_fields(around) if isinstance(part, list)]
+    block = next(each for each in blocks if statement in each)
+    simple = [each for each in block if not hasattr(each, "body")]
+
+    def gains(name: str) -> list[int]:
+        parts = (simple, [*trim.body, *trim.orelse])
+        return [sum(_own_gain(e, name, False) for s in part for e in ast.walk(s)) for part in parts]
+
+    own = gains(addition.name)
+    return own == gains(other) and own[1] < 0
 
 
 def _gain_when_full(node: ast.AST, addition: Addition) -> int:
@@ -85,7 +104,7 @@ def _gain_when_full(node: ast.AST, addition: Addition) -> int:
     def total(nodes: Iterable[ast.AST]) -> int:
         return sum(_gain_when_full(each, addition) for each in nodes)
 
-    is_trim = isinstance(node, ast.If | ast.While) and _length_test(node, name)
+    is_trim = isinstance(node, ast.If | ast.While) and _length_test(node, addition)
     match node:
         case ast.If(ast.Compare(ops=[op])) | ast.While(ast.Compare(ops=[op])) if is_trim:
             gain = total(node.orelse if isinstance(op, ast.Lt | ast.LtE | ast.NotEq) else node.body)

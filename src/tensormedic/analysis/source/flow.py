@@ -53,6 +53,16 @@ def trains(code: Iterable[ast.AST], sources: Sources) -> bool:
     return not _TRAINING_CALLS.isdisjoint(called)
 
 
+def repeats_call(method: str, sources: Sources) -> bool:
+    """Returns whether a method is called in a loop, or in a function, which may run many times."""
+    return any(
+        isinstance(node, ast.Call)
+        and last_name(node.func) == method
+        and bool(file.loops_around(node) or file.function_of(node))
+        for file, node in sources.nodes()
+    )
+
+
 def line_naming(method: str, place: Place, sources: Sources) -> Place:
     """Returns the line that has this method, in a chain of calls over several lines."""
     # Before 1.13 a stage's site is where the iterator is made, which may be a later statement.

@@ -51,6 +51,10 @@ class Handle:
         """Leads to an iterator over `function(item, *constants)`."""
         return lazily(map, function, self, *map(repeat, constants))
 
+    def again_and_again(self) -> "Handle":
+        """Leads to an iterator that follows the way anew for each item."""
+        return Handle(repeat(self._source), self.depth)
+
     def read(self) -> "Any":
         """Follows the way. It raises if the way has ceased to lead anywhere."""
         return next(map(_second, _collector_off, self._source))
@@ -109,6 +113,11 @@ class _Finally(partial):  # type: ignore[misc]
 
     __slots__ = ()
     __del__ = partial.__call__
+
+
+def clearing(scratch: "list[Any]") -> Handle:
+    """Leads to an object that empties the list when the chain lets go of it, however that ends."""
+    return calling(_Finally, scratch.clear)
 
 
 def recipe(build: "Callable[[Handle], Handle]") -> "Callable[[Handle], Handle]":

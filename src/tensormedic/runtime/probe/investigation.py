@@ -32,11 +32,12 @@ _MIN_LINE_SAMPLE_S, _MAX_LINE_SAMPLE_S = 1.2, 30.0
 _ENOUGH_ADDITIONS = 3
 _ENOUGH_STEPS = 8
 _MAX_ATTEMPTS = 3
-_MAX_WATCHED = 4
+_MAX_WATCHED = 4  # of the user's holders, and as many again of the libraries'
 _AGED_S = 1.0  # most cycles have been collected by then
 # A line sample slows training threefold. Warm-up, a MiB of drift or one jump is not worth one.
 _YOUNG_S = 20.0
 _WORTH_A_LINE_SAMPLE = 4 * _MIB
+_PASS_GAP_S = 1.0
 
 
 class Investigation:
@@ -76,6 +77,7 @@ class Investigation:
         self._was_young = True
         self._next_general_line_sample = 0.0
         self._examine_at: "float | None" = None
+        self._passes_wanted, self._next_pass, self._next_search_age = 0, 0.0, 0.0
         self.line_sample: "LineSample | None" = None
 
     def advance(self, held: int, malloc_in_use: int, gpu_in_use: int) -> None:
@@ -87,6 +89,7 @@ class Investigation:
         if self._examine_at is not None and now >= self._examine_at:
             self._examine_at = None
             self._journal.add("garbage", found=self._suspects.examine(True, self._rest))
+        self._search_if_due(now)
         floor = min(self._recent)
         if floor < self._level - _NOISE:
             self._level = floor
@@ -108,6 +111,13 @@ class Investigation:
             self._consider_line_sample(
                 growths, classes, gained, 0 if has_warmed_up else since_census
             )
+
+    def _search_if_due(self, now: float) -> None:
+        search = self._census.search
+        if search.is_under_way or (search.passes < self._passes_wanted and now >= self._next_pass):
+            self._census.search_further(self._rest)
+            # A registry needs time to gain an item between two passes.
+            self._next_pass = self._clock() + max(_PASS_GAP_S, self._age() / 20)
 
     def glance(self) -> "list[Node]":
         return self._census.glance(self._activity)
@@ -161,9 +171,18 @@ class Investigation:
         attempts = [self._attempts.get(each.path, 0) for each in notable]
         self._is_solved = explained and min(attempts, default=0) >= _MAX_ATTEMPTS
         general = self._wants_general_line_sample(0 if explained else gained, fresh)
+        if general:
+            self._want_search()
         if unlocated or general:
-            watched = unlocated + [each for each in growths if each not in unlocated]
-            self._open_line_sample(watched[:_MAX_WATCHED], classes, general)
+            ranked = unlocated + [each for each in growths if each not in unlocated]
+            own, kept = ([e for e in ranked if bool(e.library) is it] for it in (False, True))
+            self._open_line_sample(own[:_MAX_WATCHED] + kept[:_MAX_WATCHED], classes, general)
+
+    def _want_search(self) -> None:
+        """Asks for two passes at first, and for one more whenever the run's age has doubled."""
+        if self._age() >= self._next_search_age:
+            self._passes_wanted = max(2, self._census.search.passes + 1)
+            self._next_search_age = 2 * self._age()
 
     def _wants_general_line_sample(self, unexplained: int, fresh: int) -> bool:
         if unexplained <= 0:

@@ -2,6 +2,7 @@
 
 FRAMEWORKS = frozenset(["tensorflow", "tensorflow_core", "keras", "tf_keras"])
 TRACEBACK = "sys.last_traceback"
+FIGURES = "pyplot.figures"  # the one registry that every walk visits
 CELL_PREFIX = "Cell In["
 ENDLESS = -1  # the element count of a dataset that never ends
 _DTYPE_BYTES = {

@@ -1,4 +1,4 @@
-"""A line inside the loop adds ops to a 1.x-style graph, which never drops one.
+"""A line inside the loop adds ops to a graph, which never drops one.
 
 An array passed to an op is stored in the graph.
 
@@ -7,7 +7,12 @@ An array passed to an op is stored in the graph.
 
 Fix: build the ops once on a placeholder, and call `sess.graph.finalize()` before the loop.
 
-Facts: `ops`, `ops_per_minute`.
+It is also a Python loop inside a `tf.function`, whose every pass is added to one trace. That is
+reported once the loop has made 250 passes, and the trace has taken a quarter of the run.
+
+Fix: put `@tf.function` on the loop's body only, or loop over `tf.range` or the dataset itself.
+
+Facts: `ops`, `ops_per_minute`, `passes`.
 """
 
 from collections import Counter
@@ -15,6 +20,8 @@ from dataclasses import dataclass
 
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Wording, fix
+from tensormedic.analysis.fixes import names
+from tensormedic.analysis.leaks import unrolling
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.rules.leaks import model_accumulation
 from tensormedic.recording.model import Place
@@ -34,8 +41,7 @@ class GrowingGraph(LeakEvidence):
         per_minute = added.total() / case.growth.seconds * words.MINUTE
         others = [str(case.sources.location(e)) for e, _ in added.most_common(5) if e != self.place]
         return Wording(
-            f"the graph gains {words.counted(per_minute, 'op')} a minute while it trains, and "
-            "never drops one",
+            f"the graph gains {words.counted(per_minute, 'op')} a minute, and never drops one",
             {"ops": self.count, "ops_per_minute": round(per_minute)},
             [
                 f"this line added {words.counted(added[self.place], 'op')} in "
@@ -45,6 +51,47 @@ class GrowingGraph(LeakEvidence):
             ],
             _fix(case, self.place),
         )
+
+
+@dataclass(frozen=True)
+class UnrolledLoop(LeakEvidence):
+    case: GrowthCase
+    passes: int
+    function: str
+
+    def word(self) -> Wording:
+        passes, ops = words.counted(self.passes, "time"), words.counted(self.count, "op")
+        path = self.location.file if self.location else ""
+        imports, decorator = names.spell("tensorflow.function", self.case.sources, path)
+        return Wording(
+            f"this Python loop is unrolled while {self.function} is traced, and the graph keeps "
+            "every pass",
+            {"ops": self.count, "passes": self.passes},
+            [f"its lines were traced at least {passes}, and added {ops} to one graph"],
+            fix(
+                f"keep the loop in Python: do not trace {self.function}, and move the loop's body "
+                "into a function of its own, defined once, that takes tensors and has:",
+                [*imports, f"@{decorator}"],
+                "Or loop directly over tf.range or the dataset, which AutoGraph does not unroll.",
+            ),
+        )
+
+
+def check_unrolled(case: GrowthCase) -> UnrolledLoop | None:
+    ops, passes = case.probe.family("traced-ops"), case.probe.family("traced-passes")
+    sites = [each for each in case.rising_sites("traced-passes") if unrolling.is_long(passes[each])]
+    for site in sorted(sites, key=lambda each: -passes[each].values[-1]):
+        if found := unrolling.traced_loop(case.stack(site), case.probe, case.sources):
+            place, function = found
+            return UnrolledLoop(
+                case,
+                round(passes[site].values[-1]),
+                function,
+                location=case.sources.location(place),
+                unit="op",
+                count=round(sum(max(ops[each].values) for each in sites)),
+            )
+    return None
 
 
 def check(case: GrowthCase) -> GrowingGraph | None:
@@ -72,6 +119,10 @@ def _fix(case: GrowthCase, place: Place) -> str:
         return fix("set the variable without adding an op:", ["variable.load(value, sess)"], guard)
     if "Saver" in calls:
         return fix("make one Saver before the loop, and call its save method inside.", guard)
+    if "make_initializer" in calls or "from_tensor_slices" in calls:
+        advice = "build the dataset and its initializer once, before the loop, on a placeholder"
+        run = ["sess.run(initializer, {placeholder: values})"]
+        return fix(f"{advice}. Inside the loop, only feed it:", run, guard)
     placeholder = "tf.compat.v1.placeholder" if case.version() >= (2, 0) else "tf.placeholder"
     advice = "build these ops once, before the loop, on a placeholder, and only run them inside it:"
     build = [f"fed = {placeholder}(tf.float32)", "result = ...  # the same ops, on fed"]

@@ -25,11 +25,20 @@ def _known(version: Version, python: Version = ()) -> Notice | None:
     leaks = known_leaks.of(version, python)
     if not leaks:
         return None
-    names = ("trigger", "fixed_in", "workaround", "link")
+    rows = [
+        {
+            "trigger": each.trigger,
+            "fixed_in": each.fixed_in(version),
+            "workaround": each.workaround,
+            "link": each.report_for(version).link,
+            "bytes_per_call": each.cost(version),
+        }
+        for each in leaks
+    ]
     return Notice(
         f"TensorFlow {version[0]}.{version[1]} is reported to leak, but only with these calls",
-        {"leaks": [{name: getattr(each, name) for name in names} for each in leaks]},
-        [each.sentence() for each in leaks],
+        {"leaks": rows},
+        [each.sentence(version) for each in leaks],
     )
 
 

@@ -42,8 +42,7 @@ class PilingModels(LeakEvidence):
             ops = words.counted(self.shared_ops, "op")
             notes.append(f"each adds its layers to one shared graph, which has {ops}")
         elif self.alive <= 2:
-            stays = "what TensorFlow traced and cached for them stays"
-            notes.append(f"the model objects are freed, but {stays}")
+            notes.append("the model objects are freed, but memory grows as each is built and used")
         release = _release(
             self.case.sources, self.case.probe, (self.location or self.built_at).file
         )
@@ -56,9 +55,9 @@ class PilingModels(LeakEvidence):
             advice = advice if self.clears_session else fix(then, release)
         notes += [
             "some of the growth may stay, since this version is known to leak from "
-            f"{each.trigger}: {each.link}"
+            f"{each.trigger}: {each.report_for(self.case.version()).link}"
             for each in known_leaks.of(self.case.version())
-            if "Model" in each.calls
+            if each.call == "model"
         ]
         title = f"{words.counted(self.count, 'model')} were built, and their memory is not released"
         facts = {"models_built": self.count, "models_alive": self.alive}

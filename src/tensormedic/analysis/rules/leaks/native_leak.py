@@ -44,7 +44,7 @@ class NativeLeak(LeakEvidence):
             advice = fix("free the block when you are done with it:", [free])
         title = f"{self.call} takes memory outside Python, and nothing frees it"
         told = line_evidence.wording(self.case, self.gain, title, advice)
-        return told.plus(line_evidence.NO_HOLDER)
+        return told.plus(line_evidence.no_holder(self.case))
 
 
 def check(case: GrowthCase) -> NativeLeak | None:

@@ -29,7 +29,7 @@ from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Wording, fix
 from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import trimming
-from tensormedic.analysis.leaks import line_evidence, loading, siblings
+from tensormedic.analysis.leaks import library_evidence, line_evidence, loading, siblings
 from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase, LeakEvidence
 from tensormedic.analysis.oom import pool_leak
 from tensormedic.analysis.oom.crash import Crash
@@ -63,6 +63,11 @@ class Retained(LeakEvidence):
     trimmed_at: str | None = None  # a setting whose value was not found
     emptied_at: Place | None = None
     pins: str | None = None
+    all_to_come: float = 0.0  # what all the bounded holders have still to take
+
+    @property
+    def bytes_to_come(self) -> float:
+        return max(0, self.bound - self.count) * (self.item_bytes or 0) if self.bound else 0.0
 
     def word(self) -> Wording:
         told = self._with_end(self._measured())
@@ -112,9 +117,11 @@ class Retained(LeakEvidence):
         if self.bound is not None and size:
             told = told.plus(bound_items=self.bound, bound_bytes=round(self.bound * size))
             full = f"{words.counted(self.bound, 'item')}, about {words.size(self.bound * size)}"
+            told = told.plus(*self._room_when_full())
             if self.is_harmless:
                 return replace(told, title=f"{path} is filling, and stops at {full}")
-            holder, fitting = self.growing.holder, self.count + (self.case.room or 0) / size
+            share = self.bytes_to_come / self.all_to_come if self.all_to_come else 1.0
+            holder, fitting = self.growing.holder, self.count + share * (self.case.room or 0) / size
             each = holder.containers if holder.is_one_of_many else 1
             lower = trimming.lower_bound(self.bound // each, fitting / each)
             advice = f"lower its bound to {lower:,} or so, or store smaller items"
@@ -128,6 +135,15 @@ class Retained(LeakEvidence):
             trims = f"your code trims it at {self.trimmed_at}"
             return replace(told, title=f"{path} is filling, and {trims}")
         return self._without_end(told)
+
+    def _room_when_full(self) -> list[str]:
+        if not self.case.room or not self.all_to_come:
+            return []
+        is_alone = self.all_to_come <= self.bytes_to_come
+        who = "it takes" if is_alone else "it and the other buffers that are filling take"
+        verdict = "fits" if self.is_harmless else "does not fit"
+        more, room = words.size(self.all_to_come), words.size(self.case.room)
+        return [f"until full, {who} {more} more, which {verdict} in the {room} that can be spared"]
 
     def _without_end(self, told: Wording) -> Wording:
         holder, addition = self.growing.holder, self.addition
@@ -193,11 +209,17 @@ class FullAtCrash(LeakEvidence):
 
 
 def check(case: GrowthCase) -> list[Retained]:
-    return [
+    found = [
         _measure(case, each, min(each.rate, case.growth.rate))
         for each in siblings.joined(case)
         if each.rate >= _SMALLEST_SHARE * case.growth.rate
         and not (each.holder.models and model_accumulation.check(case))
+    ]
+    # Buffers that fill side by side must fit together.
+    to_come = sum(each.bytes_to_come for each in found)
+    return [
+        replace(each, all_to_come=to_come, is_harmless=case.fits(to_come)) if each.bound else each
+        for each in found
     ]
 
 
@@ -246,6 +268,10 @@ def check_pinning(case: GrowthCase) -> Retained | None:
     return None
 
 
+def check_libraries(case: GrowthCase) -> LeakEvidence | None:
+    return library_evidence.find(case, is_frameworks=False)
+
+
 def check_preallocated(case: GrowthCase) -> Preallocated | None:
     """Finds an array from `np.zeros` or `np.empty`, which takes memory only as it is written to."""
     arrays, growth = case.probe.arrays, case.growth
@@ -263,7 +289,10 @@ def check_preallocated(case: GrowthCase) -> Preallocated | None:
             return None
     elif untouched < total / 2:
         return None
-    path, fits = max(arrays, key=arrays.__getitem__), case.fits(total - growth.bytes)
+    written = [path for path in arrays if additions.is_written_to(path, case.sources)]
+    if not written:
+        return None
+    path, fits = max(written, key=arrays.__getitem__), case.fits(total - growth.bytes)
     location = line_evidence.location(case, gain) if gain else None
     return Preallocated(total, location=location, holder=path, is_bounded=True, is_harmless=fits)
 

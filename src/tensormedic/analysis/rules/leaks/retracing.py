@@ -33,6 +33,7 @@ from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Notice, Wording, fix
 from tensormedic.analysis.fixes import cures, signatures
 from tensormedic.analysis.fixes.signatures import Change
+from tensormedic.analysis.leaks import library_calls
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.logs import tracebacks
 from tensormedic.analysis.logs.log import Log
@@ -47,6 +48,7 @@ _WARNING = (
     r".{0,300}?triggered tf\.function retracing"
 )
 _OF_KERAS = re.compile(r"(?:train|test|predict|distributed)_function|(?:one|multi)_step_on_\w+")
+_KERAS = ("keras", "tf_keras")
 _KERAS_ADVICE = (
     "it is Keras's own function: build and compile the model once, outside the loop, and keep "
     "batch shapes fixed"
@@ -77,13 +79,29 @@ class Retracing(LeakEvidence):
         in_calls = f" in {words.counted(calls, 'call')}" if calls >= count else ""
         keeps_all = self.count >= _ALL_KEPT_SHARE * count
         kept = "keeps every graph" if keeps_all else "each trace leaves memory behind"
-        subject = name if latest.place else f"Keras's {name}"
+        is_of_keras = latest.library in _KERAS or bool(_OF_KERAS.fullmatch(name))
+        subject = name if latest.place else f"{'Keras' if is_of_keras else 'a library'}'s {name}"
         told = Wording(f"{subject} was traced {words.counted(count, 'time')}{in_calls}, and {kept}")
         told = told.plus(function=name, traces=count, graphs_alive=self.count)
         told = self._with_cause(told.plus(calls=calls) if counter else told)
         if latest.place is None:
-            return replace(told, fix=_fix_for_keras(self.is_new_each_time))
+            return replace(told, fix=self._fix_for_library(is_of_keras))
         return told.plus(f"{name} is defined at {self.case.sources.location(latest.place)}")
+
+    def _fix_for_library(self, is_of_keras: bool) -> str:
+        if not self.is_new_each_time:
+            advice = "pad the batches to one shape, or to a few"
+            direct = ["model(batch, training=False)"]
+            if not is_of_keras:
+                return f"{advice}, and pass tensors, not Python numbers"
+            return fix(f"{advice}. For inference, skip the tracing with:", direct)
+        if is_of_keras and flow.repeats_call("compile", self.case.sources):
+            return fix(
+                "call compile once, before the loop: each call throws away Keras's traced "
+                "functions. To change the learning rate, write:",
+                ["model.optimizer.learning_rate.assign(rate)"],
+            )
+        return "make the object that this line calls once, before the loop, and reuse it"
 
     def _with_cause(self, told: Wording) -> Wording:
         if self.is_new_each_time:
@@ -117,8 +135,11 @@ def check(case: GrowthCase) -> list[Retracing]:
         is_new = case.rise(made) >= _NEW_FUNCTIONS_SHARE * case.rise(counters[key])
         # Each new model traces Keras's functions anew, and no change of compile would stop that.
         is_of_new_models = latest.place is None and case.rising_sites("models-built")
-        is_explained = is_new and (is_of_new_models or model_accumulation.check(case))
         stack = case.stack(latest.site)
+        is_of_a_call = latest.place is None and library_calls.traces_for(case, stack)
+        is_explained = is_new and (
+            is_of_new_models or is_of_a_call or model_accumulation.check(case)
+        )
         is_first_use = latest.place is None and _is_warm_up(case, counters[key], made, stack)
         if latest.site in by_site or is_explained or is_first_use:
             continue
@@ -140,17 +161,6 @@ def _is_warm_up(case: GrowthCase, traces: Series, made: Series, stack: tuple[Pla
     functions = made.values[-1] if made else 1
     is_few = functions <= _KERAS_FUNCTIONS and traces.values[-1] <= _FIRST_TRACES * functions
     return is_few and not flow.is_in_a_loop(stack, case.sources)
-
-
-def _fix_for_keras(is_new_each_time: bool) -> str:
-    if is_new_each_time:
-        return fix(
-            "call compile once, before the loop: each call throws away Keras's traced functions. "
-            "To change the learning rate, write:",
-            ["model.optimizer.learning_rate.assign(rate)"],
-        )
-    advice = "pad the batches to one shape, or to a few. For inference, skip the tracing with:"
-    return fix(advice, ["model(batch, training=False)"])
 
 
 def _fix(case: GrowthCase, changes: list[Change], signature: str | None) -> str:

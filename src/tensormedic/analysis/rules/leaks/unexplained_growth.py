@@ -1,7 +1,7 @@
 """Memory grows and no rule accounts for it.
 
-The finding gives the allocating line if one stands out, and otherwise its leads. It also covers
-a job that keeps starting processes.
+The finding says what was ruled out. It gives the allocating line if one stands out, and its other
+leads as leads. It also covers a job that keeps starting processes.
 
     tensormedic run -- python -I train.py  # -I keeps the probe out
 
@@ -16,7 +16,7 @@ from typing import ClassVar
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Wording
 from tensormedic.analysis.fixes import cures
-from tensormedic.analysis.leaks import line_evidence
+from tensormedic.analysis.leaks import line_evidence, ruled_out
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.line_gains import LineGain
 from tensormedic.analysis.leaks.process_pileup import Pileup
@@ -42,6 +42,7 @@ class Unexplained(LeakEvidence):
             )
             return Wording(_NO_CAUSE, {}, [note], advice, cures.RESTART)
         told = _word_line(case, self.gain) if self.gain else _word_leads(case)
+        told = told.plus(*ruled_out.notes(case))
         if len(probe.census_times) < 3 or not case.line_samples:
             early = "the run ended before a close look was complete; a longer one may tell"
             return told.plus(early)

@@ -21,10 +21,11 @@ _PREFIXES = [
 
 
 def short_name(module: str) -> str:
+    """Returns a module's name without its release's prefix. Any other module's gets a slash."""
     for prefix, replacement in _PREFIXES:
         if module.startswith(prefix):
             return replacement + module[len(prefix) :]
-    return ""
+    return "/" + module
 
 
 def names_in(short: str) -> "dict[str, Any]":

@@ -1,7 +1,4 @@
-"""Every place where the probe listens to TensorFlow and Keras.
-
-Hooks are chosen by what a module defines, never by its version. One that does not fit is skipped.
-"""
+"""Installs the hooks of `hook_table`, and counts what they hear."""
 
 import sys
 from _weakref import ref
@@ -10,12 +7,15 @@ from .. import frames, taps, usercode
 from ..counters import Counters
 from ..heap.generators import Generators
 from . import framework
+from .hook_table import DATASETS, DEVICE_LIB, HOOKED_MODULES, HOOKS
 from .lifetimes import Lifetimes, is_alive_as
 from .tensorflow.datasets import Datasets
 from .tensorflow.exhaustion import Exhaustion
 from .tensorflow.function_traces import Traces
 from .tensorflow.gpu_meter import GpuMeter
 from .tensorflow.gpu_start import GpuStart
+from .tensorflow.long_traces import LongTraces
+from .tensorflow.sparse_batches import SparseBatches
 from .tensorflow.weights import Weights
 
 TYPE_CHECKING = False
@@ -26,61 +26,8 @@ if TYPE_CHECKING:
     from ...shared.wire import Journal
 
 
-KERAS_MODELS = (
-    "keras.engine.training",
-    "keras.engine.training_v1",
-    "keras.engine.sequential",
-    "keras.models",
-    "keras.models.model",
-)
-KERAS_TRAINER = ("keras.backend.tensorflow.trainer",)
-_KERAS_LAYERS = ("keras.engine.base_layer", "keras.engine.base_layer_v1", "keras.layers.layer")
-_CONVERSION = ("autograph.impl.conversion",)
-_TRANSPILER = ("autograph.pyct.transpiler",)
-KERAS_CALLBACKS = ("keras.callbacks", "keras.callbacks.callbacks", "keras.callbacks.callback_list")
-FUNCTIONS = ("eager.def_function", "eager.polymorphic_function.polymorphic_function")
-_DEVICE_LIB = "client.device_lib"
-DATASETS = ("data.ops.dataset_ops",)
-
-# Modules, class, method, and the method of Activity that listens.
-_HOOKS = [
-    (("framework.ops",), "Graph", "__init__", "graph_created"),
-    (("framework.ops",), "Graph", "_create_op_internal", "op_created"),
-    (("framework.ops",), "Graph", "create_op", "op_created_before_1_14"),
-    (("client.session",), "BaseSession", "run", "session_ran"),
-    (("client.session",), "BaseSession", "__init__", "session_created"),
-    (("eager.context",), "Context", "_initialize_logical_devices", "context_started"),
-    (("eager.context",), "Context", "set_memory_growth", "growth_set"),
-    (("framework.errors_impl",), "ResourceExhaustedError", "__init__", "error_made"),
-    (("framework.errors_impl",), "InternalError", "__init__", "error_made"),
-    (FUNCTIONS, "Function", "__call__", "function_called"),
-    (("eager.backprop",), "GradientTape", "gradient", "gradient_taken"),
-    (("ops.script_ops",), "FuncRegistry", "__call__", "python_op_ran"),
-    (_TRANSPILER, "_PythonFnFactory", "instantiate", "code_converted"),
-    (_TRANSPILER, "_TransformedFnFactory", "instantiate", "code_converted"),
-    (_CONVERSION, "_ConvertedEntityFactoryInfo", "get_factory", "code_converted"),
-    (DATASETS, "DatasetV2", "__init__", "dataset_created"),
-    (DATASETS, "DatasetV2._GeneratorState", "get_iterator", "hide_out"),
-    (DATASETS, "Dataset._GeneratorState", "get_iterator", "hide_out"),
-    (("ops.resource_variable_ops",), "ResourceVariable", "__init__", "variable_created"),
-    (("ops.resource_variable_ops",), "UninitializedVariable", "__init__", "variable_created"),
-    (("ops.variables",), "RefVariable", "__init__", "variable_created"),
-    (("ops.variables",), "Variable", "__init__", "variable_created"),
-    (_KERAS_LAYERS, "Layer", "__init__", "layer_created"),
-    (_KERAS_LAYERS, "Layer", "add_weight", "weight_added"),
-    (KERAS_MODELS, "Model", "__init__", "model_created"),
-    (KERAS_MODELS, "Sequential", "__init__", "model_created"),
-    (("keras.engine.network",), "Network", "__init__", "model_created"),
-    (("keras.engine.topology",), "Container", "__init__", "model_created"),
-    (KERAS_MODELS, "Model", "train_on_batch", "trained_on_batch"),
-    (KERAS_TRAINER, "TensorFlowTrainer", "train_on_batch", "trained_on_batch"),
-    (KERAS_TRAINER, "Trainer", "train_on_batch", "trained_on_batch"),
-    (KERAS_CALLBACKS, "CallbackList", "on_train_batch_begin", "fit_batch_began"),
-    (KERAS_CALLBACKS, "CallbackList", "on_batch_begin", "fit_batch_began"),
-    (KERAS_CALLBACKS, "CallbackList", "_call_batch_hook", "batch_began_or_ended"),
-    (KERAS_CALLBACKS, "CallbackList", "on_epoch_end", "epoch_ended"),
-]  # fmt: skip
-_HOOKED_MODULES = frozenset(module for hook in _HOOKS for module in hook[0]) | {_DEVICE_LIB}
+# tf.keras 2.0 to 2.3 builds every model in this one FuncGraph, which lives as a 1.x graph does.
+_SHARED_FUNCTION_GRAPH = "keras_graph"
 _MAX_HIDDEN_ROOTS = 32
 _MANY_TAPE_USES = 20
 
@@ -101,16 +48,38 @@ class Activity:
         self._traces = Traces(journal, self.counters, self.lifetimes)
         self.datasets = Datasets(journal, self.counters)
         self.weights = Weights(self.counters)
+        self._long_traces = LongTraces(self.counters, self.lifetimes)
+        self._sparse_batches = SparseBatches(self.counters)
 
     def graph_created(self, graph: object, caller: "FrameType") -> None:
+        self.opened(graph, caller, "graph")
+        self._long_traces.graph_created(graph)
         self._traces.graph_created(graph, caller)
 
-    def op_created(self, graph: object, caller: "FrameType") -> None:
-        self.lifetimes.op_created(graph, caller)
+    def op_created(self, graph: "Any", caller: "FrameType") -> None:
+        if not graph.building_function or getattr(graph, "name", "") == _SHARED_FUNCTION_GRAPH:
+            self.lifetimes.count(graph, "ops:" + self.counters.site(caller))
+        else:
+            self._long_traces.op_created(graph, caller)
 
     def op_created_before_1_14(self, graph: object, caller: "FrameType") -> None:
         if not hasattr(type(graph), "_create_op_internal"):
-            self.lifetimes.op_created(graph, caller)
+            self.op_created(graph, caller)
+
+    def opened(self, owner: object, caller: "FrameType", kind: str) -> None:
+        self.lifetimes.owner_created(owner, kind, caller)
+
+    def closed(self, owner: object, caller: "FrameType") -> None:
+        self.lifetimes.owner_closed(owner)
+
+    def called(self, instance: object, caller: "FrameType", call: str) -> None:
+        self.counters.add("calls:" + call + self.counters.site(caller))
+
+    def sparse_described(self, description: object, caller: "FrameType") -> None:
+        self._sparse_batches.described(caller)
+
+    def fetches_listed(self, handler: object, caller: "FrameType") -> None:
+        self._sparse_batches.fetched(handler)
 
     def model_created(self, model: object, caller: "FrameType") -> None:
         self.lifetimes.model_created(model, caller)
@@ -131,6 +100,7 @@ class Activity:
         usercode.adopt_generated(factory.source_map)
 
     def session_created(self, session: object, caller: "FrameType") -> None:
+        self.opened(session, caller, "session")
         self.gpu_start.session_created(caller)
 
     def context_started(self, context: "Any", caller: "FrameType") -> None:
@@ -203,19 +173,19 @@ class Hooks:
         self._only = only
         self.installed: "set[str]" = set()
         self.watcher = taps.ImportWatcher(
-            lambda name: framework.short_name(name) in _HOOKED_MODULES, self._module_loaded
+            lambda name: framework.short_name(name) in HOOKED_MODULES, self._module_loaded
         )
         self._tapped: "dict[tuple[type, str], taps.Tap]" = {}
         sys.meta_path.insert(0, self.watcher)
         for name, module in list(sys.modules.items()):  # none, unless we start in mid-run
-            if framework.short_name(name) in _HOOKED_MODULES:
+            if framework.short_name(name) in HOOKED_MODULES:
                 self._module_loaded(name, usercode.namespace(module))
         if only is None and framework.is_running(framework.eager_context()):
             activity.gpu.context_started(framework.eager_context())
 
     def remove(self) -> None:
         sys.meta_path[:] = [each for each in sys.meta_path if each is not self.watcher]
-        taps.unwatch_listing(framework.names_in(_DEVICE_LIB))
+        taps.unwatch_listing(framework.names_in(DEVICE_LIB))
         while self._tapped:
             (cls, method), tap = self._tapped.popitem()
             taps.remove(cls, method, tap)
@@ -232,12 +202,12 @@ class Hooks:
 
     def _module_loaded(self, module: str, names: "dict[str, Any]") -> None:
         short_name = framework.short_name(module)
-        for modules, class_path, method, event in _HOOKS:
+        for modules, class_path, method, event in HOOKS:
             if short_name in modules:
                 outer, _, inner = class_path.partition(".")
                 cls = getattr(names.get(outer), inner, None) if inner else names.get(outer)
                 self._tap(cls, method, event)
-        if short_name == _DEVICE_LIB and self._only is None:
+        if short_name == DEVICE_LIB and self._only is None:
             taps.watch_listing(names, self._listener("devices_listed"))
         if short_name in DATASETS and "DatasetV2" not in names:
             self._tap_early_datasets(names)
@@ -249,5 +219,6 @@ class Hooks:
             self._tap(cls, "_as_variant_tensor", "dataset_created")
 
     def _listener(self, event: str) -> "taps.Listener":
-        method = getattr(type(self.activity), event)
-        return lambda instance, caller: method(self.activity, instance, caller)
+        name, *given = event.split(":")
+        method = getattr(type(self.activity), name)
+        return lambda instance, caller: method(self.activity, instance, caller, *given)

@@ -1,4 +1,4 @@
-"""Counts graphs, ops and models as they are made and as they die, by the line that made them."""
+"""Counts ops, models and owners of native memory as they come and go, by their maker's line."""
 
 from _weakref import getweakrefs, ref
 
@@ -11,9 +11,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..counters import Counters
-
-# tf.keras 2.0 to 2.3 builds every model in this one FuncGraph, which lives as a 1.x graph does.
-_SHARED_FUNCTION_GRAPH = "keras_graph"
 
 
 def is_alive_as(reference: "ref[Any]", thing: object) -> bool:
@@ -53,9 +50,12 @@ class Lifetimes:
         for key, amount in amounts.items():
             self._counters.add(key, -amount)
 
-    def op_created(self, graph: "Any", caller: "FrameType") -> None:
-        if not graph.building_function or getattr(graph, "name", "") == _SHARED_FUNCTION_GRAPH:
-            self.count(graph, "ops:" + self._counters.site(caller))
+    def owner_created(self, owner: object, kind: str, caller: "FrameType") -> None:
+        if not self.knows(owner):  # a subclass may be hooked too
+            self.count(owner, "open:" + kind + self._counters.site(caller))
+
+    def owner_closed(self, owner: object) -> None:
+        self._forget(id(owner))
 
     def model_created(self, model: object, caller: "FrameType") -> None:
         user_frame = usercode.nearest(caller)

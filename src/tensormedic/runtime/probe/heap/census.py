@@ -1,7 +1,8 @@
 """Takes a walk from all of the user's variables, and records the paths that grow."""
 
 from .. import frames, usercode
-from . import roots, sizes
+from . import classes, roots, sizes
+from .search import Search
 from .walk import Walk
 
 TYPE_CHECKING = False
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
     from ..frameworks.hooks import Activity
     from .anatomy import Anatomy
     from .nodes import Node
-    from .things import Acquaintances
+    from .search import Start
+    from .things import Acquaintances, Thing
 
     Measure = tuple[int, int | None, int]  # bytes, length, and the part of the bytes on a GPU
 
@@ -20,6 +22,7 @@ _NOTABLE_BYTES = 32 * 1024
 _LARGE_ARRAY_BYTES = 16 * 1024 * 1024
 _MAX_RECORDED = 40
 _MAX_TRACKED = 400
+_CLOSERS = ("close", "shutdown", "terminate", "release", "stop")
 
 
 class HolderChange:
@@ -28,7 +31,8 @@ class HolderChange:
     def __init__(self, node: "Node", added_bytes: float) -> None:
         self.path = node.path
         self.added_bytes = added_bytes
-        self.native = bool(node.native) and not node.in_library
+        self.library = node.library
+        self.native = bool(node.native) and not node.in_library and not node.library
         self.watched = node.watched
 
 
@@ -43,21 +47,30 @@ class Census:
         self._tracked: "set[str]" = set()
         self._slots: "dict[str, int]" = {}
         self._obstacle = ""
+        self.search = Search()
+        self._unwalked: "list[Start]" = []
+
+    def search_further(self, rest: "Callable[[], object]") -> None:
+        """Does a slice of the search for holders that a walk does not reach."""
+        self.search.advance(self._unwalked, rest)
 
     def take(
         self, activity: "Activity", rest: "Callable[[], object]"
     ) -> "tuple[list[HolderChange], list[Anatomy]]":
         """Returns what grew, the largest first, and the user's classes that were met."""
         walk = self._walk(activity, rest)
-        current = {node.path: _measure(node) for node in walk.nodes}
+        self._unwalked = walk.unwalked
+        # A path that the walk left open comes again, if the search has found it.
+        nodes = list({node.path: node for node in walk.nodes}.values())
+        current = {node.path: _measure(node) for node in nodes}
         previous = current if self._previous is None else self._previous
         self._previous = current
-        slots, self._slots = self._slots, {e.path: e.slots for e in walk.nodes if e.slots}
-        for node in walk.nodes:
+        slots, self._slots = self._slots, {e.path: e.slots for e in nodes if e.slots}
+        for node in nodes:
             if node.slots and slots.get(node.path) == node.slots:
                 node.bound = node.slots
 
-        grown = [node for node in walk.nodes if _grew(node, previous)]
+        grown = [node for node in nodes if _grew(node, previous)]
         grown.sort(key=lambda node: previous.get(node.path, (0, 0))[0] - node.bytes)
         # Inside a container that gains items, everything grows; the container is what matters.
         lengthened = {id(node) for node in grown if _lengthened(node, previous)}
@@ -66,12 +79,13 @@ class Census:
             self._tracked.clear()
         self._tracked.update(node.path for node in grown)
 
-        tracked = [node for node in walk.nodes if node.path in self._tracked]
-        arrays = [node for node in walk.nodes if node.largest_array >= _LARGE_ARRAY_BYTES]
+        tracked = [node for node in nodes if node.path in self._tracked]
+        arrays = [node for node in nodes if node.largest_array >= _LARGE_ARRAY_BYTES]
         arrays.sort(key=lambda node: -node.bytes)
         self._journal.add(
             "census",
             complete=walk.complete,
+            searches=self.search.passes,
             settings=walk.settings.values if grown else None,
             holders=[_describe(walk.known, node, previous.get(node.path)) for node in tracked],
             arrays={node.path: int(node.bytes) for node in arrays[:8]},
@@ -93,7 +107,7 @@ class Census:
     def _walk(self, activity: "Activity", rest: "Callable[[], object]") -> Walk:
         walk = Walk(bool(activity.gpu.pools), rest)
         roots.add_all(walk, self._modules, self._main_thread, activity)
-        walk.finish()
+        walk.finish(list(self.search.found.values()))
         obstacle = frames.why_unreadable()
         if obstacle not in ("", self._obstacle):
             self._obstacle = obstacle
@@ -123,6 +137,11 @@ def _has_ancestor(node: "Node", identities: "set[int]") -> bool:
     return parent is not None
 
 
+def _closer(item: "Thing") -> "str | None":
+    cls = item.anatomy.cls() or object
+    return next((name for name in _CLOSERS if classes.class_attribute(cls, name)), None)
+
+
 def _describe(known: "Acquaintances", node: "Node", before: "Measure | None") -> "dict[str, Any]":
     size, length, gpu_bytes = _measure(node)
     parent = node.parent
@@ -141,6 +160,8 @@ def _describe(known: "Acquaintances", node: "Node", before: "Measure | None") ->
         "models": node.models,
         "views": node.views,
         "in_library": node.in_library,
+        "library": node.library,
+        "closer": _closer(node.item) if node.library and node.item is not None else None,
     }
     described = {name: value for name, value in fields.items() if value}
     return dict(described, bytes=size, length=length, before=before)

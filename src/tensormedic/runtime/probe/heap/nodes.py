@@ -38,6 +38,7 @@ class Node:
         self.parent = parent
         self.depth: int = parent.depth + 1 if parent is not None else 0
         self.in_library = in_library
+        self.library: str = parent.library if parent is not None else ""  # whose state it is
         self.children: "dict[str, Node]" = {}
         self.bytes = 0.0
         self.payload = 0.0  # the part of `bytes` in arrays, tensors and strings

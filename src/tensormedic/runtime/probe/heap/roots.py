@@ -4,7 +4,7 @@ import sys
 from itertools import islice
 from types import TracebackType
 
-from ...shared.terms import TRACEBACK
+from ...shared.terms import FIGURES, TRACEBACK
 from .. import frames, usercode
 from ..handles import calling, holding
 from . import containers
@@ -45,7 +45,7 @@ def add_all(walk: "Walk", modules: usercode.Modules, main: int, activity: "Activ
             _add_stack(walk, thread, activity.generators)
     figures = usercode.namespace(sys.modules.get("matplotlib._pylab_helpers")).get("Gcf")
     if figures is not None:
-        walk.add_variables("pyplot.", known.meet_named([("figures", holding(figures.figs))]))
+        walk.add_variables("", known.meet_named([(FIGURES, holding(figures.figs))]))
     if walk.complete:  # or else the user's variables may hold the same
         walk.add_variables("", history)
 

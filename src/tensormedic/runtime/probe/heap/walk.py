@@ -5,11 +5,11 @@ Large containers are sampled, so the cost depends on the shape of the heap and n
 
 import gc
 from _collections import deque  # type: ignore[import-not-found]
-from time import perf_counter
 
 from ...shared.terms import FRAMEWORKS
 from .. import faults
 from ..handles import calling
+from ..own_thread import cpu_seconds
 from . import containers, parts, sizes
 from .anatomy import CACHE, CONTAINER, IGNORED, PROXY, SCALAR, SCOPE, SEALED, TENSOR
 from .leaves import Leaves
@@ -19,12 +19,16 @@ from .things import Acquaintances
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable
+    from typing import Any, Callable, Iterable
 
+    from .search import Found, Start
     from .things import Edges, Thing
 
 _MAX_OBJECTS, _MAX_LIBRARY_OBJECTS = 20000, 4000
-_MAX_SECONDS = 1.5
+_FOUND_OBJECTS = 300  # for each container that the search has found
+_MAX_UNWALKED = 2000
+# Of CPU time, so that a busy machine makes a walk slower and not shorter.
+_MAX_SECONDS, _VISITS_BETWEEN_CLOCKS = 1.5, 32
 _BRIEF_OBJECTS, _BRIEF_LIBRARY_OBJECTS = 3000, 500
 _MAX_PATH_DEPTH = 12
 _MAX_LIBRARY_DEPTH = 7
@@ -57,6 +61,7 @@ class Walk:
         self.known = Acquaintances()
         self.nodes: "list[Node]" = []
         self.complete = True
+        self.unwalked: "list[Start]" = []
         self.settings = Settings()
         self._roots: "dict[str, Node]" = {}
         self._seen: "set[int]" = set()
@@ -65,7 +70,7 @@ class Walk:
         self._queue: "Any" = deque()
         self._library_queue: "Any" = deque()
         self._visits = 0
-        self._deadline = perf_counter() + _MAX_SECONDS
+        self._deadline = cpu_seconds() + _MAX_SECONDS
 
     def add_variables(self, prefix: str, variables: "Edges") -> None:
         """Walks from named roots. Whatever is walked first gives an object its path."""
@@ -77,12 +82,17 @@ class Walk:
         self._queue.extend((thing, None, 1.0, 1) for thing in things)
         self._drain(self._queue)
 
-    def finish(self) -> None:
-        """Opens library objects with what is left of the budget, then totals the tree."""
+    def finish(self, found: "Iterable[Found]" = ()) -> None:
+        """Opens library objects with what is left of the budget, then totals the tree.
+
+        Each container that the search has `found` has a budget of its own, and so is always walked.
+        """
         self._queue = self._library_queue
         # Keras 2's objects lead on and on, and what the user put on them comes early.
         self._visits = max(self._visits, self._most - self._most_in_libraries)
         self._drain(self._queue)
+        for each in found:
+            self._add_found(each)
         for node in reversed(self.nodes):
             node.gpu_bytes += node.tensors.gpu_bytes
             node.add_unsized()
@@ -94,6 +104,15 @@ class Walk:
                 parent.native = parent.native or node.native
                 parent.models = parent.models or node.models
                 parent.views = parent.views or node.views
+
+    def _add_found(self, found: "Found") -> None:
+        thing = self.known.meet(found.handle)
+        if thing is not None and thing.id not in self._seen:
+            self._visits, self._deadline = self._most - _FOUND_OBJECTS, float("inf")
+            node = self._root(found.path)
+            node.library = found.library
+            self._offer(thing, node, 1.0, 0)
+            self._drain(self._queue)
 
     def release(self) -> None:
         """Unties the tree, which would otherwise wait for the collector."""
@@ -112,15 +131,24 @@ class Walk:
         while queue:
             self._visits += 1
             self._rest()
-            if self._visits > self._most or perf_counter() > self._deadline:
+            if self._visits % _VISITS_BETWEEN_CLOCKS == 0 and cpu_seconds() > self._deadline:
+                self._visits += self._most
+            if self._visits > self._most:
                 # What is left of the libraries' own objects is no gap in the user's.
                 self.complete = self.complete and queue is self._library_queue
-                queue.clear()
+                self._leave_unwalked(queue)
                 return
             try:
                 self._visit(*queue.popleft())
             except Exception as error:  # it has gone or changed, or is only half built
                 faults.raise_if_foreign(error)
+
+    def _leave_unwalked(self, queue: "Any") -> None:
+        while queue and len(self.unwalked) < _MAX_UNWALKED:
+            thing, node, _, _ = queue.popleft()
+            if node is not None and thing.id not in self._seen and not node.library:
+                self.unwalked.append((node.path, "", thing.handle))
+        queue.clear()
 
     def _root(self, path: str) -> Node:
         if path not in self._roots:
@@ -207,7 +235,8 @@ class Walk:
     def _visit_scope(self, thing: "Thing", node: "Node | None", weight: float, hops: int) -> None:
         """Makes each of the user's scopes a root, so that a path reads as the source does."""
         prefix, by_user, variables = parts.scope_variables(self.known, thing)
-        if node is not None and node.path.endswith("[*]") and node.is_one_of_many:
+        is_kept = node is not None and node.library and not thing.anatomy.is_class
+        if node is not None and (is_kept or (node.path.endswith("[*]") and node.is_one_of_many)):
             # One of many closures or generators in a container, which is then the holder.
             edges = [("." + name.rpartition(".")[2], value) for name, value in variables]
             self._follow(edges, node, weight, hops + (not by_user))

@@ -11,7 +11,7 @@ import time
 
 from ....shared import stopping, trials, wire
 from ... import faults, frames, taps, usercode
-from .. import framework, hooks
+from .. import framework, hook_table, hooks
 from . import datasets, exhaustion, file_guard, gpu_meter
 
 TYPE_CHECKING = False
@@ -23,25 +23,26 @@ _FEWEST_STEPS, _STEPS, _MOST_STEPS = 3, 12, 100
 # Quick steps go on for the first time, as one in many can take more. Slow ones end at the second.
 _SHORTEST_S, _LONGEST_S = 8.0, 60.0
 _WAIT_FOR_THE_KILL_S = 60
-_MODELS = hooks.KERAS_MODELS + hooks.KERAS_TRAINER
+_CALLBACKS = hook_table.KERAS_CALLBACKS
+_MODELS = hook_table.KERAS_MODELS + hook_table.KERAS_TRAINER
 _CHECKPOINTS = ("checkpoint.checkpoint", "training.tracking.util")
 _CLASSES_OF_MODELS = ("Model", "Sequential", "TensorFlowTrainer", "Trainer")
 _ERRORS = ("ResourceExhaustedError", "InternalError")
 
 # Modules, classes, methods, and the method of Trial that listens.
 _TAPS = [
-    (hooks.KERAS_CALLBACKS, ["CallbackList"], ["on_train_batch_begin", "on_batch_begin"], "step"),
+    (_CALLBACKS, ["CallbackList"], ["on_train_batch_begin", "on_batch_begin"], "step"),
     (_MODELS, _CLASSES_OF_MODELS, ["train_on_batch"], "step"),
     (["eager.backprop"], ["GradientTape"], ["gradient"], "gradient_taken"),
     (["training.optimizer"], ["Optimizer"], ["compute_gradients"], "gradient_built"),
-    (hooks.FUNCTIONS, ["Function"], ["__call__"], "graph_ran"),
+    (hook_table.FUNCTIONS, ["Function"], ["__call__"], "graph_ran"),
     (["client.session"], ["BaseSession"], ["run"], "graph_ran"),
     (_MODELS, _CLASSES_OF_MODELS, ["save", "save_weights"], "saving"),
     (_CHECKPOINTS, ["TrackableSaver", "CheckpointableSaver"], ["save"], "saving"),
     (["training.saver"], ["Saver"], ["save"], "saving"),
     (["framework.errors_impl"], _ERRORS, ["__init__"], "failed"),
 ]  # fmt: skip
-_WATCHED = frozenset(hooks.DATASETS).union(*(row[0] for row in _TAPS))
+_WATCHED = frozenset(hook_table.DATASETS).union(*(row[0] for row in _TAPS))
 
 
 class Trial:
@@ -71,7 +72,9 @@ class Trial:
         for cls, method in self._new(names, models, ["fit", "fit_generator"]):
             taps.wrap(cls, method, self._fit(vars(cls)[method]))
         sets = (
-            ["DatasetV2" if "DatasetV2" in names else "Dataset"] if short in hooks.DATASETS else []
+            ["DatasetV2" if "DatasetV2" in names else "Dataset"]
+            if short in hook_table.DATASETS
+            else []
         )
         for cls, method in self._new(names, sets, ["batch", "padded_batch"]):
             taps.wrap(cls, method, self._batch(vars(cls)[method]))

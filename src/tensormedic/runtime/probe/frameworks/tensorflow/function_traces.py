@@ -63,6 +63,7 @@ class Traces:
             name=name,
             counted_as=fields.get("_name"),
             place=place,
+            library=usercode.owner(target.__code__.co_filename) if target is not None else "",
             site=site,
             arguments=_arguments(target, is_method, variables.get("args", ()), keywords),
         )

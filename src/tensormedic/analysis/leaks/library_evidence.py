@@ -1,0 +1,131 @@
+"""Puts a keeper within a library into words."""
+
+from dataclasses import dataclass
+
+from tensormedic.analysis import words
+from tensormedic.analysis.evidence import Wording
+from tensormedic.analysis.fixes import call_cures, owner_cures
+from tensormedic.analysis.leaks import library_keepers, line_evidence
+from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase, LeakEvidence
+from tensormedic.analysis.leaks.library_calls import RepeatedCall
+from tensormedic.analysis.leaks.library_keepers import Keeper, Owners
+from tensormedic.runtime.shared.terms import FRAMEWORKS
+
+_OWNER_NOUNS = {
+    "writer": "summary writer", "interpreter": "TFLite interpreter", "iterator": "dataset iterator",
+}  # fmt: skip
+_SIZED_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class KeptByLibrary(LeakEvidence):
+    case: GrowthCase
+    keeper: Keeper
+
+    def word(self) -> Wording:
+        case, keeper = self.case, self.keeper
+        notes = [*describe(case, keeper), line_evidence.no_holder(case)]
+        told = Wording(self._title(), {}, notes, self._fix())
+        if keeper.call and keeper.call.count:
+            each = round(case.growth.bytes / keeper.call.count)
+            told = told.plus(call=keeper.call.row.call, bytes_per_call=each)
+        if keeper.owners:
+            told = told.plus(owner=keeper.owners.kind, owners_alive=keeper.owners.alive)
+        if keeper.registry:
+            each = round(case.growth.rate / keeper.registry.items_per_s)
+            told = told.plus(held_bytes=self.held_bytes, items=self.count, bytes_per_item=each)
+            told = told.plus(library=keeper.registry.holder.library)
+        return told
+
+    def _title(self) -> str:
+        call, owners, registry = self.keeper.call, self.keeper.owners, self.keeper.registry
+        if call is not None:
+            return f"{framework(self.case)} keeps memory for {call.row.trigger}"
+        if owners is not None:
+            fate = "closed" if owner_cures.can_close(owners.kind) else "freed"
+            return f"this line makes {words.one(_noun(owners))} each time, and they are not {fate}"
+        assert registry is not None
+        library = registry.holder.library
+        name = "Python's standard library" if library == "python" else library
+        name = framework(self.case) if library in FRAMEWORKS else name
+        return f"{name} keeps more and more in {self.holder}"
+
+    def _fix(self) -> str:
+        case, keeper = self.case, self.keeper
+        if keeper.call is not None:
+            return call_cures.fix_for(keeper.call.row, case.version(), case.sources, self.location)
+        holder = keeper.registry.holder if keeper.registry else None
+        kind = keeper.owners.kind if keeper.owners else None
+        return owner_cures.fix_for(kind, holder, case.sources, self.location)
+
+
+def find(case: GrowthCase, is_frameworks: bool) -> KeptByLibrary | None:
+    """Returns the evidence, if the keeper is TensorFlow or Keras, or else if it is another."""
+    keeper = library_keepers.find(case)
+    if keeper is None or keeper.is_frameworks != is_frameworks:
+        return None
+    registry = keeper.registry
+    return KeptByLibrary(
+        case,
+        keeper,
+        location=keeper.location(case),
+        holder=registry.holder.path if registry else None,
+        lines={keeper.place} if keeper.place else set(),
+        is_confirmed=keeper.is_confirmed,
+        held_bytes=round(registry.last_size) if registry else 0,
+        count=round(registry.last_length or 0) if registry else 0,
+    )
+
+
+def framework(case: GrowthCase) -> str:
+    version = case.probe.versions.get("tensorflow")
+    return f"TensorFlow {version}" if version else "Keras"
+
+
+def describe(case: GrowthCase, keeper: Keeper) -> list[str]:
+    """Returns a sentence or two of measurements for each sign."""
+    return [
+        *(_of_call(case, keeper.call) if keeper.call else ()),
+        *([_of_owners(case, keeper.owners)] if keeper.owners else ()),
+        *([_of_registry(case, keeper.registry)] if keeper.registry else ()),
+    ]
+
+
+def _noun(owners: Owners) -> str:
+    return _OWNER_NOUNS.get(owners.kind, owners.kind)
+
+
+def _of_call(case: GrowthCase, call: RepeatedCall) -> list[str]:
+    row, version, time = call.row, case.version(), words.duration(case.growth.seconds)
+    notes = []
+    if call.count:
+        each = words.size(case.growth.bytes / call.count)
+        what = words.counted(call.count, "call")
+        if row.call == "sparse_batch":
+            what = f"{words.counted(call.count, 'run')}, none of which fetched the sparse tensor"
+        notes.append(f"in {time} there were {what}, with {each} of growth for each")
+    cost, link = row.cost(version), row.report_for(version).link
+    if cost:
+        more = f", and more with the size of {row.grows_with}" if row.grows_with else ""
+        notes.append(f"on this version it was measured to keep {words.size(cost)} a call{more}")
+    is_known = row.leaks_on(version)
+    return [*notes, f"reported{'' if is_known else ' for another version'}: {link}"]
+
+
+def _of_owners(case: GrowthCase, owners: Owners) -> str:
+    state = "open" if owner_cures.can_close(owners.kind) else "alive"
+    return (
+        f"{words.counted(owners.alive, _noun(owners))} made at "
+        f"{case.sources.start_location(owners.stack[0])} are still {state}, with "
+        f"{words.size(case.growth.bytes / owners.gained)} of growth for each"
+    )
+
+
+def _of_registry(case: GrowthCase, growing: GrowingHolder) -> str:
+    holder = growing.holder
+    kind = f"; one is {words.one(holder.item)}" if holder.item else ""
+    is_sized = growing.rate >= _SIZED_SHARE * case.growth.rate
+    size = f" of about {words.size(growing.rate / growing.items_per_s)} each" if is_sized else ""
+    held = words.counted(growing.last_length or 0, "item")
+    gained = words.counted(growing.items_per_s * words.MINUTE, "item")
+    return f"{holder.path} held {held} when last counted, and gains {gained} a minute{size}{kind}"

@@ -1,0 +1,141 @@
+"""Finds what keeps memory within a library, for growth that the user's variables do not explain.
+
+There are three signs: a call that is known to leak, objects that own native memory and pile up,
+and a registry that gains items. Those that point to one line make one keeper.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from tensormedic.analysis.finding import Certainty, Location
+from tensormedic.analysis.leaks import library_calls, line_evidence
+from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase
+from tensormedic.analysis.leaks.library_calls import RepeatedCall
+from tensormedic.analysis.source import additions
+from tensormedic.recording.model import Place
+from tensormedic.runtime.shared.terms import FRAMEWORKS
+
+# From the outermost in: a session keeps a graph, and is then the one to blame.
+_OWNER_KINDS = ("session", "figure", "writer", "interpreter", "iterator", "graph")
+_CLOSED_BY_HAND = ("session", "figure", "writer")
+_FEWEST_OWNERS = 3
+_KEPT_SHARE = 0.8  # of the most that were alive; with fewer left, they were only uncollected
+_MOST = 0.5
+# Items of these types keep nothing else alive.
+_PLAIN_ITEMS = ("", "int", "float", "bool", "str", "ReferenceType", "KeyedRef", "weakref")
+
+
+@dataclass(frozen=True)
+class Owners:
+    """Objects of one kind that one line made, and that are neither closed nor freed."""
+
+    kind: str
+    stack: tuple[Place, ...]
+    alive: int
+    gained: int
+
+
+@dataclass(frozen=True)
+class Keeper:
+    place: Place | None
+    is_confirmed: bool = False  # a second measurement agrees with the growth
+    certainty: Certainty = "measured"
+    call: RepeatedCall | None = None
+    owners: Owners | None = None
+    registry: GrowingHolder | None = None
+
+    @property
+    def is_frameworks(self) -> bool:
+        if self.call or self.owners:
+            return self.owners is None or self.owners.kind != "figure"
+        return self.registry is not None and self.registry.holder.library in FRAMEWORKS
+
+    def location(self, case: GrowthCase) -> Location | None:
+        return self.place and case.sources.start_location(self.place, self.certainty)
+
+
+def find(case: GrowthCase) -> Keeper | None:
+    """Returns the likeliest keeper, with every sign that points to its line."""
+    signs = _signs(case)
+    fitting = [each for each in signs if each.is_confirmed] + [e for e in signs if _fits(case, e)]
+    if not fitting:
+        return None
+    best = fitting[0]
+    beside = [each for each in signs if _is_same_line(case, each.place, best.place)]
+    owners = next((e.owners for e in beside if e.owners and _fits(case, e)), None)
+    return replace(
+        best,
+        call=best.call or next((e.call for e in beside if e.call and e in fitting), None),
+        owners=best.owners or owners,
+        registry=best.registry or next((e.registry for e in beside if e.registry), None),
+    )
+
+
+def leads(case: GrowthCase) -> list[Keeper]:
+    """Returns the signs, for growth that none of them is known to explain."""
+    return _signs(case)
+
+
+def _signs(case: GrowthCase) -> list[Keeper]:
+    owners = [Keeper(each.stack[0], owners=each) for each in _owners(case)]
+    closable = [each for each in owners if each.owners and each.owners.kind in _CLOSED_BY_HAND]
+    registries = list(_registries(case))
+    calls = [_of_call(case, each, registries) for each in library_calls.repeated(case)]
+    return [*closable, *calls, *registries, *(each for each in owners if each not in closable)]
+
+
+def _of_call(case: GrowthCase, call: RepeatedCall, registries: list[Keeper]) -> Keeper:
+    place = call.stack[0]
+    is_registered = any(_is_same_line(case, each.place, place) for each in registries)
+    is_listed = call.row.leaks_on(case.version())
+    is_confirmed = call.matches(case) or (is_listed and library_calls.is_tracing(case, call))
+    # That no run takes the tensor is seen in the graph, and what is stored then has no way out.
+    is_confirmed |= call.row.call == "sparse_batch"
+    is_confirmed |= is_listed and is_registered and call.could_explain(case)
+    return Keeper(place, is_confirmed, call=call)
+
+
+def _fits(case: GrowthCase, sign: Keeper) -> bool:
+    """Returns whether the lines that gain memory agree with a sign, or at least name no other."""
+    gain = line_evidence.culprit(case)
+    if sign.call is not None:
+        if library_calls.is_tracing(case, sign.call):
+            return True
+        if gain is None:
+            return sign.call.row.leaks_on(case.version()) and sign.call.could_explain(case)
+        is_there = any(_is_same_line(case, gain.place, each) for each in sign.call.stack)
+        return is_there and (sign.call.could_explain(case) or bool(sign.call.row.grows_with))
+    if gain is None or _is_same_line(case, gain.place, sign.place):
+        return sign.place is not None or gain is None
+    # An object is often made on one line, and takes its memory on the next that uses it.
+    library = sign.registry.holder.library if sign.registry else ""
+    if sign.owners is not None:
+        return "matplotlib" in gain.calls if sign.owners.kind == "figure" else gain.calls_framework
+    return library in gain.calls or (library in FRAMEWORKS and gain.calls_framework)
+
+
+def _is_same_line(case: GrowthCase, one: Place | None, other: Place | None) -> bool:
+    start = case.sources.statement_start
+    return one is not None and other is not None and start(one)[:2] == start(other)[:2]
+
+
+def _owners(case: GrowthCase) -> Iterator[Owners]:
+    for kind in _OWNER_KINDS:
+        counters = case.rising_by_site("open", kind)
+        for site in sorted(counters, key=lambda each: -case.rise(counters[each])):
+            counter, end = counters[site], case.growth.end
+            is_kept = counter.at(end) >= _KEPT_SHARE * max(counter.until(end).values)
+            if is_kept and case.rise(counter) >= _FEWEST_OWNERS:
+                alive, gained = round(counter.at(end)), round(case.rise(counter))
+                yield Owners(kind, case.stack(site), alive, gained)
+
+
+def _registries(case: GrowthCase) -> Iterator[Keeper]:
+    for each in case.registries:
+        is_sized = each.rate >= _MOST * case.growth.rate
+        is_filling = each.items_per_s > 0 and not each.has_stopped and each.holder.bound is None
+        if is_filling and (is_sized or each.holder.item not in _PLAIN_ITEMS):
+            seen = additions.seen_adding(each.holder, case.probe, case.sources)
+            gain = line_evidence.culprit(case)
+            place = seen[0] if seen else gain.place if gain else None
+            yield Keeper(place, is_sized, "measured" if seen else "inferred", registry=each)
