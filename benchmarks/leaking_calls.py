@@ -25,7 +25,7 @@ def enter(row, env, leaking, cured):
     version = re.search(r"==(\d+\.\d+)", ENVIRONMENTS[env][1])[1]
     leaks = leaking >= max(NOISE_BYTES, 2 * (cured or 0))
     figures = {"bytes_per_call": int(float(f"{leaking:.2g}")) if leaks else 0}
-    figures["cured_bytes_per_call"] = cured if leaks else None
+    figures["cured_bytes_per_call"] = cured
     for name, figure in figures.items():
         entries = {
             k: v for k, v in (row.get(name, {}) | {version: figure}).items() if v is not None

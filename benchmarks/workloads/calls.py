@@ -3,6 +3,7 @@
 Prints the bytes that each left behind for a call, or nothing if this TensorFlow lacks the call.
 """
 
+import contextlib
 import ctypes
 import gc
 import json
@@ -13,7 +14,8 @@ import time
 import numpy as np
 import tensorflow as tf
 
-PART_S, PART_CALLS = 1.5, 25
+# Seconds of CPU time. Keras creeps for its first hundred calls or so, and then levels off.
+WARM_UP_S, PART_S, PART_CALLS = 3.0, 1.5, 20
 IS_EAGER = not tf.__version__.startswith("1.")
 v1 = tf.compat.v1 if hasattr(tf.compat, "v1") else tf
 X, Y = np.zeros((8, 16), "float32"), np.zeros((8, 1), "float32")
@@ -64,17 +66,35 @@ def vectorized_map():
 
 
 def load():
-    folder, module = tempfile.mkdtemp(), tf.Module()
-    module.weights = tf.Variable(tf.ones((16, 4)))
-    module.serve = tf.function(lambda x: x @ module.weights, [tf.TensorSpec((8, 16))])
+    folder, module, x = tempfile.mkdtemp(), exportable(), tf.ones((8, 64))
     tf.saved_model.save(module, folder)
     loaded = tf.saved_model.load(folder)
 
     def load_and_serve():
         fresh = tf.saved_model.load(folder)
-        fresh.serve(X)
+        fresh.serve(x)
 
-    return load_and_serve, lambda: loaded.serve(X)
+    return load_and_serve, lambda: loaded.serve(x)
+
+
+def exportable():
+    module = tf.Module()
+    module.weights = tf.Variable(tf.ones((64, 64)))
+    module.serve = tf.function(lambda x: x @ module.weights, [tf.TensorSpec((8, 64))])
+    return module
+
+
+def save():
+    folder, model = tempfile.mkdtemp(), small_model()
+    export = getattr(model, "export", None) or model.save
+    return lambda: export(folder), lambda: model.save_weights(folder + "/model.weights.h5")
+
+
+def convert():
+    module = exportable()
+    traced = [module.serve.get_concrete_function()]
+    owner = [module] if tuple(map(int, tf.__version__.split(".")[:2])) >= (2, 7) else []
+    return lambda: tf.lite.TFLiteConverter.from_concrete_functions(traced, *owner).convert(), None
 
 
 def function():
@@ -110,7 +130,7 @@ def partial_run():
 
 def sparse_batch():
     with tf.Graph().as_default():
-        sparse = tf.SparseTensor([[0]], v1.random_uniform([1]), [4])
+        sparse = tf.SparseTensor(np.arange(100)[:, None], v1.random_uniform([100]), [100])
         batches = [v1.train.batch([tf.ones([]), sparse], 1) for _ in range(2)]
         session = v1.Session()
         v1.train.start_queue_runners(session)
@@ -127,8 +147,8 @@ def kept_bytes():
 def bytes_per_call(call):
     """Returns the lesser of two parts, after one part of warm-up."""
     costs = []
-    for _ in range(3):
-        before, count, deadline = kept_bytes(), 0, time.process_time() + PART_S
+    for seconds in (WARM_UP_S, PART_S, PART_S):
+        before, count, deadline = kept_bytes(), 0, time.process_time() + seconds
         while count < PART_CALLS or time.process_time() < deadline:
             call()
             count += 1
@@ -136,6 +156,9 @@ def bytes_per_call(call):
     return max(0, min(costs[1:]))
 
 
-if IS_EAGER or sys.argv[1] in ("partial_run", "sparse_batch"):
-    leaking, cured = globals()[sys.argv[1]]()
-    print(json.dumps([bytes_per_call(leaking), cured and bytes_per_call(cured)]))
+name = sys.argv[1]
+if name in globals() and (IS_EAGER or name in ("partial_run", "sparse_batch")):
+    with contextlib.redirect_stdout(sys.stderr):
+        leaking, cured = globals()[name]()
+        costs = [bytes_per_call(leaking), cured and bytes_per_call(cured)]
+    print(json.dumps(costs))

@@ -122,10 +122,19 @@ def _with_the_rest(
         # The rest is what that holder's items pin.
         both = replace(found, bytes_per_s=found.bytes_per_s + same.evidence.bytes_per_s)
         return [replace(rest, evidence=both), *(each for each in sized if each is not same)]
+    for same in (e for e in sized if e.severity != "normal" and _at_one_line(e.evidence, found)):
+        # Sizes are estimates, and the rest is gained on the line that fills this holder.
+        more = replace(same.evidence, bytes_per_s=found.bytes_per_s + same.evidence.bytes_per_s)
+        return [replace(each, evidence=more) if each is same else each for each in sized]
     is_doubtful = share < _DOUBTFUL_REST and not found.lines and rest.severity != "normal"
     if is_doubtful and (share < _WASTE_REST or all(each.severity == "normal" for each in sized)):
         return sized
     return [*sized, _excused(rest, "minor", is_doubtful)]
+
+
+def _at_one_line(one: Evidence, other: Evidence) -> bool:
+    here, there = one.location, other.location
+    return bool(here and there and (here.file, here.line) == (there.file, there.line))
 
 
 def by_time_left(cause: "Cause[LeakEvidence]", seconds: float) -> "Cause[LeakEvidence]":

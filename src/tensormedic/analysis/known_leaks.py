@@ -7,6 +7,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from tensormedic.analysis import words
@@ -17,19 +18,20 @@ PACKAGE = (
     r"(?:tensorflow|tf[-_]nightly)"
     r"(?:[-_](?:gpu|cpu(?:[-_]aws)?|intel|macos|rocm|aarch64|directml))?"
 )
+_HARMLESS_BYTES = 16 * 1024  # for each call of a cure; less can be its warm-up
 TABLE = Path(__file__).with_suffix(".json")
 
 
 @dataclass(frozen=True)
 class PublicReport:
     link: str
-    first: str
-    last: str
+    first: str = ""  # the versions that it names, if any
+    last: str = ""
     fixed_in: str | None = None
     python_from: str = ""
 
     def covers(self, version: Version, python: Version = ()) -> bool:
-        is_within = parse_version(self.first) <= version <= parse_version(self.last)
+        is_within = bool(self.first) and parse_version(self.first) <= version <= parse_version(self.last)
         return is_within and (not python or python >= parse_version(self.python_from))
 
 
@@ -50,17 +52,30 @@ class LeakingCall:
         """Returns the bytes that a call kept on this version, or None if it was not measured."""
         return self.bytes_per_call.get(".".join(map(str, version)))
 
+    @property
+    def _costs(self) -> list[tuple[Version, int]]:
+        return sorted((parse_version(name), cost) for name, cost in self.bytes_per_call.items())
+
     def leaks_on(self, version: Version, python: Version = ()) -> bool:
-        cost = self.cost(version)
-        is_reported = any(each.covers(version, python) for each in self.reports)
-        return is_reported if cost is None else cost > 0
+        """Returns whether it was measured to, or else reported to, or lies between two that do."""
+        if (cost := self.cost(version)) is not None:
+            return cost > 0
+        is_between = any(
+            one[0] < version < other[0] and one[1] and other[1]
+            for one, other in pairwise(self._costs)
+        )
+        return is_between or any(each.covers(version, python) for each in self.reports)
+
+    def has_worse_cure(self, version: Version) -> bool:
+        cured = self.cured_bytes_per_call.get(".".join(map(str, version)), 0)
+        return cured > max(self.cost(version) or 0, _HARMLESS_BYTES)
 
     def report_for(self, version: Version) -> PublicReport:
         return next((each for each in self.reports if each.covers(version)), self.reports[-1])
 
     def fixed_in(self, version: Version) -> str | None:
         """Returns the later release from which on it measured level, or else the reported one."""
-        costs = sorted((parse_version(name), cost) for name, cost in self.bytes_per_call.items())
+        costs = self._costs
         last_leaking = max([version, *(each for each, cost in costs if cost)])
         level = [f"{each[0]}.{each[1]}" for each, _ in costs if each > last_leaking]
         return level[0] if level else self.report_for(version).fixed_in

@@ -49,6 +49,15 @@ class Series:
         return list(zip(self.times[low:high], self.values[low:high], strict=True))
 
 
+class LibraryObject(NamedTuple):
+    """An object of a library's class that one of the user's variables leads to."""
+
+    path: str
+    type: str
+    library: str
+    emptier: str  # a method such as clear, if it has one
+
+
 @dataclass
 class Holder:
     """A path to some of the user's objects, as the latest census described it."""
@@ -67,6 +76,7 @@ class Holder:
     views: bool = False
     in_library: bool = False
     library: str = ""  # the package whose module or class leads to it, where no variable does
+    keeper: LibraryObject | None = None  # it lies inside this
     closer: str = ""  # a method of its items, such as close
     payload_bytes: int = 0
     size: Series = field(default_factory=Series)

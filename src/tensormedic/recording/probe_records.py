@@ -13,6 +13,7 @@ from tensormedic.recording.model import (
     Holder,
     Inventory,
     Kept,
+    LibraryObject,
     LineSample,
     LineTotals,
     Notebook,
@@ -137,6 +138,7 @@ def _census(probe: ProbeData, record: Record) -> None:
             setattr(holder, name, entry.get(name, getattr(holder, name)))
         for name in ("native", "models", "views", "in_library", "library", "closer"):
             setattr(holder, name, entry.get(name, getattr(Holder, name)))
+        holder.keeper = LibraryObject(*map(str, entry["keeper"])) if "keeper" in entry else None
         if holder.path.startswith(FIGURES):
             holder.library = "matplotlib"
     for holder in probe.holders.values() if record.get("settings") else ():

@@ -47,6 +47,9 @@ def fix_for(row: LeakingCall, version: Version, sources: Sources, at: Location |
         upgrade = f"upgrade to TensorFlow {fixed_in} or later"
         return f"no change of the script is known to cure it; {upgrade}"
     advice = cure(_Site(version, sources, at)) if cure else row.workaround
+    if row.has_worse_cure(version):
+        advice = f"the usual cure ({row.workaround}) was measured to leak on this version too. "
+        advice += "Do the work in a process of its own, which gives all of its memory back"
     return fix(advice, f"Or upgrade to TensorFlow {fixed_in} or later.") if fixed_in else advice
 
 
@@ -142,6 +145,24 @@ def _model(site: _Site) -> str:
     )
 
 
+def _save(site: _Site) -> str:
+    return (
+        "each export traces the model's functions anew. In the loop write only the weights, with "
+        "save_weights or a tf.train.Checkpoint that is made once, and export once at the end"
+    )
+
+
+def _convert(site: _Site) -> str:
+    return fix(
+        "convert once, outside the loop. If each pass needs a conversion, save the model, and "
+        "convert it in a process of its own:",
+        [
+            'with multiprocessing.get_context("spawn").Pool(1) as pool:',
+            "    flatbuffer = pool.apply(convert_saved_model, (folder,))",
+        ],
+    )
+
+
 def _partial_run(site: _Site) -> str:
     return (
         "a partial run keeps its tensors until every fetch that it was set up with has been run. "
@@ -165,6 +186,8 @@ _CURES: dict[str, Callable[[_Site], str]] = {
     "seeded_random": _seeded_random,
     "vectorized_map": _vectorized_map,
     "load": _load,
+    "save": _save,
+    "convert": _convert,
     "model": _model,
     "partial_run": _partial_run,
     "sparse_batch": _sparse_batch,

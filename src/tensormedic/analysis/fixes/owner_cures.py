@@ -1,18 +1,29 @@
 """Says how to let go of objects that own native memory, and of a library's registry."""
 
 import ast
+import re
 
 from tensormedic.analysis.evidence import fix
 from tensormedic.analysis.finding import Location
-from tensormedic.analysis.fixes import names
-from tensormedic.analysis.source.files import Sources
-from tensormedic.recording.model import Holder
+from tensormedic.analysis.fixes import names, own_line
+from tensormedic.analysis.source.files import Sources, last_name
+from tensormedic.recording.model import Holder, Place
 
+AT_EXIT = "atexit"
 _MAKE_ONCE = {
     "interpreter": "make the interpreter once, before the loop, and only invoke it inside",
     "iterator": "make the iterator once, before the loop, and only call next on it inside",
     "graph": "build the graph once, before the loop, and only run it inside",
 }
+_BOUND_TASKS = (
+    "tasks come faster than the workers finish them. Before handing over another, wait for the "
+    "oldest result once a few are pending"
+)
+# These only wrap a container of the user's, which `trimming` knows how to bound.
+_PLAIN_HOLDERS = (
+    "Queue", "LifoQueue", "PriorityQueue", "SimpleNamespace", "Namespace", "cycle", "partial",
+    "method", "MemoryHandler", "StringIO", "BytesIO",
+)  # fmt: skip
 # By how a registry's path ends: the kind of owner that it lists, or else what to do.
 _REGISTERED_KINDS = {"pyplot.figures": "figure", "_default_session_stack.stack": "session"}
 _REGISTRY_CURES = {
@@ -26,6 +37,13 @@ _REGISTRY_CURES = {
     ),
     ".handlers": "add the handler once, before the loop, or call removeHandler when it is done",
     "loggerDict": "logging keeps every logger for good: use one name for them all",
+    "_cache[*]._items": (
+        "imap works through its whole input without waiting, and keeps each result until it is "
+        "read. Use the built-in map, or give imap a few items at a time with itertools.islice"
+    ),
+    "._work_queue": _BOUND_TASKS,
+    "._pending_work_items": _BOUND_TASKS,
+    "._taskqueue": _BOUND_TASKS,
     "threading._active": (
         "each is a thread that still runs. Make what starts them once, before the loop, or close "
         "it or shut it down when it is done"
@@ -33,24 +51,42 @@ _REGISTRY_CURES = {
 }
 
 
-def can_close(kind: str) -> bool:
-    return kind not in _MAKE_ONCE
-
-
 def fix_for(
-    kind: str | None, registry: Holder | None, sources: Sources, at: Location | None
+    kind: str | None, closer: str, registry: Holder | None, sources: Sources, at: Location | None
 ) -> str:
+    """`kind` names the objects that pile up, if any do, and `closer` the method that ends one."""
     path = registry.path if registry else ""
-    kind = kind or next((v for k, v in _REGISTERED_KINDS.items() if path.endswith(k)), None)
+    for end in (each for each in _REGISTERED_KINDS if kind is None and path.endswith(each)):
+        kind, closer = _REGISTERED_KINDS[end], "close"
     if kind == "figure":
         return _close_figure(sources, at)
-    if kind is not None and can_close(kind):
-        advice = f"make one {kind} before the loop, or close each when you are done with it:"
-        return fix(advice, [f"{_assigned_name(sources, at) or kind}.close()"])
+    if kind == AT_EXIT:
+        return _unregister(sources, at)
+    if kind is not None and closer:
+        advice = f"make one {kind} before the loop, or {closer} each when you are done with it:"
+        return fix(advice, [f"{_assigned_name(sources, at) or kind}.{closer}()"])
     known = next((cure for end, cure in _REGISTRY_CURES.items() if path.endswith(end)), None)
     if known or registry is None:
         return known or _MAKE_ONCE[str(kind)]
     return _for_any_registry(registry)
+
+
+def for_object(holder: Holder, sources: Sources, at: Location | None) -> str | None:
+    """Says how to empty a library's object, whose own lists are not the user's to trim."""
+    known = next((cure for end, cure in _REGISTRY_CURES.items() if holder.path.endswith(end)), None)
+    if holder.keeper is None or holder.keeper.type in _PLAIN_HOLDERS:
+        return None
+    last = re.findall(r"\w+", holder.keeper.path)[-1]
+    nodes = sources.expressions(Place(at.file, at.line, at.function)) if at else []
+    spelled = (e for e in nodes if isinstance(e, ast.Name | ast.Attribute) and last_name(e) == last)
+    name = next(map(ast.unparse, spelled), holder.keeper.path)
+    if known or not holder.keeper.emptier or "[*]" in name or "<" in name:
+        return known or (
+            f"{name} keeps what this line adds, for as long as it lives. Hand it less, such as a "
+            "number or a file's name in place of arrays, or make a new one for each pass"
+        )
+    advice = f"empty {name} before this line adds to it again:"
+    return fix(advice, [f"{name}.{holder.keeper.emptier}()"])
 
 
 def _close_figure(sources: Sources, at: Location | None) -> str:
@@ -63,6 +99,16 @@ def _close_figure(sources: Sources, at: Location | None) -> str:
         "line that saves or shows it, add:",
         [*imports, f"{close}()", f"{collect}()"],
     )
+
+
+def _unregister(sources: Sources, at: Location | None) -> str:
+    calls = own_line.calls(sources, at, "register")
+    function = calls[0].argument("func") if calls else None
+    advice = "atexit keeps each function, with all that it refers to. Register one before the loop"
+    if not isinstance(function, ast.Name | ast.Attribute):
+        return f"{advice}, or give each to atexit.unregister once its work is done"
+    code = f"{ast.unparse(calls[0].method.value)}.unregister({ast.unparse(function)})"
+    return fix(f"{advice}, or add where its work is done:", [code])
 
 
 def _assigned_name(sources: Sources, at: Location | None) -> str | None:

@@ -11,7 +11,9 @@ from tensormedic.recording.model import Place
 # A cost was measured on one program and one machine, and is off by up to this factor on others.
 _COST_FACTOR = 3.0
 # These trace functions of TensorFlow's own, which is then no fault of a tf.function.
-_TRACING_CALLS = ("load", "vectorized_map")
+_TRACING_CALLS = ("load", "save", "convert", "vectorized_map")
+# Other calls make these for their own ends, so they count only on a line that names them.
+_ALSO_MADE_INSIDE = ("load", "save", "evaluate")
 _NOT_TENSORFLOWS = ("numpy", "random")
 
 
@@ -24,6 +26,11 @@ class RepeatedCall:
 
     def matches(self, case: GrowthCase) -> bool:
         return 1 / _COST_FACTOR <= self.expected_bytes / case.growth.bytes <= _COST_FACTOR
+
+    def is_named_at(self, case: GrowthCase, place: Place) -> bool:
+        return self.row.call == "partial_run" and _is_named(
+            "partial_run", case.sources.calls(place)
+        )
 
     def could_explain(self, case: GrowthCase) -> bool:
         """Returns false if it measured level on this version, or its fixed cost is far too low."""
@@ -61,6 +68,7 @@ def _counted(case: GrowthCase) -> list[RepeatedCall]:
         _call(case, name, case.stack(site), case.rise(counter))
         for name in known_leaks.table()
         for site, counter in case.rising_by_site("calls", name).items()
+        if name not in _ALSO_MADE_INSIDE or _is_named(name, case.sources.calls(case.stack(site)[0]))
     ]
 
 
@@ -71,7 +79,7 @@ def _sparse_batches(case: GrowthCase) -> list[RepeatedCall]:
 
 
 def _on_the_gaining_line(case: GrowthCase) -> list[RepeatedCall]:
-    """Returns the calls that have no count by line: a tf.function, and those that had no hook."""
+    """Returns the calls that have no count by line: a tf.function, and any in an old recording."""
     gain = line_evidence.culprit(case)
     if gain is None or gain.place is None or not gain.calls_framework:
         return []
@@ -82,9 +90,14 @@ def _on_the_gaining_line(case: GrowthCase) -> list[RepeatedCall]:
     imports = case.sources.file(gain.place.file).imports
     others = {name for name, package in imports if package in _NOT_TENSORFLOWS}
     written = [e for e in case.sources.calls(gain.place) if e.partition(".")[0] not in others]
+    has_hooks = any(each.startswith("called:") for each in case.probe.hooks)
     return found + [
         _call(case, name, (gain.place,), 0)
-        for name, row in known_leaks.table().items()
-        if f"called:{name}" not in case.probe.hooks
-        and any(f".{call}".endswith(f".{known}") for call in written for known in row.names)
+        for name in known_leaks.table()
+        if not has_hooks and _is_named(name, written)
     ]
+
+
+def _is_named(name: str, calls: list[str]) -> bool:
+    known = known_leaks.table()[name].names
+    return any(f".{call}".endswith(f".{each}") for call in calls for each in known)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Wording
 from tensormedic.analysis.fixes import call_cures, owner_cures
+from tensormedic.analysis.known_leaks import LeakingCall, Version
 from tensormedic.analysis.leaks import library_keepers, line_evidence
 from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.library_calls import RepeatedCall
@@ -13,6 +14,7 @@ from tensormedic.runtime.shared.terms import FRAMEWORKS
 
 _OWNER_NOUNS = {
     "writer": "summary writer", "interpreter": "TFLite interpreter", "iterator": "dataset iterator",
+    owner_cures.AT_EXIT: "exit handler",
 }  # fmt: skip
 _SIZED_SHARE = 0.5
 
@@ -42,7 +44,9 @@ class KeptByLibrary(LeakEvidence):
         if call is not None:
             return f"{framework(self.case)} keeps memory for {call.row.trigger}"
         if owners is not None:
-            fate = "closed" if owner_cures.can_close(owners.kind) else "freed"
+            if owners.kind == owner_cures.AT_EXIT:
+                return "this line registers a function with atexit each time, which keeps them all"
+            fate = "closed" if owners.closer else "freed"
             return f"this line makes {words.one(_noun(owners))} each time, and they are not {fate}"
         assert registry is not None
         library = registry.holder.library
@@ -55,8 +59,8 @@ class KeptByLibrary(LeakEvidence):
         if keeper.call is not None:
             return call_cures.fix_for(keeper.call.row, case.version(), case.sources, self.location)
         holder = keeper.registry.holder if keeper.registry else None
-        kind = keeper.owners.kind if keeper.owners else None
-        return owner_cures.fix_for(kind, holder, case.sources, self.location)
+        kind, closer = (keeper.owners.kind, keeper.owners.closer) if keeper.owners else (None, "")
+        return owner_cures.fix_for(kind, closer, holder, case.sources, self.location)
 
 
 def find(case: GrowthCase, is_frameworks: bool) -> KeptByLibrary | None:
@@ -104,19 +108,21 @@ def _of_call(case: GrowthCase, call: RepeatedCall) -> list[str]:
         if row.call == "sparse_batch":
             what = f"{words.counted(call.count, 'run')}, none of which fetched the sparse tensor"
         notes.append(f"in {time} there were {what}, with {each} of growth for each")
-    cost, link = row.cost(version), row.report_for(version).link
-    if cost:
-        more = f", and more with the size of {row.grows_with}" if row.grows_with else ""
-        notes.append(f"on this version it was measured to keep {words.size(cost)} a call{more}")
-    is_known = row.leaks_on(version)
-    return [*notes, f"reported{'' if is_known else ' for another version'}: {link}"]
+    return notes + on_record(row, version)
+
+
+def on_record(row: LeakingCall, version: Version) -> list[str]:
+    """Returns what the table has of a call: its cost on this version, and its report."""
+    cost, report = row.cost(version), row.report_for(version)
+    more = f", and more with the size of {row.grows_with}" if row.grows_with else ""
+    measured = f"on this version it was measured to keep {words.size(cost or 0)} a call{more}"
+    return [*([measured] if cost else []), f"a public report: {report.link}"]
 
 
 def _of_owners(case: GrowthCase, owners: Owners) -> str:
-    state = "open" if owner_cures.can_close(owners.kind) else "alive"
     return (
-        f"{words.counted(owners.alive, _noun(owners))} made at "
-        f"{case.sources.start_location(owners.stack[0])} are still {state}, with "
+        f"at least {words.counted(owners.alive, _noun(owners))} made at "
+        f"{case.sources.start_location(owners.stack[0])} are still alive, with "
         f"{words.size(case.growth.bytes / owners.gained)} of growth for each"
     )
 

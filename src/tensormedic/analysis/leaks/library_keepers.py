@@ -12,7 +12,7 @@ from tensormedic.analysis.leaks import library_calls, line_evidence
 from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase
 from tensormedic.analysis.leaks.library_calls import RepeatedCall
 from tensormedic.analysis.source import additions
-from tensormedic.recording.model import Place
+from tensormedic.recording.model import Holder, Place
 from tensormedic.runtime.shared.terms import FRAMEWORKS
 
 # From the outermost in: a session keeps a graph, and is then the one to blame.
@@ -33,6 +33,8 @@ class Owners:
     stack: tuple[Place, ...]
     alive: int
     gained: int
+    closer: str = ""  # the method that ends one
+    library: str = "tensorflow"  # empty for a class of the user's
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Keeper:
     @property
     def is_frameworks(self) -> bool:
         if self.call or self.owners:
-            return self.owners is None or self.owners.kind != "figure"
+            return self.owners is None or self.call is not None or self.owners.library in FRAMEWORKS
         return self.registry is not None and self.registry.holder.library in FRAMEWORKS
 
     def location(self, case: GrowthCase) -> Location | None:
@@ -73,15 +75,19 @@ def find(case: GrowthCase) -> Keeper | None:
 
 def leads(case: GrowthCase) -> list[Keeper]:
     """Returns the signs, for growth that none of them is known to explain."""
-    return _signs(case)
+    signs = _signs(case)
+    return [e for e in signs if e.call is None or e.call.row.cost(case.version()) != 0]
 
 
 def _signs(case: GrowthCase) -> list[Keeper]:
     owners = [Keeper(each.stack[0], owners=each) for each in _owners(case)]
-    closable = [each for each in owners if each.owners and each.owners.kind in _CLOSED_BY_HAND]
+    closable = [each for each in owners if each.owners and each.owners.closer]
     registries = list(_registries(case))
     calls = [_of_call(case, each, registries) for each in library_calls.repeated(case)]
-    return [*closable, *calls, *registries, *(each for each in owners if each not in closable)]
+    # A class's objects are often parts of what a registry or an owner keeps.
+    others = [Keeper(each.stack[0], owners=each) for each in _populations(case)]
+    unclosable = [each for each in owners if each not in closable]
+    return [*closable, *calls, *registries, *others, *unclosable]
 
 
 def _of_call(case: GrowthCase, call: RepeatedCall, registries: list[Keeper]) -> Keeper:
@@ -103,15 +109,19 @@ def _fits(case: GrowthCase, sign: Keeper) -> bool:
             return True
         if gain is None:
             return sign.call.row.leaks_on(case.version()) and sign.call.could_explain(case)
-        is_there = any(_is_same_line(case, gain.place, each) for each in sign.call.stack)
+        # A partial run is set up on one line, and takes its memory on the lines that run it.
+        is_named = gain.place is not None and sign.call.is_named_at(case, gain.place)
+        is_there = is_named or any(_is_same_line(case, gain.place, e) for e in sign.call.stack)
         return is_there and (sign.call.could_explain(case) or bool(sign.call.row.grows_with))
+    library = sign.owners.library if sign.owners else sign.registry and sign.registry.holder.library
+    if not library:  # the user's own objects pile up, but what keeps them is not known
+        return False
     if gain is None or _is_same_line(case, gain.place, sign.place):
         return sign.place is not None or gain is None
-    # An object is often made on one line, and takes its memory on the next that uses it.
-    library = sign.registry.holder.library if sign.registry else ""
-    if sign.owners is not None:
-        return "matplotlib" in gain.calls if sign.owners.kind == "figure" else gain.calls_framework
-    return library in gain.calls or (library in FRAMEWORKS and gain.calls_framework)
+    # An object is often made on one line, and takes its memory on a later one. What the standard
+    # library keeps are the user's objects, which any line may fill.
+    is_in_step = library == "python"
+    return is_in_step or library in gain.calls or (library in FRAMEWORKS and gain.calls_framework)
 
 
 def _is_same_line(case: GrowthCase, one: Place | None, other: Place | None) -> bool:
@@ -127,7 +137,23 @@ def _owners(case: GrowthCase) -> Iterator[Owners]:
             is_kept = counter.at(end) >= _KEPT_SHARE * max(counter.until(end).values)
             if is_kept and case.rise(counter) >= _FEWEST_OWNERS:
                 alive, gained = round(counter.at(end)), round(case.rise(counter))
-                yield Owners(kind, case.stack(site), alive, gained)
+                closer = "close" if kind in _CLOSED_BY_HAND else ""
+                library = "matplotlib" if kind == "figure" else "tensorflow"
+                yield Owners(kind, case.stack(site), alive, gained, closer, library)
+
+
+def _populations(case: GrowthCase) -> Iterator[Owners]:
+    """Yields the classes that no hook knows whose objects pile up, the coarsest first."""
+    found = []
+    for name, counter in case.probe.family("objects").items():
+        counts = [count for _, count in counter.between(case.growth.start, case.growth.end)]
+        seen = additions.seen_adding(Holder("objects:" + name), case.probe, case.sources)
+        gained = round(counts[-1] - counts[0]) if counts else 0
+        if seen and counts == sorted(counts) and gained >= _FEWEST_OWNERS:
+            library, kind, closer = name.split(":")
+            alive = round(counts[-1] - counter.values[0])  # the class has other references too
+            found.append(Owners(kind, (seen[0],), alive, gained, closer, library))
+    yield from sorted(found, key=lambda each: (not each.library, each.gained))
 
 
 def _registries(case: GrowthCase) -> Iterator[Keeper]:

@@ -7,9 +7,9 @@ from tensormedic.analysis.timeline import SHORTEST_JUDGED_S, Stretch
 from tensormedic.recording.model import Place, ProbeData, Series
 
 # A loop over a model's layers or weights makes fewer passes than this.
-_MANY_PASSES = 250
+_MANY_PASSES = 100
 # A trace that takes less of the run than this is its warm-up.
-_SHARE_OF_THE_RUN = 0.25
+_SHARE_OF_THE_RUN = 0.2
 
 
 def is_long(passes: Series) -> bool:

@@ -60,6 +60,8 @@ def locate(
     """Returns the line that adds to a holder: the one seen to, if the source agrees that it can."""
     seen = seen_adding(holder, probe, sources)
     written = _written(holder, sources)
+    if holder.keeper and not written:  # the library adds to it, and no statement of the user's
+        return _line_that_feeds(holder, seen, sources), None
     for place in seen:
         for addition in written:
             if sources.statement_start(addition.place) == place:
@@ -75,6 +77,30 @@ def locate(
             return sources.location(place, "inferred" if written else "measured"), None
     definition = _definition(holder, sources)
     return (sources.location(definition, "inferred") if definition else None), None
+
+
+def _line_that_feeds(holder: Holder, seen: list[Place], sources: Sources) -> Location | None:
+    """Returns the line that was seen to, or else the one that uses the library's object.
+
+    If the library's own thread adds the items, any line may have been running meanwhile.
+    """
+    assert holder.keeper is not None
+    name = names(Holder(holder.keeper.path))[-1]
+    using = {
+        sources.statement_start(file.place(node))
+        for file, node in sources.nodes()
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
+        if last_name(node.func.value) == name
+    }
+    is_threaded = holder.keeper.library == "python"
+    fitting = [each for each in seen if each in using or not is_threaded]
+    fitting = [each for each in fitting if not sources.calls_any(each, _WAITING_CALLS)] or [
+        each for each in seen if each in using
+    ]
+    if fitting:
+        return sources.location(fitting[0])
+    guesses = list(using) if len(using) == 1 else [e for e in seen if not is_threaded]
+    return sources.location(guesses[0], "inferred") if guesses else None
 
 
 def candidates(holder: Holder, sources: Sources) -> list[Location]:

@@ -42,6 +42,11 @@ def following(stack: tuple[Place, ...], sources: Sources) -> Iterator[ast.stmt]:
 
 def trains(code: Iterable[ast.AST], sources: Sources) -> bool:
     """Returns whether the code takes training steps, itself or through the user's functions."""
+    return not _TRAINING_CALLS.isdisjoint(called_names(code, sources))
+
+
+def called_names(code: Iterable[ast.AST], sources: Sources) -> set[str]:
+    """Returns the functions and methods that the code calls, itself or through the user's."""
     functions = [node for _, node in sources.nodes() if isinstance(node, Function)]
     called: set[str] = set()
     waiting = list(code)
@@ -50,7 +55,20 @@ def trains(code: Iterable[ast.AST], sources: Sources) -> bool:
         new = {last_name(each.func) for each in calls} - called
         called |= new
         waiting += [each for each in functions if each.name in new]
-    return not _TRAINING_CALLS.isdisjoint(called)
+    return called
+
+
+def captured_names(function: Function, outer: Function) -> list[str]:
+    """Returns the variables of the outer function that an inner one reads."""
+
+    def bound(scope: Function, skipped: set[ast.AST]) -> set[str]:
+        nodes = [each for each in ast.walk(scope) if each not in skipped]
+        stored = {e.id for e in nodes if isinstance(e, ast.Name) and isinstance(e.ctx, ast.Store)}
+        return stored | {each.arg for each in nodes if isinstance(each, ast.arg)}
+
+    inside = set(ast.walk(function))
+    read = {each.id for each in inside if isinstance(each, ast.Name)}
+    return sorted((read & bound(outer, inside)) - bound(function, set()))
 
 
 def repeats_call(method: str, sources: Sources) -> bool:

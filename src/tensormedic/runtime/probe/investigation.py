@@ -219,7 +219,10 @@ class Investigation:
             self._attempts.clear()
         for each in growths:
             self._attempts[each.path] = self._attempts.get(each.path, 0) + 1
-        line_sample = LineSample(meter, growths, self._suspects, self._activity.generators)
+        watched = {each.path: each.watched for each in growths if each.watched}
+        counted = self._census.search.populations.tracked.items() if general else ()
+        watched.update(("objects:" + name, [count]) for name, count in counted)
+        line_sample = LineSample(meter, watched, self._suspects, self._activity.generators)
         try:
             self._tracer.start(line_sample, self._activity, classes)
         except line_events.Unavailable as reason:

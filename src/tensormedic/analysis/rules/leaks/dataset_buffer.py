@@ -4,6 +4,9 @@ The line is where the stage is built. A stage whose size is known and fits is `n
 whose elements cannot be sized; the finding then says how large they may be. One with a bound
 that does not fit is no leak, and the verdict is `out-of-memory`.
 
+`group_by_window` keeps a group for each key until it is full. It is named only when nothing else
+explains growth in the pipeline.
+
     dataset = dataset.repeat().map(augment).cache()
 
 Fix: cache before `repeat`, or on disk; shuffle file names before decoding them.
@@ -11,21 +14,24 @@ Fix: cache before `repeat`, or on disk; shuffle file names before decoding them.
 Facts: `stage`, `bytes_per_item`, `bound_items`, `bound_bytes`.
 """
 
+import ast
 from dataclasses import dataclass, replace
 
 from tensormedic.analysis import rising, timeline, words
 from tensormedic.analysis.evidence import Wording
 from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import stages, trimming
+from tensormedic.analysis.leaks import line_evidence
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.source import flow
-from tensormedic.analysis.source.files import Sources
+from tensormedic.analysis.source.files import Sources, last_name
 from tensormedic.recording.model import Buffer
 from tensormedic.runtime.shared.terms import ENDLESS
 
 # Allocator padding, and each tensor's own bookkeeping.
 _OVERHEAD_FACTOR, _OVERHEAD_BYTES = 1.3, 300
 _ONE_TO_MANY = frozenset(["Unbatch", "FlatMap", "Interleave", "ParallelInterleave", "Window"])
+_GROUPING = ("group_by_window", "group_by_reducer")
 _GENERATOR = ["FlatMap", "Tensor"]
 # The elements are malloc's bytes in use: seen as they come, or in a pool that was taken ahead.
 _IN_USE_SHARE, _AHEAD_SHARE = 0.3, 0.7
@@ -88,6 +94,20 @@ class FillingBuffer(LeakEvidence):
         return trimming.lower_bound(self.capacity, room / least if room and least else None)
 
 
+@dataclass(frozen=True)
+class OpenGroups(LeakEvidence):
+    stage: str
+
+    def word(self) -> Wording:
+        return Wording(
+            f".{self.stage} is the likeliest holder: it keeps each key's unfinished group",
+            {"stage": self.stage},
+            ["no variable, registry or line of yours outside the pipeline explains the growth"],
+            "if keys do not come back, batch each key's elements where they are made, inside "
+            "flat_map or interleave, and drop this stage",
+        )
+
+
 def check(case: GrowthCase) -> FillingBuffer | None:
     built = [each for each in case.probe.buffers if each.by_user and each.time < case.growth.end]
     latest = {(each.site, each.stage): each for each in built}
@@ -95,6 +115,20 @@ def check(case: GrowthCase) -> FillingBuffer | None:
     found = filter(None, (_measure(case, each) for each in suspects))
     # Several stages can hold the same elements; the one that cannot stop is the one to change.
     return min(found, key=lambda each: (each.is_harmless, each.capacity is not None), default=None)
+
+
+def check_grouping(case: GrowthCase) -> OpenGroups | None:
+    """Finds a stage that groups by key, when memory is gained in the pipeline or on no line."""
+    gain = line_evidence.culprit(case)
+    is_elsewhere = gain is not None and line_evidence.side(case, gain) != "data pipeline"
+    calls = ((file, node) for file, node in case.sources.nodes() if isinstance(node, ast.Call))
+    found = [(file.place(node), last_name(node.func)) for file, node in calls]
+    stages = [(place, name) for place, name in found if name in _GROUPING]
+    if is_elsewhere or len(stages) != 1:
+        return None
+    place, name = stages[0]
+    where = case.sources.location(flow.line_naming(name, place, case.sources), "inferred")
+    return OpenGroups(name, location=where, is_doubtful=True)
 
 
 def _malloc_accounts_for_growth(case: GrowthCase, buffer: Buffer) -> bool:

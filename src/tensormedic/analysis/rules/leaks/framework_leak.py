@@ -27,7 +27,7 @@ from tensormedic.analysis.doctor.environment import Environment, Trial
 from tensormedic.analysis.evidence import Notice, Wording
 from tensormedic.analysis.fixes import call_cures, cures
 from tensormedic.analysis.known_leaks import Version
-from tensormedic.analysis.leaks import library_evidence, line_evidence, ruled_out
+from tensormedic.analysis.leaks import library_evidence, line_cures, line_evidence, ruled_out
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.library_evidence import framework
 from tensormedic.analysis.leaks.line_gains import LineGain
@@ -36,9 +36,10 @@ from tensormedic.recording.model import Place
 
 # Inside `fit`, most of the growth must be memory in use, and not holes.
 _IN_USE_SHARE = 0.5
-_DATASET_CALLS = ("from_tensor_slices", "from_generator", "map", "batch", "shuffle", "cache")
-_DATASET_ONCE = "build the dataset once, before the loop, and iterate over that one in each epoch"
-_NO_CURE = "no cure is known for this call on this version"
+# With this much of what all lines gained, the lines that call the framework have it all.
+_NEARLY_ALL = 0.9
+_SEEN_SHARE = 0.15  # of the growth; watching lines slows the program
+_MOST_LINES = 5
 _TRIAL_CALLS = {"predict": "predict", "fit": "fit", "rebuilding a model": "model"}
 
 
@@ -48,13 +49,30 @@ class InEachCall(LeakEvidence):
 
     case: GrowthCase
     gain: LineGain
-    builds_dataset: bool
 
     def word(self) -> Wording:
         title = f"memory is gained each time this line calls {framework(self.case)}, and stays"
-        advice = _DATASET_ONCE if self.builds_dataset else _NO_CURE
+        advice = line_cures.things_to_try(self.case, self.gain)
         told = line_evidence.wording(self.case, self.gain, title, advice)
         return told.plus(*ruled_out.notes(self.case))
+
+
+@dataclass(frozen=True)
+class OnSeveralLines(LeakEvidence):
+    case: GrowthCase
+    gains: list[LineGain]
+
+    def word(self) -> Wording:
+        case = self.case
+        leads = [
+            f"a lead, not an answer: {case.sources.location(each.place)} gained "
+            f"{words.size(each.bytes_per_hit)} each time it ran"
+            for each in self.gains[:_MOST_LINES]
+            if each.place
+        ]
+        title = f"memory is gained on several lines that call {framework(case)}, and stays"
+        advice = line_cures.things_to_try(case, self.gains[0])
+        return Wording(title, {}, [*leads, *ruled_out.notes(case)], advice, cures.RESTART)
 
 
 @dataclass(frozen=True)
@@ -65,8 +83,7 @@ class InEachModel(LeakEvidence):
         case, row = self.case, known_leaks.table()["model"]
         title = f"{framework(case)} keeps memory for each model built, even after clear_session"
         notes = [f"the models themselves are freed, and {line_evidence.no_holder(case)}"]
-        if row.leaks_on(case.version()):
-            notes.append(f"a known leak of this version: {row.report_for(case.version()).link}")
+        notes += library_evidence.on_record(row, case.version())
         advice = call_cures.fix_for(row, case.version(), case.sources, self.location)
         return Wording(title, {"call": row.call}, notes, advice, cures.RESTART)
 
@@ -100,13 +117,22 @@ def check(case: GrowthCase) -> LeakEvidence | None:
     gain, sources = line_evidence.culprit(case), case.sources
     if gain is None or gain.place is None:
         fit = line_evidence.fit_line(case)
-        if fit is None or case.rate_of(case.space.allocated) < _IN_USE_SHARE * case.growth.rate:
+        if fit is None:
+            return _on_several_lines(case)
+        if case.rate_of(case.space.allocated) < _IN_USE_SHARE * case.growth.rate:
             return None
         return InsideFit(case, location=sources.start_location(fit, "inferred"))
     if not gain.calls_framework or _has_traced(case, gain.place):
         return None
-    builds_dataset = sources.calls_any(gain.place, _DATASET_CALLS)
-    return InEachCall(case, gain, builds_dataset, location=line_evidence.location(case, gain))
+    return InEachCall(case, gain, location=line_evidence.location(case, gain))
+
+
+def _on_several_lines(case: GrowthCase) -> OnSeveralLines | None:
+    steady = [each for each in case.line_gains if each.calls_framework and each.steady]
+    rate, total = (sum(e.rate for e in gains) for gains in (steady, case.line_gains))
+    is_most = rate >= max(_NEARLY_ALL * total, _SEEN_SHARE * case.growth.rate)
+    is_searched = case.probe.census_complete and case.probe.searches >= 2
+    return OnSeveralLines(case, steady) if len(steady) > 1 and is_most and is_searched else None
 
 
 def check_trials(found: Environment) -> list[Notice]:
@@ -116,7 +142,7 @@ def check_trials(found: Environment) -> list[Notice]:
 
 def _trial_notice(trial: Trial, version: Version) -> Notice:
     rose = f"memory rose in each third of {trial.calls:,} calls"
-    advice = _DATASET_ONCE if trial.name == "rebuilding a dataset" else _NO_CURE
+    advice = line_cures.DATASET_ONCE if "dataset" in trial.name else line_cures.NO_CURE
     if row := known_leaks.table().get(_TRIAL_CALLS.get(trial.name, "")):
         advice = call_cures.fix_for(row, version, Sources({}), None)
     return Notice(

@@ -8,7 +8,7 @@ An array passed to an op is stored in the graph.
 Fix: build the ops once on a placeholder, and call `sess.graph.finalize()` before the loop.
 
 It is also a Python loop inside a `tf.function`, whose every pass is added to one trace. That is
-reported once the loop has made 250 passes, and the trace has taken a quarter of the run.
+reported once the loop has made 100 passes, and the trace has taken a fifth of the run.
 
 Fix: put `@tf.function` on the loop's body only, or loop over `tf.range` or the dataset itself.
 
@@ -119,6 +119,12 @@ def _fix(case: GrowthCase, place: Place) -> str:
         return fix("set the variable without adding an op:", ["variable.load(value, sess)"], guard)
     if "Saver" in calls:
         return fix("make one Saver before the loop, and call its save method inside.", guard)
+    if "import_meta_graph" in calls or "import_graph_def" in calls:
+        advice = "import each graph once, before the loop. Or give each import a graph of its own"
+        _, graph = names.spell("tensorflow.Graph", case.sources, place.file)
+        return fix(
+            f"{advice}, by putting it and its session under:", [f"with {graph}().as_default():"]
+        )
     if "make_initializer" in calls or "from_tensor_slices" in calls:
         advice = "build the dataset and its initializer once, before the loop, on a placeholder"
         run = ["sess.run(initializer, {placeholder: values})"]

@@ -29,12 +29,13 @@ class KernelCache(LeakEvidence):
         distinct, calls = line_gains.shape_variety(case.line_samples)[self.source]
         origin = f"the batches come from {case.sources.location(self.source)}"
         notes = line_evidence.notes(case, self.gain) if self.gain else [origin]
-        if case.version() >= (2, 5):
+        if case.sources.refers_to("jit_compile"):
+            advice += ", since XLA compiles once for each. Or set jit_compile=False"
+        elif case.version() >= (2, 5):
             advice = fix(
                 f"{advice}. On the CPU, the cache is usually oneDNN's, and this switches it off if "
                 "it comes before `import tensorflow`:",
                 ['os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"'],
-                "With jit_compile=True, XLA too compiles once for each shape.",
             )
         return Wording(
             "the input shape keeps changing, and TensorFlow caches compiled kernels for each shape",

@@ -39,6 +39,15 @@ class NativeLeak(LeakEvidence):
             "object once and reuse it. If the library itself leaks, call it in worker processes "
             "that are replaced: multiprocessing.Pool(maxtasksperchild=100)"
         )
+        imported = (
+            dict(self.case.sources.file(self.gain.place.file).imports) if self.gain.place else {}
+        )
+        if function not in ALLOCATORS and library and library.partition(".")[0] not in imported:
+            advice = (
+                f"{library} may be what keeps it: make a new one for each pass, or look for its "
+                "close, clear or release method. If that does not help, make the call in worker "
+                "processes that are replaced: multiprocessing.Pool(maxtasksperchild=100)"
+            )
         if function in ALLOCATORS:
             free = f"{library}{dot}free(ctypes.c_void_p(address))"
             advice = fix("free the block when you are done with it:", [free])

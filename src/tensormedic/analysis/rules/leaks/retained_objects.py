@@ -28,7 +28,7 @@ from dataclasses import dataclass, replace
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Wording, fix
 from tensormedic.analysis.finding import Location
-from tensormedic.analysis.fixes import trimming
+from tensormedic.analysis.fixes import owner_cures, trimming
 from tensormedic.analysis.leaks import library_evidence, line_evidence, loading, siblings
 from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase, LeakEvidence
 from tensormedic.analysis.oom import pool_leak
@@ -101,7 +101,11 @@ class Retained(LeakEvidence):
         else:
             what = holder.type or "variable"
             told = told.plus(f"what this {what} reaches grows by {words.rate(rate)}")
-        if holder.views:
+        if holder.keeper and not self.addition:
+            path, kind, library, _ = holder.keeper
+            maker = "the standard library" if library == "python" else library
+            told = told.plus(f"it lies inside {path}, which is {words.one(kind)} of {maker}")
+        elif holder.views:
             views = "the items are views, and each keeps the whole array that it was cut from"
             told = told.plus(views)
         if self.location is None:
@@ -149,7 +153,7 @@ class Retained(LeakEvidence):
         holder, addition = self.growing.holder, self.addition
         if holder.item.endswith(("Error", "Exception")):
             told = told.plus("an exception keeps its frames, and all of their variables")
-        if additions.is_cache(holder, addition):
+        if additions.is_cache(holder, addition) and (addition or not holder.keeper):
             told = told.plus(
                 "it is a cache with no known bound: it would level off if its keys are finite, "
                 "so it is harmless only if all of them fit in memory"
@@ -163,7 +167,10 @@ class Retained(LeakEvidence):
                 "seen to stop the growth; it is harmless if that line runs before memory is out",
                 may_be_emptied_at_line=self.emptied_at.line,
             )
-        return replace(told, fix=trimming.fix_for(holder, addition, self.item_bytes))
+        inner = owner_cures.for_object(holder, self.case.sources, self.location)
+        is_inner = inner is not None and addition is None
+        advice = inner if is_inner else trimming.fix_for(holder, addition, self.item_bytes)
+        return replace(told, fix=advice)
 
 
 @dataclass(frozen=True)
@@ -189,7 +196,11 @@ class PersistentTape(LeakEvidence):
             f"{name} is one persistent GradientTape for every step, and keeps all that it records",
             {"items": self.count},
             [f"{words.counted(self.count, 'gradient')} have been taken from it"],
-            fix("make a new tape in each step:", ["with tf.GradientTape() as tape:"]),
+            fix(
+                "make a new tape in each step, inside the loop:",
+                ["with tf.GradientTape() as tape:"],
+                f"Or call {self.holder or 'tape'}.reset() after each update.",
+            ),
         )
 
 
@@ -260,12 +271,21 @@ def _measure(case: GrowthCase, growing: GrowingHolder, rate: float) -> Retained:
 
 def check_pinning(case: GrowthCase) -> Retained | None:
     """Finds a container of small objects, each of which keeps native memory alive."""
-    for each in (e for e in case.holders if e.items_per_s > 0 and not e.holder.in_library):
+    for each in (e for e in case.holders if e.items_per_s > 0 and _is_visible(case, e.holder)):
         if each.holder.native or _slices(case, each.holder):
             slices = "slices, which share the whole tensor's buffer"
             pins = f"{each.holder.native} objects" if each.holder.native else slices
             return replace(_measure(case, each, case.growth.rate), pins=pins, only_numbers=False)
     return None
+
+
+def _is_visible(case: GrowthCase, holder: Holder) -> bool:
+    """Returns whether it is the user's, or in an object that the gaining line adds to."""
+    gain = line_evidence.culprit(case)
+    if not holder.in_library or gain is None or gain.place is None:
+        return not holder.in_library
+    seen = additions.seen_adding(holder, case.probe, case.sources)
+    return case.sources.statement_start(gain.place) in seen
 
 
 def check_libraries(case: GrowthCase) -> LeakEvidence | None:

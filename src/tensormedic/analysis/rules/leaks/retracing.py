@@ -26,6 +26,7 @@ Facts: `function`, `argument`, `change`, `input_signature`, `traces`, `calls`, `
 `warnings`.
 """
 
+import ast
 import re
 from dataclasses import dataclass, replace
 
@@ -39,6 +40,7 @@ from tensormedic.analysis.logs import tracebacks
 from tensormedic.analysis.logs.log import Log
 from tensormedic.analysis.rules.leaks import model_accumulation
 from tensormedic.analysis.source import flow
+from tensormedic.analysis.source.files import Function
 from tensormedic.recording.model import Place, Series, Trace
 
 PHRASES = ("retracing",)
@@ -88,6 +90,20 @@ class Retracing(LeakEvidence):
             return replace(told, fix=self._fix_for_library(is_of_keras))
         return told.plus(f"{name} is defined at {self.case.sources.location(latest.place)}")
 
+    def _make_once(self) -> str:
+        place = self.traces[-1].place
+        file = self.case.sources.file(place.file if place else "")
+        inner = (e for e in ast.walk(file.tree) if isinstance(e, Function) and e.decorator_list)
+        for each in (e for e in inner if place and e.decorator_list[0].lineno == place.line):
+            outer = file.function_of(each)
+            captured = flow.captured_names(each, outer) if outer else []
+            where = f"out of {outer.name}, to the top level" if outer else "above the loop"
+            passed = f"{', '.join(captured) or 'what changes'} as tensor arguments"
+            return f"move `def {each.name}` and its decorator {where}, and pass it {passed}"
+        name = self.holder if str(self.holder).isidentifier() else "step"
+        once = "make the tf.function once, outside the loop, and pass what changes as tensor"
+        return fix(f"{once} arguments:", [f"{name} = tf.function({name})"])
+
     def _fix_for_library(self, is_of_keras: bool) -> str:
         if not self.is_new_each_time:
             advice = "pad the batches to one shape, or to a few"
@@ -100,14 +116,14 @@ class Retracing(LeakEvidence):
                 "call compile once, before the loop: each call throws away Keras's traced "
                 "functions. To change the learning rate, write:",
                 ["model.optimizer.learning_rate.assign(rate)"],
+                "If it must be compiled again, as after a change of `trainable`, pass "
+                "run_eagerly=True, which is slower and traces nothing.",
             )
         return "make the object that this line calls once, before the loop, and reuse it"
 
     def _with_cause(self, told: Wording) -> Wording:
         if self.is_new_each_time:
-            name = self.holder if str(self.holder).isidentifier() else "step"
-            once = "make the tf.function once, outside the loop, and pass what changes as tensor"
-            told = replace(told, fix=fix(f"{once} arguments:", [f"{name} = tf.function({name})"]))
+            told = replace(told, fix=self._make_once())
             note = "a new tf.function object is made each time, so no earlier trace is ever reused"
             return told.plus(note, change="new-function")
         changes = signatures.changes(self.traces)

@@ -21,12 +21,14 @@ DATASETS = ("data.ops.dataset_ops",)
 
 _SESSION, _SUMMARIES = ("client.session",), ("ops.summary_ops_v2",)
 _EVENT_WRITER, _ITERATORS = ("summary.writer.event_file_writer",), ("data.ops.iterator_ops",)
+_CONVERTER = ("/tensorflow.lite.python.lite", "/tensorflow_core.lite.python.lite")
 _LITE = ("/tensorflow.lite.python.interpreter", "/tensorflow_core.lite.python.interpreter")
 
 # Modules, class, method, and the method of Activity that listens, with its argument after a colon.
 HOOKS = [
     (("framework.ops",), "Graph", "__init__", "graph_created"),
     (("framework.ops",), "Graph", "_create_op_internal", "op_created"),
+    (("framework.ops",), "Graph", "_create_op_from_tf_operation", "op_created"),
     (("framework.ops",), "Graph", "create_op", "op_created_before_1_14"),
     (_SESSION, "BaseSession", "run", "session_ran"),
     (_SESSION, "BaseSession", "__init__", "session_created"),
@@ -81,6 +83,7 @@ HOOKS = [
     (("saved_model.load",), "Loader", "__init__", "called:load"),
     (("saved_model.load_v1_in_v2",), "_EagerSavedModelLoader", "load", "called:load"),
     (("saved_model.save",), "_SaveableView", "__init__", "called:save"),
+    (_CONVERTER, "TFLiteConverterBase", "_get_base_converter_args", "called:convert"),
     (_SESSION, "BaseSession", "partial_run_setup", "called:partial_run"),
     *[
         (modules, cls, method, "called:" + method)

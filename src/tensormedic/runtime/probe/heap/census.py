@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .anatomy import Anatomy
     from .nodes import Node
     from .search import Start
-    from .things import Acquaintances, Thing
+    from .things import Acquaintances
 
     Measure = tuple[int, int | None, int]  # bytes, length, and the part of the bytes on a GPU
 
@@ -22,7 +22,6 @@ _NOTABLE_BYTES = 32 * 1024
 _LARGE_ARRAY_BYTES = 16 * 1024 * 1024
 _MAX_RECORDED = 40
 _MAX_TRACKED = 400
-_CLOSERS = ("close", "shutdown", "terminate", "release", "stop")
 
 
 class HolderChange:
@@ -49,17 +48,18 @@ class Census:
         self._obstacle = ""
         self.search = Search()
         self._unwalked: "list[Start]" = []
+        self._measured: "set[int]" = set()
 
     def search_further(self, rest: "Callable[[], object]") -> None:
         """Does a slice of the search for holders that a walk does not reach."""
-        self.search.advance(self._unwalked, rest)
+        self.search.advance(self._modules.names, self._unwalked, self._measured, rest)
 
     def take(
         self, activity: "Activity", rest: "Callable[[], object]"
     ) -> "tuple[list[HolderChange], list[Anatomy]]":
         """Returns what grew, the largest first, and the user's classes that were met."""
         walk = self._walk(activity, rest)
-        self._unwalked = walk.unwalked
+        self._unwalked, self._measured = walk.unwalked, walk.measured
         # A path that the walk left open comes again, if the search has found it.
         nodes = list({node.path: node for node in walk.nodes}.values())
         current = {node.path: _measure(node) for node in nodes}
@@ -90,6 +90,8 @@ class Census:
             holders=[_describe(walk.known, node, previous.get(node.path)) for node in tracked],
             arrays={node.path: int(node.bytes) for node in arrays[:8]},
         )
+        for name, count in self.search.populations.tracked.items():
+            activity.counters.set("objects:" + name, count.get() or 0)
         growths = [
             HolderChange(node, node.bytes - previous.get(node.path, (0, 0))[0])
             for node in grown
@@ -137,11 +139,6 @@ def _has_ancestor(node: "Node", identities: "set[int]") -> bool:
     return parent is not None
 
 
-def _closer(item: "Thing") -> "str | None":
-    cls = item.anatomy.cls() or object
-    return next((name for name in _CLOSERS if classes.class_attribute(cls, name)), None)
-
-
 def _describe(known: "Acquaintances", node: "Node", before: "Measure | None") -> "dict[str, Any]":
     size, length, gpu_bytes = _measure(node)
     parent = node.parent
@@ -161,7 +158,8 @@ def _describe(known: "Acquaintances", node: "Node", before: "Measure | None") ->
         "views": node.views,
         "in_library": node.in_library,
         "library": node.library,
-        "closer": _closer(node.item) if node.library and node.item is not None else None,
+        "keeper": None if node.library else node.keeper,
+        "closer": node.library and node.item and classes.closer(node.item.anatomy.cls() or object),
     }
     described = {name: value for name, value in fields.items() if value}
     return dict(described, bytes=size, length=length, before=before)

@@ -18,6 +18,8 @@ class_dict: "Callable[[type], dict[str, Any]]" = type.__dict__["__dict__"].__get
 type_name: "Callable[[type], str]" = type.__dict__["__name__"].__get__
 CONTAINERS: "tuple[Any, ...]" = (list, dict, tuple, set, frozenset, deque)
 
+_CLOSERS = ("close", "shutdown", "terminate")
+_EMPTIERS = ("clear", "reset", "reset_state", "reset_states")
 _module_name = type.__dict__["__module__"].__get__
 _MethodDescriptor = type(str.join)
 
@@ -45,6 +47,16 @@ def class_attribute(cls: type, name: str) -> "Any":
         if name in class_dict(base):
             return class_dict(base)[name]
     return None
+
+
+def closer(cls: type) -> str:
+    """Returns the name of the method that ends an object's life, if it has one."""
+    return next((name for name in _CLOSERS if class_attribute(cls, name) is not None), "")
+
+
+def emptier(cls: type) -> str:
+    """Returns the name of the method that empties an object, if it has one."""
+    return next((name for name in _EMPTIERS if class_attribute(cls, name) is not None), "")
 
 
 def base_named(cls: type, package: str, *names: str) -> "Any":

@@ -1,11 +1,26 @@
 """What a census knows about one path."""
 
+from . import classes
+from .anatomy import OBJECT
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable
 
     from ..handles import Handle
+    from .anatomy import Anatomy
     from .things import Thing
+
+    Keeper = tuple[str, str, str, str]  # path, class, library, and the method that empties it
+
+
+def keeper_below(above: "Keeper | None", path: str, anatomy: "Anatomy") -> "Keeper | None":
+    """Returns the first object of a library's on a path, since the last one of the user's."""
+    if anatomy.by_user:
+        return None
+    if above is not None or anatomy.kind != OBJECT:
+        return above
+    return path, anatomy.name, anatomy.owner, classes.emptier(anatomy.cls() or object)
 
 
 class Tensors:
@@ -39,6 +54,7 @@ class Node:
         self.depth: int = parent.depth + 1 if parent is not None else 0
         self.in_library = in_library
         self.library: str = parent.library if parent is not None else ""  # whose state it is
+        self.keeper: "Keeper | None" = parent.keeper if parent is not None else None
         self.children: "dict[str, Node]" = {}
         self.bytes = 0.0
         self.payload = 0.0  # the part of `bytes` in arrays, tensors and strings
@@ -60,6 +76,9 @@ class Node:
         self.is_one_of_many = False
         self.largest_array = 0
         self.watched: "list[Handle]" = []  # each leads to a length
+
+    def note_object(self, anatomy: "Anatomy") -> None:
+        self.keeper = keeper_below(self.keeper, self.path, anatomy)
 
     def add_unsized(self) -> None:
         """Takes the links that were only counted to be like those that were walked."""

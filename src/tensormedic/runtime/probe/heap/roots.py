@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # How far below a user's call the arguments of `fit` may lie, under Keras's own wrappers.
 _ENTRY_FRAMES = 3
 _SHELLS_OWN = frozenset(["In", "Out", "_ih", "_oh", "_dh", "get_ipython", "exit", "quit"])
+MAIN = ("__main__", "__mp_main__")
 LATEST_OUTPUTS = ("_", "__", "___")
 _MOST_FRAMES = _MOST_TASKS = 100
 _frame_of, _next_of = (vars(TracebackType)[name].__get__ for name in ("tb_frame", "tb_next"))
@@ -30,7 +31,7 @@ def add_all(walk: "Walk", modules: usercode.Modules, main: int, activity: "Activ
     known = walk.known
     history: "Edges" = []
     for name in modules.names:
-        prefix = "" if name in ("__main__", "__mp_main__") else name + "."
+        prefix = "" if name in MAIN else name + "."
         own, kept_by_shell = _split(known, globals_of(name))
         walk.add_variables(prefix, own)
         history += kept_by_shell

@@ -11,6 +11,8 @@ from .. import usercode
 from ..own_thread import cpu_seconds
 from . import classes, containers, parts, roots
 from .anatomy import IGNORED
+from .nodes import keeper_below
+from .populations import Populations
 from .survey import Survey
 from .things import Acquaintances
 
@@ -19,9 +21,10 @@ if TYPE_CHECKING:
     from typing import Any, Callable, Iterator
 
     from ..handles import Handle
+    from .nodes import Keeper
     from .things import Thing
 
-    Start = tuple[str, str, Handle]  # path, library and way
+    Start = tuple[str, str, Handle, Keeper | None]  # path, library, way, and what it is inside
 
 _SLICE_S = 0.35  # of CPU time
 _MAX_FOUND, _MAX_NEW = 16, 12
@@ -30,14 +33,15 @@ _MAX_FOUND, _MAX_NEW = 16, 12
 class Found:
     """A container that grew. `library` is empty if a variable of the user's leads to it."""
 
-    def __init__(self, path: str, library: str, handle: "Handle") -> None:
-        self.path, self.library, self.handle = path, library, handle
+    def __init__(self, path: str, library: str, handle: "Handle", keeper: "Keeper | None") -> None:
+        self.path, self.library, self.handle, self.keeper = path, library, handle, keeper
 
 
 class Search:
     def __init__(self) -> None:
         self.found: "dict[int, Found]" = {}  # by id, the latest to have grown last
         self.passes = 0
+        self.populations = Populations()
         self._lengths: "dict[int, int]" = {}
         self._slices: "Iterator[None] | None" = None
 
@@ -45,9 +49,15 @@ class Search:
     def is_under_way(self) -> bool:
         return self._slices is not None
 
-    def advance(self, unwalked: "list[Start]", rest: "Callable[[], object]") -> None:
-        """Does a slice of a pass. A new pass begins with what the walk had no budget for."""
-        slices, self._slices = self._slices or self._pass(unwalked), None
+    def advance(
+        self,
+        own_modules: "list[str]",
+        unwalked: "list[Start]",
+        walked: "set[int]",
+        rest: "Callable[[], object]",
+    ) -> None:
+        """Does a slice of a pass. `walked` has the containers that need no finding."""
+        slices, self._slices = self._slices or self._pass(own_modules, unwalked, walked), None
         deadline = cpu_seconds() + _SLICE_S
         for _ in slices:
             rest()
@@ -55,20 +65,24 @@ class Search:
                 self._slices = slices
                 return
 
-    def _pass(self, unwalked: "list[Start]") -> "Iterator[None]":
+    def _pass(
+        self, own_modules: "list[str]", unwalked: "list[Start]", walked: "set[int]"
+    ) -> "Iterator[None]":
         names = [name for name in list(sys.modules) if type(name) is str]
         closed = [id(usercode.namespace(sys.modules.get(name))) for name in names]
         survey = Survey([id(sys.modules), *closed])
         lengths: "dict[int, int]" = {}
         grown: "list[tuple[int, int, Start]]" = []
-        for start in _starts(unwalked, names):
+        for start in _starts(own_modules, unwalked, names):
             for identity, length in survey.lengths_from(start[2]).items():
                 if length:
                     lengths[identity] = length
                     gain = length - self._lengths.get(identity, length)
-                    grown += [(gain, identity, start)] if gain > 0 else []
+                    if gain > 0 and (identity in self.found or identity not in walked):
+                        grown.append((gain, identity, start))
             yield
         self._lengths = lengths
+        self.populations.compare()
         self.passes += 1
         known = Acquaintances()
         for _, identity, start in sorted(grown, key=lambda each: each[0])[-_MAX_NEW:]:
@@ -80,17 +94,20 @@ class Search:
             del self.found[identity]
 
 
-def _starts(unwalked: "list[Start]", modules: "list[str]") -> "Iterator[Start]":
+def _starts(own: "list[str]", unwalked: "list[Start]", modules: "list[str]") -> "Iterator[Start]":
+    """Yields the user's first, so that a container that both lead to gets the user's name."""
     yield from unwalked
+    for name in own:
+        yield "" if name in roots.MAIN else name, "", roots.globals_of(name), None
     for name in modules:  # a module is listed before those that import from it, and names it best
         library = usercode.module_owner(sys.modules.get(name))
         if library not in ("", "tensormedic", "autograph"):
-            yield name, library, roots.globals_of(name)
+            yield name, library, roots.globals_of(name), None
 
 
 def _name(known: Acquaintances, start: "Start", way: "list[int]") -> "Found | None":
     """Follows the ids that a survey passed, and spells the path as the source would."""
-    path, library, handle = start
+    path, library, handle, keeper = start
     thing = known.meet(handle)
     is_namespace = thing is not None and containers.is_globals(thing)
     for identity in way:
@@ -98,16 +115,17 @@ def _name(known: Acquaintances, start: "Start", way: "list[int]") -> "Found | No
             return None
         if thing.anatomy.is_class and library:
             path = _class_name(thing) or path
+        keeper = keeper_below(keeper, path, thing.anatomy)
         is_namespace = is_namespace or thing.anatomy.base is None
         key, inner = _step(known, thing, identity)
         if key is not None and is_namespace:
-            path, is_namespace = "%s.%s" % (path, key), False
+            path, is_namespace = "%s.%s" % (path, key) if path else key, False
         elif not is_namespace:
             path += "[%r]" % key if containers.key_label(key) else "[*]"
         thing = inner
     if thing is None or is_namespace:  # an object has gained an attribute
         return None
-    return Found(path, library, thing.handle)
+    return Found(path, library, thing.handle, keeper)
 
 
 def _class_name(cls: "Thing") -> str:

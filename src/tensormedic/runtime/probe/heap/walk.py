@@ -65,6 +65,8 @@ class Walk:
         self.settings = Settings()
         self._roots: "dict[str, Node]" = {}
         self._seen: "set[int]" = set()
+        self._passed: "set[int]" = set()  # searched with no path, and so not yet counted
+        self.measured: "set[int]" = set()  # the containers that have a path
         self._leaves = Leaves(self.known, self._seen, has_gpu)
         self._classes_met: "set[int]" = set()
         self._queue: "Any" = deque()
@@ -110,7 +112,7 @@ class Walk:
         if thing is not None and thing.id not in self._seen:
             self._visits, self._deadline = self._most - _FOUND_OBJECTS, float("inf")
             node = self._root(found.path)
-            node.library = found.library
+            node.library, node.keeper = found.library, found.keeper
             self._offer(thing, node, 1.0, 0)
             self._drain(self._queue)
 
@@ -147,7 +149,7 @@ class Walk:
         while queue and len(self.unwalked) < _MAX_UNWALKED:
             thing, node, _, _ = queue.popleft()
             if node is not None and thing.id not in self._seen and not node.library:
-                self.unwalked.append((node.path, "", thing.handle))
+                self.unwalked.append((node.path, "", thing.handle, node.keeper))
         queue.clear()
 
     def _root(self, path: str) -> Node:
@@ -191,6 +193,8 @@ class Walk:
         found = thing.anatomy
         if thing.id in self._seen or found.kind <= TENSOR:
             return
+        if node is None and thing.id in self._passed:
+            return
         if found.owner in self._closed and found.kind != PROXY:
             return
         if node is None and found.by_user and found.kind != SCOPE:
@@ -203,6 +207,7 @@ class Walk:
             node.type = node.type or found.name
             node.native = node.native or (found.name if found.native else "")
             node.models = node.models or found.model
+            node.note_object(found)
             if found.native and self._queue is not self._library_queue:
                 self._library_queue.append((thing, node, weight, hops))
                 return
@@ -210,8 +215,10 @@ class Walk:
             return  # the user's own name for it comes later, if there is one
         if thing.handle.depth > _MAX_STEPS:
             return
-        if node is not None or found.kind != CONTAINER:
+        if node is not None or found.kind in (SCOPE, CACHE):
             self._seen.add(thing.id)
+        elif found.kind != CONTAINER:
+            self._passed.add(thing.id)
 
         if found.kind == SCOPE:
             self._visit_scope(thing, node, weight, hops)
@@ -283,6 +290,7 @@ class Walk:
         if node is None:
             self._follow([("", item) for item in items], None, 1.0, hops + 1)
             return
+        self.measured.add(thing.id)
         node.bytes += sizes.own_bytes(thing) * weight
         has_gaps = base is list and weight == 1 and any(item.id == _NONE for item in items)
         if has_gaps and _SAMPLE < length <= _MAX_SLOTS:

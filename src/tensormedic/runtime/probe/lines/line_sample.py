@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
     from ..handles import Handle
-    from ..heap.census import HolderChange
     from ..heap.cycles import Suspects
     from ..heap.generators import Generators
     from ..heap.things import Edges, Thing
@@ -58,7 +57,7 @@ class LineSample:
     def __init__(
         self,
         meter: "Callable[[], int | None]",
-        growths: "list[HolderChange]",
+        watched: "dict[str, list[Handle]]",
         suspects: "Suspects",
         generators: "Generators",
     ) -> None:
@@ -68,7 +67,7 @@ class LineSample:
         self._known = Acquaintances()
         self._suspects = suspects
         self._generators = generators
-        self._watched = {growth.path: growth.watched for growth in growths if growth.watched}
+        self._watched = watched
         self._lengths = dict.fromkeys(self._watched, sys.maxsize)  # the first event sets them
         self._reading: "int | None" = None
         self._outside = _Line(None)
