@@ -49,6 +49,7 @@ def main():
         for row in (each for each in rows if each["call"] in (options.calls or [each["call"]])):
             command = [interpreter(env), WORKLOAD, row["call"]]
             answer = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+            answer = "".join(answer.splitlines()[-1:])  # the converter prints too
             print(env, row["call"], answer.strip() or "not measured", flush=True)
             if answer:
                 enter(row, env, *json.loads(answer))

@@ -14,8 +14,8 @@ import time
 import numpy as np
 import tensorflow as tf
 
-# Seconds of CPU time. Keras creeps for its first hundred calls or so, and then levels off.
-WARM_UP_S, PART_S, PART_CALLS = 3.0, 1.5, 20
+# A part takes this many calls, within these seconds of CPU time. Keras creeps at first.
+PART_CALLS, SHORTEST_PART_S, LONGEST_PART_S = 150, 1.5, 8.0
 IS_EAGER = not tf.__version__.startswith("1.")
 v1 = tf.compat.v1 if hasattr(tf.compat, "v1") else tf
 X, Y = np.zeros((8, 16), "float32"), np.zeros((8, 1), "float32")
@@ -147,9 +147,9 @@ def kept_bytes():
 def bytes_per_call(call):
     """Returns the lesser of two parts, after one part of warm-up."""
     costs = []
-    for seconds in (WARM_UP_S, PART_S, PART_S):
-        before, count, deadline = kept_bytes(), 0, time.process_time() + seconds
-        while count < PART_CALLS or time.process_time() < deadline:
+    for _ in range(3):
+        before, count, began = kept_bytes(), 0, time.process_time()
+        while time.process_time() - began < (SHORTEST_PART_S, LONGEST_PART_S)[count < PART_CALLS]:
             call()
             count += 1
         costs.append((kept_bytes() - before) // count)

@@ -31,7 +31,9 @@ class PublicReport:
     python_from: str = ""
 
     def covers(self, version: Version, python: Version = ()) -> bool:
-        is_within = bool(self.first) and parse_version(self.first) <= version <= parse_version(self.last)
+        is_within = bool(self.first) and parse_version(self.first) <= version <= parse_version(
+            self.last
+        )
         return is_within and (not python or python >= parse_version(self.python_from))
 
 

@@ -15,6 +15,10 @@ _MAKE_ONCE = {
     "iterator": "make the iterator once, before the loop, and only call next on it inside",
     "graph": "build the graph once, before the loop, and only run it inside",
 }
+_CONNECT_ONCE = (
+    "a layer or model keeps a node for each symbolic input that it is called on. Build the model "
+    "that uses it once, before the loop"
+)
 _BOUND_TASKS = (
     "tasks come faster than the workers finish them. Before handing over another, wait for the "
     "oldest result once a few are pending"
@@ -41,6 +45,11 @@ _REGISTRY_CURES = {
         "imap works through its whole input without waiting, and keeps each result until it is "
         "read. Use the built-in map, or give imap a few items at a time with itertools.islice"
     ),
+    "._inbound_nodes": _CONNECT_ONCE,
+    "._inbound_nodes_value": _CONNECT_ONCE,
+    "._outbound_nodes": _CONNECT_ONCE,
+    "._outbound_nodes_value": _CONNECT_ONCE,
+    "._callable_losses": "add_loss keeps each function: call it once, before the loop",
     "._work_queue": _BOUND_TASKS,
     "._pending_work_items": _BOUND_TASKS,
     "._taskqueue": _BOUND_TASKS,

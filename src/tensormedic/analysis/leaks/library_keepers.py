@@ -96,7 +96,7 @@ def _of_call(case: GrowthCase, call: RepeatedCall, registries: list[Keeper]) -> 
     is_listed = call.row.leaks_on(case.version())
     is_confirmed = call.matches(case) or (is_listed and library_calls.is_tracing(case, call))
     # That no run takes the tensor is seen in the graph, and what is stored then has no way out.
-    is_confirmed |= call.row.call == "sparse_batch"
+    is_confirmed |= call.row.call == "sparse_batch" and is_listed
     is_confirmed |= is_listed and is_registered and call.could_explain(case)
     return Keeper(place, is_confirmed, call=call)
 

@@ -87,9 +87,9 @@ def _in_process(
         if best := _best_window(map(case_of, trend.growing_windows(within, died)), explain):
             yield best
         elif growth := trend.find_growth(trend.without_dips(within)):
-            # Dropping readings can make a trend, so this one needs a container that gains items.
+            # Dropping readings can make a trend, so this one needs a count that rises with it.
             causes = explain(case := case_of(growth))
-            if causes and all(each.evidence.unit == "item" for each in causes):
+            if causes and all(e.evidence.unit == "item" or e.evidence.is_confirmed for e in causes):
                 yield case, causes
         if trace := unrolling.stretch(probe, stretch):
             traced = [point for point in points if trace.start <= point[0] <= trace.end]

@@ -61,7 +61,7 @@ def locate(
     seen = seen_adding(holder, probe, sources)
     written = _written(holder, sources)
     if holder.keeper and not written:  # the library adds to it, and no statement of the user's
-        return _line_that_feeds(holder, seen, sources), None
+        return _line_that_feeds(holder, _or_called_back(seen, probe), sources), None
     for place in seen:
         for addition in written:
             if sources.statement_start(addition.place) == place:
@@ -79,6 +79,30 @@ def locate(
     return (sources.location(definition, "inferred") if definition else None), None
 
 
+def _or_called_back(seen: list[Place], probe: ProbeData) -> list[Place]:
+    """Replaces a call that ran all along by the line within it, of the user's, that gained most."""
+    hits: Counter[int] = Counter()
+    gains: Counter[Place] = Counter()
+    for line in (each for sample in probe.line_samples for each in sample.lines):
+        if line.place is not None and line.hits:
+            hits[line.place.line] += line.hits
+            gains[line.place] += line.net_bytes
+    gaining = [place for place, gain in gains.most_common(1) if gain > 0]
+    return [each if hits[each.line] or not gaining else gaining[0] for each in seen]
+
+
+def thread_starter(holder: Holder, sources: Sources) -> Location | None:
+    """Returns the one line that makes a thread of the function whose variable the holder is."""
+    function, is_local, _ = holder.path.partition(".<locals>.")
+    places = [
+        file.place(node)
+        for file, node in sources.nodes()
+        if is_local and isinstance(node, ast.Call)
+        if any(e.arg == "target" and last_name(e.value) == function for e in node.keywords)
+    ]
+    return sources.location(places[0], "inferred") if len(places) == 1 else None
+
+
 def _line_that_feeds(holder: Holder, seen: list[Place], sources: Sources) -> Location | None:
     """Returns the line that was seen to, or else the one that uses the library's object.
 
@@ -91,6 +115,7 @@ def _line_that_feeds(holder: Holder, seen: list[Place], sources: Sources) -> Loc
         for file, node in sources.nodes()
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
         if last_name(node.func.value) == name
+        if ast.unparse(node.func).partition(".")[0] not in dict(file.imports)
     }
     is_threaded = holder.keeper.library == "python"
     fitting = [each for each in seen if each in using or not is_threaded]

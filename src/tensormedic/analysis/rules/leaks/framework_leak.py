@@ -38,7 +38,7 @@ from tensormedic.recording.model import Place
 _IN_USE_SHARE = 0.5
 # With this much of what all lines gained, the lines that call the framework have it all.
 _NEARLY_ALL = 0.9
-_SEEN_SHARE = 0.15  # of the growth; watching lines slows the program
+_SEEN_SHARE = 0.05  # of the growth; watching lines slows the program
 _MOST_LINES = 5
 _TRIAL_CALLS = {"predict": "predict", "fit": "fit", "rebuilding a model": "model"}
 
@@ -128,11 +128,13 @@ def check(case: GrowthCase) -> LeakEvidence | None:
 
 
 def _on_several_lines(case: GrowthCase) -> OnSeveralLines | None:
-    steady = [each for each in case.line_gains if each.calls_framework and each.steady]
-    rate, total = (sum(e.rate for e in gains) for gains in (steady, case.line_gains))
+    calling = [each for each in case.line_gains if each.calls_framework]
+    rate, total = (sum(e.rate for e in gains) for gains in (calling, case.line_gains))
     is_most = rate >= max(_NEARLY_ALL * total, _SEEN_SHARE * case.growth.rate)
-    is_searched = case.probe.census_complete and case.probe.searches >= 2
-    return OnSeveralLines(case, steady) if len(steady) > 1 and is_most and is_searched else None
+    is_searched = (
+        case.probe.census_complete and case.probe.searches >= 2 and len(case.line_samples) >= 2
+    )
+    return OnSeveralLines(case, calling) if len(calling) > 1 and is_most and is_searched else None
 
 
 def check_trials(found: Environment) -> list[Notice]:

@@ -47,12 +47,16 @@ class PilingModels(LeakEvidence):
             self.case.sources, self.case.probe, (self.location or self.built_at).file
         )
         advice = fix("release each model before building the next one (with `import gc`):", release)
+        once = "If it is the same model each time, build or load it once, before the loop."
+        advice = fix(advice, once)
         if self.holder:
             notes.append(f"{self.holder} keeps them; they are built at {self.built_at}")
             advice = f"keep each model's score or saved weights in {self.holder}"
             advice += ", not the model or its History"
             then = f"{advice}. Then, before building the next one (with `import gc`):"
             advice = advice if self.clears_session else fix(then, release)
+        if not self.holder and known_leaks.table()["model"].leaks_on(self.case.version()):
+            advice = fix(advice, "Or keep one model, and reset it with set_weights.")
         notes += [
             "some of the growth may stay, since this version is known to leak from "
             f"{each.trigger}: {each.report_for(self.case.version()).link}"

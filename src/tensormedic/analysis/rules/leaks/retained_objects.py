@@ -174,6 +174,18 @@ class Retained(LeakEvidence):
 
 
 @dataclass(frozen=True)
+class PilingThreads(LeakEvidence):
+    def word(self) -> Wording:
+        return Wording(
+            f"threads that this line makes do not end, and each keeps its {self.holder}",
+            {"held_bytes": self.held_bytes},
+            [f"the process had {words.counted(self.count, 'thread')} when last counted"],
+            "let each thread return when its work is done, or make a few before the loop and "
+            "feed them through a queue.Queue with a maxsize",
+        )
+
+
+@dataclass(frozen=True)
 class Preallocated(LeakEvidence):
     total_bytes: int
 
@@ -219,7 +231,7 @@ class FullAtCrash(LeakEvidence):
         )
 
 
-def check(case: GrowthCase) -> list[Retained]:
+def check(case: GrowthCase) -> list[LeakEvidence]:
     found = [
         _measure(case, each, min(each.rate, case.growth.rate))
         for each in siblings.joined(case)
@@ -229,9 +241,22 @@ def check(case: GrowthCase) -> list[Retained]:
     # Buffers that fill side by side must fit together.
     to_come = sum(each.bytes_to_come for each in found)
     return [
-        replace(each, all_to_come=to_come, is_harmless=case.fits(to_come)) if each.bound else each
+        replace(each, all_to_come=to_come, is_harmless=case.fits(to_come))
+        if each.bound
+        else _as_threads(case, each) or each
         for each in found
     ]
+
+
+def _as_threads(case: GrowthCase, found: Retained) -> PilingThreads | None:
+    """Finds a variable that grows only because more and more threads each have one."""
+    threads = case.probe.counters.get("threads")
+    if found.location is not None or threads is None or not case.keeps_rising([threads]):
+        return None
+    where = additions.thread_starter(found.growing.holder, case.sources)
+    piling = PilingThreads(location=where, holder=found.holder, count=round(threads.values[-1]))
+    sized = replace(piling, bytes_per_s=found.bytes_per_s, held_bytes=found.held_bytes)
+    return sized if where else None
 
 
 def _measure(case: GrowthCase, growing: GrowingHolder, rate: float) -> Retained:

@@ -77,13 +77,13 @@ HOOKS = [
     (_LITE, "Interpreter", "__init__", "opened:interpreter"),
     (("/matplotlib.figure",), "Figure", "__init__", "opened:figure"),
     # The calls in the table of known leaks, each by a method that it alone leads to.
-    (("ops.script_ops",), "EagerFunc", "__init__", "called:py_function"),
+    (("ops.script_ops",), "EagerFunc", "__init__", "called_eagerly:py_function"),
     (("eager.context",), "Context", "_internal_operation_seed", "called:seeded_random"),
     (("ops.parallel_for.pfor",), "PFor", "__init__", "called:vectorized_map"),
     (("saved_model.load",), "Loader", "__init__", "called:load"),
     (("saved_model.load_v1_in_v2",), "_EagerSavedModelLoader", "load", "called:load"),
     (("saved_model.save",), "_SaveableView", "__init__", "called:save"),
-    (_CONVERTER, "TFLiteConverterBase", "_get_base_converter_args", "called:convert"),
+    (_CONVERTER, "TFLiteConverterBase", "_increase_conversion_attempt_metric", "called:convert"),
     (_SESSION, "BaseSession", "partial_run_setup", "called:partial_run"),
     *[
         (modules, cls, method, "called:" + method)

@@ -75,6 +75,11 @@ class Activity:
     def called(self, instance: object, caller: "FrameType", call: str) -> None:
         self.counters.add("calls:" + call + self.counters.site(caller))
 
+    def called_eagerly(self, instance: object, caller: "FrameType", call: str) -> None:
+        context = framework.eager_context()
+        if context is not None and context.executing_eagerly():
+            self.called(instance, caller, call)
+
     def sparse_described(self, description: object, caller: "FrameType") -> None:
         self._sparse_batches.described(caller)
 

@@ -90,6 +90,7 @@ class Census:
             holders=[_describe(walk.known, node, previous.get(node.path)) for node in tracked],
             arrays={node.path: int(node.bytes) for node in arrays[:8]},
         )
+        activity.counters.set("threads", len(frames.threads()))
         for name, count in self.search.populations.tracked.items():
             activity.counters.set("objects:" + name, count.get() or 0)
         growths = [

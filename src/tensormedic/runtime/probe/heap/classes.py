@@ -19,7 +19,7 @@ type_name: "Callable[[type], str]" = type.__dict__["__name__"].__get__
 CONTAINERS: "tuple[Any, ...]" = (list, dict, tuple, set, frozenset, deque)
 
 _CLOSERS = ("close", "shutdown", "terminate")
-_EMPTIERS = ("clear", "reset", "reset_state", "reset_states")
+_EMPTIERS = ("clear", "reset")
 _module_name = type.__dict__["__module__"].__get__
 _MethodDescriptor = type(str.join)
 

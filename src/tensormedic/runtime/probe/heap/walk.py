@@ -242,8 +242,7 @@ class Walk:
     def _visit_scope(self, thing: "Thing", node: "Node | None", weight: float, hops: int) -> None:
         """Makes each of the user's scopes a root, so that a path reads as the source does."""
         prefix, by_user, variables = parts.scope_variables(self.known, thing)
-        is_kept = node is not None and node.library and not thing.anatomy.is_class
-        if node is not None and (is_kept or (node.path.endswith("[*]") and node.is_one_of_many)):
+        if node is not None and _is_part_of_an_item(thing, node):
             # One of many closures or generators in a container, which is then the holder.
             edges = [("." + name.rpartition(".")[2], value) for name, value in variables]
             self._follow(edges, node, weight, hops + (not by_user))
@@ -399,3 +398,13 @@ class Walk:
             if node is not None and label and kind != SCALAR:
                 child = self._child(node, label, hops > 0 and label.startswith("._"))
             self._offer(value, child, weight, hops)
+
+
+def _is_part_of_an_item(scope: "Thing", node: Node) -> bool:
+    """Returns whether a function or generator belongs to one of a container's many items."""
+    if node.is_one_of_many or (node.library and not scope.anatomy.is_class):
+        return True
+    above = node.parent
+    while above is not None and not above.is_one_of_many:
+        above = above.parent
+    return above is not None and scope.references <= 1
