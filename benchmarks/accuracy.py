@@ -1,6 +1,6 @@
 """Runs the corpus under tensormedic, and marks each report against corpus/cases.json.
 
-.venv/bin/python benchmarks/accuracy.py [--jobs N] [NAME...]
+.venv/bin/python benchmarks/accuracy.py [--jobs N] [--reported] [NAME...]
 """
 
 import argparse
@@ -10,18 +10,20 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "scripts"))
 from build_envs import build, interpreter
 
 CORPUS = Path(__file__).resolve().parent / "corpus"
+REPORTED = CORPUS.with_name("reported")  # programs that were written after public reports
 TENSORMEDIC = [sys.executable, "-m", "tensormedic"]
 
 
-def diagnose(case):
+def diagnose(corpus, case):
     with tempfile.TemporaryDirectory() as folder:
-        program = [interpreter(case["env"]), CORPUS / case["file"]]
+        program = [interpreter(case["env"]), corpus / case["file"]]
         run = [*TENSORMEDIC, "run", "--output", folder, "--", *program]
         subprocess.run(run, stdin=subprocess.DEVNULL, capture_output=True, check=True)
         return json.loads(subprocess.check_output([*TENSORMEDIC, "report", folder, "--json"]))
@@ -56,14 +58,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", help="only files whose name contains one of these")
     parser.add_argument("--jobs", type=int, default=1, help="programs to run at once")
+    parser.add_argument("--reported", action="store_true", help="run benchmarks/reported instead")
     options = parser.parse_args()
-    cases = json.loads((CORPUS / "cases.json").read_text())
+    corpus = REPORTED if options.reported else CORPUS
+    cases = json.loads((corpus / "cases.json").read_text())
     cases = [c for c in cases if any(name in c["file"] for name in options.names or [""])]
     for name in sorted({case["env"] for case in cases}):
         build(name)
     asked, right = Counter(), Counter()
     with ThreadPoolExecutor(options.jobs) as pool:
-        for case, report in zip(cases, pool.map(diagnose, cases), strict=True):
+        for case, report in zip(cases, pool.map(partial(diagnose, corpus), cases), strict=True):
             marks = mark(case, report)
             asked.update(name for name, _ in marks)
             right.update(name for name, is_right in marks if is_right)

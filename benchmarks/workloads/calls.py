@@ -16,7 +16,9 @@ import tensorflow as tf
 
 # A part takes this many calls, within these seconds of CPU time. Keras creeps at first.
 PART_CALLS, SHORTEST_PART_S, LONGEST_PART_S = 150, 1.5, 8.0
-IS_EAGER = not tf.__version__.startswith("1.")
+NOISE_BYTES = 512 * 1024  # a part that gains less counts as level
+VERSION = tuple(map(int, tf.__version__.split(".")[:2]))
+SINCE = {"partial_run": (1, 0), "sparse_batch": (1, 0), "convert": (2, 7)}
 v1 = tf.compat.v1 if hasattr(tf.compat, "v1") else tf
 X, Y = np.zeros((8, 16), "float32"), np.zeros((8, 1), "float32")
 
@@ -58,10 +60,15 @@ def seeded_random():
 
 
 def vectorized_map():
-    def call():
-        return tf.vectorized_map(lambda row: tf.tanh(row) * 2, x)
+    def gradient(row):
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(tf.nn.log_softmax(row[None] @ weights))
+        return tape.gradient(loss, weights)
 
-    x = tf.constant(X)
+    def call():
+        return tf.vectorized_map(gradient, x)
+
+    x, weights = tf.constant(X), tf.Variable(tf.ones((16, 4)))
     return call, tf.function(call)
 
 
@@ -93,8 +100,7 @@ def save():
 def convert():
     module = exportable()
     traced = [module.serve.get_concrete_function()]
-    owner = [module] if tuple(map(int, tf.__version__.split(".")[:2])) >= (2, 7) else []
-    return lambda: tf.lite.TFLiteConverter.from_concrete_functions(traced, *owner).convert(), None
+    return lambda: tf.lite.TFLiteConverter.from_concrete_functions(traced, module).convert(), None
 
 
 def function():
@@ -152,12 +158,13 @@ def bytes_per_call(call):
         while time.process_time() - began < (SHORTEST_PART_S, LONGEST_PART_S)[count < PART_CALLS]:
             call()
             count += 1
-        costs.append((kept_bytes() - before) // count)
-    return max(0, min(costs[1:]))
+        gain = kept_bytes() - before
+        costs.append(gain // count if gain >= NOISE_BYTES else 0)
+    return min(costs[1:])
 
 
 name = sys.argv[1]
-if name in globals() and (IS_EAGER or name in ("partial_run", "sparse_batch")):
+if name in globals() and VERSION >= SINCE.get(name, (2, 0)):
     with contextlib.redirect_stdout(sys.stderr):
         leaking, cured = globals()[name]()
         costs = [bytes_per_call(leaking), cured and bytes_per_call(cured)]

@@ -73,3 +73,43 @@ def test_the_demo_is_looked_into_although_it_is_installed_code(tool):
     demo.terminate()  # a KeyboardInterrupt is now and then lost within TensorFlow, watched or not
     demo.communicate(timeout=PATIENCE_S)
     assert_line_recorded(tool, holder, source.index("        seen.append(batch)") + 1)
+
+
+@pytest.mark.oldest
+@pytest.mark.matrix
+def test_owners_and_listed_calls_are_counted_by_the_line_that_made_them(tool, python):
+    script = tool.copy("owners_and_calls.py", "until.py")
+    line = {
+        text.partition("  # ")[2]: n for n, text in enumerate(script.read_text().split("\n"), 1)
+    }
+    outcome = tool.run(script)
+    assert outcome.status == 0, outcome.stderr
+    assert not tool.records("fault")
+    probe, found = probe_data(tool), {}
+    for name, counter in probe.counters.items():
+        family, is_by_site, site = name.partition("@")
+        for place in probe.sites["@" + site][:1] if is_by_site else ():
+            key = family.rstrip(":"), place.line
+            found[key] = found.get(key, 0) + counter.values[-1]
+    expected = {
+        ("open:session", "open"): 3,
+        ("open:session", "closed"): 0,
+        ("calls:partial_run", "partial"): 2,
+        ("sparse-untaken", "unfetched"): 1,
+        ("sparse-untaken", "fetched"): 0,
+    }
+    if tensorflow_version(python) >= (2, 0):
+        expected |= {
+            ("calls:py_function", "eager"): 2,
+            ("calls:py_function", "traced"): 0,
+            ("calls:seeded_random", "random"): 3,
+            ("calls:vectorized_map", "vectorized"): 1,
+            ("calls:save", "save"): 1,
+            ("calls:load", "load"): 2,
+            ("calls:predict", "predict"): 2,
+            ("open:iterator", "iterator"): 2,
+            ("open:writer", "writer"): 1,
+        }
+        assert 1000 < found["traced-ops", line["unrolled"]] < 4000
+        assert 500 < found["traced-passes", line["unrolled"]] <= 1500
+    assert {key: found.get((key[0], line[key[1]]), 0) for key in expected} == expected

@@ -1,12 +1,12 @@
 """The code of printed fixes runs on the TensorFlow that it was printed for."""
 
-import re
-
 import pytest
 from environments import tensorflow_version
 
+from tensormedic.analysis import known_leaks
+from tensormedic.analysis.fixes import call_cures
 from tensormedic.analysis.oom.failure import Failure
-from tensormedic.analysis.rules.leaks import framework_leak, model_accumulation
+from tensormedic.analysis.rules.leaks import model_accumulation
 from tensormedic.analysis.rules.oom import xla_oom
 from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Place, ProbeData
@@ -29,16 +29,17 @@ def code_of(fix):
 def test_they_run_in_a_file_that_binds_neither_tf_nor_keras(tool, python):
     version, sources = tensorflow_version(python), Sources({"train.py": TWO_HEADS})
     at = sources.location(Place("train.py", 7, "<module>"))
-    seeded = framework_leak._fix(version, ["tf.random.normal"], sources, None)
+    seeded = call_cures.fix_for(known_leaks.table()["seeded_random"], version, sources, None)
     xla = xla_oom.check(Failure("", is_xla=True, version=version)).fix
     lines = [
         TWO_HEADS.replace(at.source, ""),
-        *code_of(framework_leak._fix(version, ["model.predict"], sources, at)),
+        *code_of(call_cures.fix_for(known_leaks.table()["predict"], version, sources, at)),
         "print(type(first).__name__, second.shape)",
         "import gc",
         *model_accumulation._release(sources, ProbeData(), "train.py"),
         "import tensorflow as tf",
-        re.search(r"tf\.random\.[\w.]+", seeded)[0],
+        "shape = (2,)",
+        *(code_of(seeded) if version >= (2, 0) else ()),
         *(line.replace("...", "'sgd', 'mse'") for line in code_of(xla)),
     ]
     outcome = tool.run_bare("\n".join(lines))

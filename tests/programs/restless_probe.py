@@ -16,6 +16,12 @@ if _PROBE + "probe" in sys.modules:
         (looks, "_MIN_LINE_SAMPLE_S", 0.02),
         (looks, "_MAX_LINE_SAMPLE_S", 0.02),
         (looks, "_AGED_S", 0.01),
+        (
+            looks.Investigation,
+            "_search_if_due",
+            lambda self, _: self._census.search_further(self._rest),
+        ),
+        (sys.modules[_PROBE + "heap.search"], "_SLICE_S", 0.005),
         (inventory.Schedule, "is_due", lambda *_: True),
         (looks.Investigation, "_census_is_due", lambda *_: True),
         (looks.Investigation, "_wants_general_line_sample", lambda *_: next(every_third)),

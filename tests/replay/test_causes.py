@@ -1,9 +1,9 @@
 """Each cause on real TensorFlow: the line is named, and the printed fix makes the run healthy."""
 
 import json
-import textwrap
 
 import pytest
+from fixing import code_blocks, edited
 from harness import (
     MIB,
     PACKAGE,
@@ -21,24 +21,6 @@ DEMOS = PACKAGE / "_demos"
 @pytest.fixture(autouse=True)
 def shared_module(tool):
     tool.copy("common.py")
-
-
-def code_blocks(finding):
-    blocks, block = [], []
-    for line in [*finding["fix"].split("\n"), ""]:
-        if line.startswith("    "):
-            block.append(line[4:])
-        elif block:
-            blocks.append("\n".join(block))
-            block = []
-    return blocks
-
-
-def edited(source, line, *, replace=None, append=None):
-    """Replaces a line, or adds after it, at that line's indentation."""
-    (old,) = [each for each in source.splitlines() if each.strip() == line]
-    indent = old[: len(old) - len(old.lstrip())]
-    return source.replace(old, textwrap.indent(replace or f"{line}\n{append}", indent))
 
 
 def diagnose(tool, path, cause, line, verdict="leak"):
@@ -183,9 +165,9 @@ def test_kernel_cache(tool):
 @pytest.mark.matrix(since=(2, 2))
 def test_framework_leak_in_seeded_random_ops(tool):
     line = "noise = tf.random.normal((4, 4))"
-    source, finding, _ = diagnose(tool, PROGRAMS / "seeded_noise.py", "framework-leak", line)
-    assert "tf.random.Generator" in finding["fix"]
-    assert_healthy(tool.diagnose(edited(source, line, replace="noise = generator.normal((4, 4))")))
+    source, _, code = diagnose(tool, PROGRAMS / "seeded_noise.py", "framework-leak", line)
+    assert code[0] in source
+    assert_healthy(tool.diagnose(edited(source, line, replace=code[1])))
 
 
 @pytest.mark.matrix(since=(2, 10), until=(2, 13))

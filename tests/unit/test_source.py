@@ -71,3 +71,43 @@ def test_a_trim_is_a_bound_only_if_it_removes_as_much_as_a_step_adds(step, keeps
     code = "recent = []\nfor x in data:\n" + textwrap.indent(step, "    ")
     assert ends(code) == ("LIMITS[0]" if keeps_up else None, None)
     assert ends(code.replace("LIMITS[0]", "10")) == (None, 10 if keeps_up else None)
+
+
+BOTH = "frames.append(x)\nrewards.append(x)\n"
+
+
+@pytest.mark.parametrize(
+    ("step", "bound"),
+    [
+        (f"{BOTH}if len(rewards) > 90: del rewards[:1]; del frames[:1]", 90),
+        (f"{BOTH}while len(rewards) > 90: rewards.pop(0); frames.pop(0)", 90),
+        (f"{BOTH}if len(rewards) > 90: rewards = rewards[1:]; frames = frames[1:]", 90),
+        (f"{BOTH}if len(rewards) > 90: del rewards[:1]", None),
+        (f"{BOTH}if len(rewards) > 90: del rewards[:2]; del frames[:1]", None),
+        (f"frames.append(x)\n{BOTH}if len(rewards) > 90: rewards.pop(); frames.pop()", None),
+        ("frames.append(x)\nif x: rewards.append(x)\nif len(rewards) > 90: frames.pop()", None),
+    ],
+)
+def test_a_list_shares_the_bound_of_one_that_is_filled_and_trimmed_with_it(step, bound):
+    holder = Holder("frames", type="list")
+    holder.length.append(0, 5)
+    sources = Sources({"train.py": "for x in data:\n" + textwrap.indent(step, "    ")})
+    line = LineTotals(Place("train.py", 2, "<module>"), 5, 0, 0, 0, {"frames": 5}, (), 0, 0)
+    probe = ProbeData(line_samples=[LineSample(0, 1, "malloc", (), (line,), {})])
+    assert bounds.bound(holder, additions.locate(holder, probe, sources)[1]) == bound
+
+
+@pytest.mark.parametrize(
+    ("code", "is_written"),
+    [
+        ("store.images[i] = x", True),
+        ("store.images[i][:] += x", True),
+        ("np.add(x, x, out=store.images)", True),
+        ("for part in (store.images, labels): part[i] = x", True),
+        ("def fill(array): array[0] = 1\nfill(store.images)", True),
+        ("x = store.images[i]", False),
+        ("cache[i] = store.images[i]", False),
+    ],
+)
+def test_an_array_is_said_to_be_filled_only_if_the_source_writes_to_it(code, is_written):
+    assert additions.is_written_to("store.images", Sources({"train.py": code})) == is_written

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Wording
-from tensormedic.analysis.fixes import call_cures, owner_cures
+from tensormedic.analysis.fixes import call_cures, cures, owner_cures
 from tensormedic.analysis.known_leaks import LeakingCall, Version
 from tensormedic.analysis.leaks import library_keepers, line_evidence
 from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase, LeakEvidence
@@ -27,7 +27,12 @@ class KeptByLibrary(LeakEvidence):
     def word(self) -> Wording:
         case, keeper = self.case, self.keeper
         notes = [*describe(case, keeper), line_evidence.no_holder(case)]
-        told = Wording(self._title(), {}, notes, self._fix())
+        told = Wording(
+            self._title(), {}, notes, self._fix(), cures.RESTART if keeper.call else None
+        )
+        if keeper.is_frameworks and (gain := line_evidence.culprit(case)):
+            side = line_evidence.side(case, gain)
+            told = told.plus(bytes_per_call=round(gain.bytes_per_hit), side=side)
         if keeper.call and keeper.call.count:
             each = round(case.growth.bytes / keeper.call.count)
             told = told.plus(call=keeper.call.row.call, bytes_per_call=each)

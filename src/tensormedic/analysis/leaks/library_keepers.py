@@ -21,6 +21,8 @@ _CLOSED_BY_HAND = ("session", "figure", "writer")
 _FEWEST_OWNERS = 3
 _KEPT_SHARE = 0.8  # of the most that were alive; with fewer left, they were only uncollected
 _MOST = 0.5
+# With no line to go by, a call whose cost grows with its data must explain this much as listed.
+_SOME = 0.03
 # Items of these types keep nothing else alive.
 _PLAIN_ITEMS = ("", "int", "float", "bool", "str", "ReferenceType", "KeyedRef", "weakref")
 
@@ -108,7 +110,7 @@ def _fits(case: GrowthCase, sign: Keeper) -> bool:
         if library_calls.is_tracing(case, sign.call):
             return True
         if gain is None:
-            return sign.call.row.leaks_on(case.version()) and sign.call.could_explain(case)
+            return sign.call.expected_bytes >= _SOME * case.growth.bytes and sign.call.could_explain(case)
         # A partial run is set up on one line, and takes its memory on the lines that run it.
         is_named = gain.place is not None and sign.call.is_named_at(case, gain.place)
         is_there = is_named or any(_is_same_line(case, gain.place, e) for e in sign.call.stack)

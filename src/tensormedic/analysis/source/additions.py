@@ -220,7 +220,27 @@ def is_written_to(path: str, sources: Sources) -> bool:
             targets.append(node.value)
         elif isinstance(node, ast.Call) and last_name(node.func) in _FILLING_CALLS:
             targets += node.args[:1]
-    return names(Holder(path))[-1] in map(last_name, targets)
+    return not _aliases(names(Holder(path))[-1], sources).isdisjoint(map(last_name, targets))
+
+
+def _aliases(name: str, sources: Sources) -> set[str]:
+    """Returns the name, with those that a loop, an assignment or a call binds to it or its parts."""
+    functions = {e.name: e.args.args for _, e in sources.nodes() if isinstance(e, ast.FunctionDef)}
+    found = {name}
+    for _, node in sources.nodes():
+        bound: list[ast.AST]
+        match node:
+            case ast.For(target, given) | ast.Assign([target, *_], given):
+                bound, used = [target], [given]
+            case ast.Call(function, used):
+                bound = list(functions.get(last_name(function), ()))
+            case _:
+                continue
+        if name in (last_name(each) for part in used for each in ast.walk(part)):
+            whole = [each for each in bound if not isinstance(each, ast.Subscript)]
+            parts = (each for part in whole for each in ast.walk(part))
+            found |= {each.arg if isinstance(each, ast.arg) else last_name(each) for each in parts}
+    return found - {""}
 
 
 def is_cache(holder: Holder, addition: Addition | None) -> bool:

@@ -87,7 +87,8 @@ HOOKS = [
     (_SESSION, "BaseSession", "partial_run_setup", "called:partial_run"),
     *[
         (modules, cls, method, "called:" + method)
-        for modules, cls in ((KERAS_MODELS, "Model"), (KERAS_TRAINER, "TensorFlowTrainer"))
+        for modules in (KERAS_MODELS, KERAS_TRAINER)
+        for cls in ("Model", "TensorFlowTrainer", "Trainer")
         for method in ("predict", "fit", "evaluate")
     ],
 ]  # fmt: skip

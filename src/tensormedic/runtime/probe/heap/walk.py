@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _MAX_OBJECTS, _MAX_LIBRARY_OBJECTS = 20000, 4000
 _FOUND_OBJECTS = 300  # for each container that the search has found
-_MAX_UNWALKED = 2000
+_MAX_UNWALKED, _MAX_UNWALKED_AT_ONCE = 3000, 1000  # one large root must leave room for the rest
 # Of CPU time, so that a busy machine makes a walk slower and not shorter.
 _MAX_SECONDS, _VISITS_BETWEEN_CLOCKS = 1.5, 32
 _BRIEF_OBJECTS, _BRIEF_LIBRARY_OBJECTS = 3000, 500
@@ -146,7 +146,8 @@ class Walk:
                 faults.raise_if_foreign(error)
 
     def _leave_unwalked(self, queue: "Any") -> None:
-        while queue and len(self.unwalked) < _MAX_UNWALKED:
+        most = min(_MAX_UNWALKED, len(self.unwalked) + _MAX_UNWALKED_AT_ONCE)
+        while queue and len(self.unwalked) < most:
             thing, node, _, _ = queue.popleft()
             if node is not None and thing.id not in self._seen and not node.library:
                 self.unwalked.append((node.path, "", thing.handle, node.keeper))
