@@ -86,8 +86,8 @@ def load():
 
 def exportable():
     module = tf.Module()
-    module.weights = tf.Variable(tf.ones((64, 64)))
-    module.serve = tf.function(lambda x: x @ module.weights, [tf.TensorSpec((8, 64))])
+    module.weights = tf.Variable(tf.random.normal((64, 2048)))
+    module.serve = tf.function(lambda x: tf.tanh(x @ module.weights), [tf.TensorSpec((8, 64))])
     return module
 
 

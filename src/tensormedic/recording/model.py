@@ -77,6 +77,7 @@ class Holder:
     in_library: bool = False
     library: str = ""  # the package whose module or class leads to it, where no variable does
     keeper: LibraryObject | None = None  # it lies inside this
+    is_weak: bool = False  # as in a WeakKeyDictionary, whose keys something else keeps
     closer: str = ""  # a method of its items, such as close
     payload_bytes: int = 0
     size: Series = field(default_factory=Series)

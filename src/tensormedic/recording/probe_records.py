@@ -113,11 +113,13 @@ def _steadied_bytes(entry: Record) -> float:
     """Returns a holder's size, but not a much smaller one if it has only gained items.
 
     The walk divides a sampled buffer among its references, and np.stack briefly adds three.
+    It also misses items if the loop ends in the midst of it.
     """
     size, length = float(entry["bytes"]), entry["length"]
     size_before, length_before, gpu_before = entry["before"] or (0, None, 0)
     is_longer = length and length_before and length > length_before
-    return float(size_before) if is_longer and not gpu_before and size < 0.8 * size_before else size
+    is_too_small = is_longer and not gpu_before and size < 0.8 * size_before
+    return float(size_before * length / length_before) if is_too_small else size
 
 
 def _census(probe: ProbeData, record: Record) -> None:
@@ -136,7 +138,7 @@ def _census(probe: ProbeData, record: Record) -> None:
         holder.payload_bytes = entry.get("payload_bytes", 0)
         for name in ("parent", "parent_type", "containers", "type", "item", "bound", "limits"):
             setattr(holder, name, entry.get(name, getattr(holder, name)))
-        for name in ("native", "models", "views", "in_library", "library", "closer"):
+        for name in ("native", "models", "views", "in_library", "library", "closer", "is_weak"):
             setattr(holder, name, entry.get(name, getattr(Holder, name)))
         holder.keeper = LibraryObject(*map(str, entry["keeper"])) if "keeper" in entry else None
         if holder.path.startswith(FIGURES):

@@ -42,7 +42,8 @@ class _Site:
 
 
 def fix_for(row: LeakingCall, version: Version, sources: Sources, at: Location | None) -> str:
-    cure, fixed_in = _CURES.get(row.call), row.fixed_in(version)
+    cure = _CURES.get(row.call)
+    fixed_in = row.fixed_in(version) if row.leaks_on(version) else None
     if row.call == "function" and fixed_in:
         upgrade = f"upgrade to TensorFlow {fixed_in} or later"
         return f"no change of the script is known to cure it; {upgrade}"
@@ -50,7 +51,7 @@ def fix_for(row: LeakingCall, version: Version, sources: Sources, at: Location |
     if row.has_worse_cure(version):
         advice = f"the usual cure ({row.workaround}) was measured to leak on this version too. "
         advice += "Do the work in a process of its own, which gives all of its memory back"
-    return fix(advice, f"Or upgrade to TensorFlow {fixed_in} or later.") if fixed_in else advice
+    return fix(advice, f"Or try TensorFlow {fixed_in} or later.") if fixed_in else advice
 
 
 def _predict(site: _Site) -> str:

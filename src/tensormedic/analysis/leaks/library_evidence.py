@@ -121,7 +121,9 @@ def on_record(row: LeakingCall, version: Version) -> list[str]:
     cost, report = row.cost(version), row.report_for(version)
     more = f", and more with the size of {row.grows_with}" if row.grows_with else ""
     measured = f"on this version it was measured to keep {words.size(cost or 0)} a call{more}"
-    return [*([measured] if cost else []), f"a public report: {report.link}"]
+    if cost == 0:
+        measured = "on this version a tiny case of it was level, if gc.collect() was called"
+    return [*([] if cost is None else [measured]), f"a public report: {report.link}"]
 
 
 def _of_owners(case: GrowthCase, owners: Owners) -> str:

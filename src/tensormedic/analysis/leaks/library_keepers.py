@@ -96,7 +96,7 @@ def _of_call(case: GrowthCase, call: RepeatedCall, registries: list[Keeper]) -> 
     place = call.stack[0]
     is_registered = any(_is_same_line(case, each.place, place) for each in registries)
     is_listed = call.row.leaks_on(case.version())
-    is_confirmed = call.matches(case) or (is_listed and library_calls.is_tracing(case, call))
+    is_confirmed = call.matches(case) or library_calls.is_tracing(case, call)
     # That no run takes the tensor is seen in the graph, and what is stored then has no way out.
     is_confirmed |= call.row.call == "sparse_batch" and is_listed
     is_confirmed |= is_listed and is_registered and call.could_explain(case)
@@ -107,8 +107,6 @@ def _fits(case: GrowthCase, sign: Keeper) -> bool:
     """Returns whether the lines that gain memory agree with a sign, or at least name no other."""
     gain = line_evidence.culprit(case)
     if sign.call is not None:
-        if library_calls.is_tracing(case, sign.call):
-            return True
         if gain is None:
             return sign.call.expected_bytes >= _SOME * case.growth.bytes and sign.call.could_explain(case)
         # A partial run is set up on one line, and takes its memory on the lines that run it.
@@ -162,7 +160,8 @@ def _registries(case: GrowthCase) -> Iterator[Keeper]:
     for each in case.registries:
         is_sized = each.rate >= _MOST * case.growth.rate
         is_filling = each.items_per_s > 0 and not each.has_stopped and each.holder.bound is None
-        if is_filling and (is_sized or each.holder.item not in _PLAIN_ITEMS):
+        may_pin = not each.holder.is_weak and each.holder.item not in _PLAIN_ITEMS
+        if is_filling and (is_sized or may_pin):
             seen = additions.seen_adding(each.holder, case.probe, case.sources)
             gain = line_evidence.culprit(case)
             place = seen[0] if seen else gain.place if gain else None

@@ -2,7 +2,7 @@
 
 The line is one of these:
 
-- a [call that is known to leak](library-leaks.md#the-calls-that-leak), such as `predict` in a loop;
+- a call that is known to leak, such as `predict` in a loop;
 - the line that opens a session, a writer or the like, which is never closed;
 - the line that adds to one of TensorFlow's own registries, which is then the holder;
 - a line that gains memory in TensorFlow for no known reason. The finding then says what was ruled

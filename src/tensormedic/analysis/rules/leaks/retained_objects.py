@@ -3,6 +3,9 @@
 An item can hold far more than its own size: a NumPy view or a row of a tensor keeps the whole
 buffer, an exception keeps its frames, and a tape its activations.
 
+The holder can also be a library's, such as pyplot's figures, or threads that
+never end.
+
 A buffer with a known bound that fits is `normal`, even when the run stops while it fills: a
 `deque(maxlen=)`, `lru_cache(maxsize=)` or `Queue(maxsize=)`, a list that your code trims at a
 constant or a setting, a list made as `[None] * n`, and an array from `np.zeros`. A cache with no
@@ -18,7 +21,7 @@ Fix: keep a number or a `.copy()` of the part you need, keep only the newest ite
 disk.
 
 Facts: `held_bytes`, `items`, `bytes_per_item` (the growth that comes with each), `bound_items`,
-`bound_bytes`, `may_be_emptied_at_line`.
+`bound_bytes`, `may_be_emptied_at_line`, `library`, `owner`, `owners_alive`.
 """
 
 import ast

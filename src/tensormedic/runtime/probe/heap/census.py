@@ -159,6 +159,7 @@ def _describe(known: "Acquaintances", node: "Node", before: "Measure | None") ->
         "views": node.views,
         "in_library": node.in_library,
         "library": node.library,
+        "is_weak": node.is_weak,
         "keeper": None if node.library else node.keeper,
         "closer": node.library and node.item and classes.closer(node.item.anatomy.cls() or object),
     }

@@ -73,6 +73,7 @@ class Node:
         self.native = ""
         self.models = False
         self.views = False
+        self.is_weak: bool = parent.is_weak if parent is not None else False
         self.is_one_of_many = False
         self.largest_array = 0
         self.watched: "list[Handle]" = []  # each leads to a length

@@ -35,6 +35,7 @@ class Found:
 
     def __init__(self, path: str, library: str, handle: "Handle", keeper: "Keeper | None") -> None:
         self.path, self.library, self.handle, self.keeper = path, library, handle, keeper
+        self.is_weak = False
 
 
 class Search:
@@ -110,11 +111,13 @@ def _name(known: Acquaintances, start: "Start", way: "list[int]") -> "Found | No
     path, library, handle, keeper = start
     thing = known.meet(handle)
     is_namespace = thing is not None and containers.is_globals(thing)
+    is_weak = False
     for identity in way:
         if thing is None or thing.anatomy.kind == IGNORED:  # gone, or one of the probe's
             return None
         if thing.anatomy.is_class and library:
             path = _class_name(thing) or path
+        is_weak = is_weak or thing.anatomy.name.startswith("Weak")
         keeper = keeper_below(keeper, path, thing.anatomy)
         is_namespace = is_namespace or thing.anatomy.base is None
         key, inner = _step(known, thing, identity)
@@ -125,7 +128,9 @@ def _name(known: Acquaintances, start: "Start", way: "list[int]") -> "Found | No
         thing = inner
     if thing is None or is_namespace:  # an object has gained an attribute
         return None
-    return Found(path, library, thing.handle, keeper)
+    found = Found(path, library, thing.handle, keeper)
+    found.is_weak = is_weak
+    return found
 
 
 def _class_name(cls: "Thing") -> str:

@@ -112,7 +112,7 @@ class Walk:
         if thing is not None and thing.id not in self._seen:
             self._visits, self._deadline = self._most - _FOUND_OBJECTS, float("inf")
             node = self._root(found.path)
-            node.library, node.keeper = found.library, found.keeper
+            node.library, node.keeper, node.is_weak = found.library, found.keeper, found.is_weak
             self._offer(thing, node, 1.0, 0)
             self._drain(self._queue)
 
