@@ -1,6 +1,5 @@
 """Search learning rate and batch size for a churn model."""
 import os
-import time
 
 import keras
 import numpy as np

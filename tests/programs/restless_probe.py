@@ -19,7 +19,7 @@ if _PROBE + "probe" in sys.modules:
         (
             looks.Investigation,
             "_search_if_due",
-            lambda self, _: self._census.search_further(self._rest),
+            lambda self, _: self._census.search_further(self._activity, self._rest),
         ),
         (sys.modules[_PROBE + "heap.search"], "_SLICE_S", 0.005),
         (inventory.Schedule, "is_due", lambda *_: True),

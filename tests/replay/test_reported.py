@@ -79,11 +79,9 @@ def feed_the_dataset(source, finding, code):
 
 
 def trace_only_the_body(source, finding, code):
-    head = "@tf.function\ndef train(batches):\n    for features, target in progress(batches, SECONDS):\n"
-    loop = (
-        "def train(batches):\n    for batch in progress(batches, SECONDS):\n        body(*batch)\n"
-    )
-    return source.replace(head, f"{loop}{code[0]}\ndef body(features, target):\n")
+    loop = "def train(batches):\n    for features, target in progress(batches, SECONDS):\n"
+    split = f"{loop}        body(features, target)\n{code[0]}\ndef body(features, target):\n"
+    return source.replace(f"@tf.function\n{loop}", split)
 
 
 CURES = {
@@ -99,10 +97,12 @@ CURES = {
     "epoch_function": trace_only_the_body,
     "early_exit": as_told(
         "only the fetches and feeds that this pass will use",
-        ("[quick, deep], [images, temperature]", "[quick] + [deep] * hard, [images] + [temperature] * hard"),
+        ("[quick, deep]", "[quick] + [deep] * hard"),
+        ("[images, temperature]", "[images] + [temperature] * hard"),
     ),
     "classify_records": as_told(
-        "Leave the sparse ones out", ("batch(example, 8)", 'batch({"pixels": example["pixels"]}, 8)')
+        "Leave the sparse ones out",
+        ("batch(example, 8)", 'batch({"pixels": example["pixels"]}, 8)'),
     ),
     "walk_forward": as_told(
         "build one model and reset it with set_weights",

@@ -52,9 +52,10 @@ def library(monkeypatch):
 
 def one_pass(searcher, unwalked=()):
     """Returns how many slices it took."""
-    passes, slices = searcher.passes, 0
-    while searcher.passes == passes or searcher.is_under_way:
-        searcher.advance([], list(unwalked), set(), int)
+    searcher.begin([], list(unwalked), set())
+    slices = 0
+    while searcher.is_under_way:
+        searcher.advance(int)
         slices += 1
     return slices
 
@@ -117,6 +118,7 @@ def test_a_survey_runs_no_code_of_the_objects_that_it_meets():
     class Shy(collections.deque, metaclass=Spy):
         def __len__(self):
             calls.append("len")
+            return 0
 
         def __getattribute__(self, name):
             calls.append(name)

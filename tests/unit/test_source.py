@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from tensormedic.analysis.source import additions, bounds
+from tensormedic.analysis.source import additions, bounds, writes
 from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Holder, LineSample, LineTotals, Place, ProbeData
 
@@ -110,4 +110,4 @@ def test_a_list_shares_the_bound_of_one_that_is_filled_and_trimmed_with_it(step,
     ],
 )
 def test_an_array_is_said_to_be_filled_only_if_the_source_writes_to_it(code, is_written):
-    assert additions.is_written_to("store.images", Sources({"train.py": code})) == is_written
+    assert writes.is_written_to("store.images", Sources({"train.py": code})) == is_written

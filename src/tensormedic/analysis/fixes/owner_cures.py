@@ -50,6 +50,7 @@ _REGISTRY_CURES = {
     "._outbound_nodes": _CONNECT_ONCE,
     "._outbound_nodes_value": _CONNECT_ONCE,
     "._callable_losses": "add_loss keeps each function: call it once, before the loop",
+    "._dispatch_cache": "it has an entry for each input shape: pad the inputs to one or a few",
     "._work_queue": _BOUND_TASKS,
     "._pending_work_items": _BOUND_TASKS,
     "._taskqueue": _BOUND_TASKS,
@@ -68,7 +69,7 @@ def fix_for(
     for end in (each for each in _REGISTERED_KINDS if kind is None and path.endswith(each)):
         kind, closer = _REGISTERED_KINDS[end], "close"
     if kind == "figure":
-        return _close_figure(sources, at)
+        return _free_figure(bool(closer), sources, at)
     if kind == AT_EXIT:
         return _unregister(sources, at)
     if kind is not None and closer:
@@ -98,10 +99,13 @@ def for_object(holder: Holder, sources: Sources, at: Location | None) -> str | N
     return fix(advice, [f"{name}.{holder.keeper.emptier}()"])
 
 
-def _close_figure(sources: Sources, at: Location | None) -> str:
+def _free_figure(is_open: bool, sources: Sources, at: Location | None) -> str:
     path = at.file if at else ""
     has_no_pyplot, close = names.spell("matplotlib.pyplot.close", sources, path)
     imports, collect = names.spell("gc.collect", sources, path)
+    if not is_open:
+        advice = "only a collection frees a figure. Reuse one, or after each is done with, add:"
+        return fix(advice, [*imports, f"{collect}()"])
     imports += ["import matplotlib.pyplot"] if has_no_pyplot else []
     return fix(
         "pyplot keeps a figure until it is closed, and only a collection frees it then. After the "

@@ -17,6 +17,7 @@ RETRY_S = 10.0
 _RETIRED_SHARE = 0.25
 # Readings that stray from the trend by more than this part of the growth prove nothing alone.
 _PLAIN_SCATTER = 0.25
+_COLLECTION_LAG_S = 1.0  # it is noticed by a later sample
 
 
 def stretches(
@@ -48,12 +49,7 @@ def in_garbage(probe: ProbeData, stretch: Stretch) -> Growth | None:
     The process's size shows it only once that memory is used up. If full collections come often,
     it is a sawtooth instead.
     """
-    counter = probe.counters.get("full-collections", Series())
-    collections = [time for time, _ in counter.between(stretch.start, stretch.end)]
-    if not probe.garbage or len(collections) > 1:
-        return None
-    edges = [stretch.start, *collections, stretch.end]
-    for start, end in sorted(pairwise(edges), key=lambda pair: pair[0] - pair[1]):
+    for start, end in _between_collections(probe, stretch) if probe.garbage else ():
         # The collection is noticed by the sample after it, which is left out with its neighbour.
         in_use = probe.malloc_in_use.between(start, end)[:-2]
         offset = probe.held.at(end) - probe.malloc_in_use.at(end - 1)
@@ -61,6 +57,23 @@ def in_garbage(probe: ProbeData, stretch: Stretch) -> Growth | None:
         if growth is not None:
             return growth
     return None
+
+
+def before_a_collection(probe: ProbeData, stretch: Stretch, points: Points) -> Growth | None:
+    """Finds growth that the run's one full collection has hidden, by giving a part of it back."""
+    for start, end in _between_collections(probe, stretch)[:1]:
+        is_long = stretch.seconds > end - start >= stretch.seconds / 2
+        within = [each for each in points if start <= each[0] <= end - _COLLECTION_LAG_S]
+        return find_growth(within) if is_long else None
+    return None
+
+
+def _between_collections(probe: ProbeData, stretch: Stretch) -> list[tuple[float, float]]:
+    """Returns the times between full collections, the longest first, unless those come often."""
+    counter = probe.counters.get("full-collections", Series())
+    collections = [time for time, _ in counter.between(stretch.start, stretch.end)]
+    edges = [stretch.start, *collections, stretch.end] if len(collections) <= 1 else []
+    return sorted(pairwise(edges), key=lambda pair: pair[0] - pair[1])
 
 
 def ended_by_exhaustion(probe: ProbeData) -> bool:

@@ -9,7 +9,7 @@ from tensormedic.analysis.known_leaks import LeakingCall, Version
 from tensormedic.analysis.leaks import library_keepers, line_evidence
 from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.library_calls import RepeatedCall
-from tensormedic.analysis.leaks.library_keepers import Keeper, Owners
+from tensormedic.analysis.leaks.library_keepers import Keeper, Kind, Owners
 from tensormedic.runtime.shared.terms import FRAMEWORKS
 
 _OWNER_NOUNS = {
@@ -30,7 +30,7 @@ class KeptByLibrary(LeakEvidence):
         told = Wording(
             self._title(), {}, notes, self._fix(), cures.RESTART if keeper.call else None
         )
-        if keeper.is_frameworks and (gain := line_evidence.culprit(case)):
+        if keeper.kind == "framework" and (gain := line_evidence.culprit(case)):
             side = line_evidence.side(case, gain)
             told = told.plus(bytes_per_call=round(gain.bytes_per_hit), side=side)
         if keeper.call and keeper.call.count:
@@ -68,10 +68,10 @@ class KeptByLibrary(LeakEvidence):
         return owner_cures.fix_for(kind, closer, holder, case.sources, self.location)
 
 
-def find(case: GrowthCase, is_frameworks: bool) -> KeptByLibrary | None:
-    """Returns the evidence, if the keeper is TensorFlow or Keras, or else if it is another."""
+def find(case: GrowthCase, kind: Kind) -> KeptByLibrary | None:
+    """Returns the evidence, if the likeliest keeper is of that kind."""
     keeper = library_keepers.find(case)
-    if keeper is None or keeper.is_frameworks != is_frameworks:
+    if keeper is None or keeper.kind != kind:
         return None
     registry = keeper.registry
     return KeptByLibrary(

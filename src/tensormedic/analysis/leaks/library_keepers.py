@@ -6,6 +6,7 @@ and a registry that gains items. Those that point to one line make one keeper.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from tensormedic.analysis.finding import Certainty, Location
 from tensormedic.analysis.leaks import library_calls, line_evidence
@@ -13,11 +14,13 @@ from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase
 from tensormedic.analysis.leaks.library_calls import RepeatedCall
 from tensormedic.analysis.source import additions
 from tensormedic.recording.model import Holder, Place
-from tensormedic.runtime.shared.terms import FRAMEWORKS
+from tensormedic.runtime.shared.terms import FIGURES, FRAMEWORKS
+
+Kind = Literal["framework", "library", "garbage"]
 
 # From the outermost in: a session keeps a graph, and is then the one to blame.
 _OWNER_KINDS = ("session", "figure", "writer", "interpreter", "iterator", "graph")
-_CLOSED_BY_HAND = ("session", "figure", "writer")
+_COUNTED_UNTIL_CLOSED = ("session", "writer")
 _FEWEST_OWNERS = 3
 _KEPT_SHARE = 0.8  # of the most that were alive; with fewer left, they were only uncollected
 _MOST = 0.5
@@ -49,10 +52,13 @@ class Keeper:
     registry: GrowingHolder | None = None
 
     @property
-    def is_frameworks(self) -> bool:
-        if self.call or self.owners:
-            return self.owners is None or self.call is not None or self.owners.library in FRAMEWORKS
-        return self.registry is not None and self.registry.holder.library in FRAMEWORKS
+    def kind(self) -> Kind:
+        if self.call is not None:
+            return "framework"
+        if self.owners and self.owners.kind == "figure" and not self.owners.closer:
+            return "garbage"  # a figure is a cycle of references
+        sign = self.owners or (self.registry and self.registry.holder)
+        return "framework" if sign and sign.library in FRAMEWORKS else "library"
 
     def location(self, case: GrowthCase) -> Location | None:
         return self.place and case.sources.start_location(self.place, self.certainty)
@@ -108,7 +114,10 @@ def _fits(case: GrowthCase, sign: Keeper) -> bool:
     gain = line_evidence.culprit(case)
     if sign.call is not None:
         if gain is None:
-            return sign.call.expected_bytes >= _SOME * case.growth.bytes and sign.call.could_explain(case)
+            return (
+                sign.call.expected_bytes >= _SOME * case.growth.bytes
+                and sign.call.could_explain(case)
+            )
         # A partial run is set up on one line, and takes its memory on the lines that run it.
         is_named = gain.place is not None and sign.call.is_named_at(case, gain.place)
         is_there = is_named or any(_is_same_line(case, gain.place, e) for e in sign.call.stack)
@@ -120,7 +129,7 @@ def _fits(case: GrowthCase, sign: Keeper) -> bool:
         return sign.place is not None or gain is None
     # An object is often made on one line, and takes its memory on a later one. What the standard
     # library keeps are the user's objects, which any line may fill.
-    is_in_step = library == "python"
+    is_in_step = library == "python" and sign.owners is not None
     return is_in_step or library in gain.calls or (library in FRAMEWORKS and gain.calls_framework)
 
 
@@ -137,9 +146,15 @@ def _owners(case: GrowthCase) -> Iterator[Owners]:
             is_kept = counter.at(end) >= _KEPT_SHARE * max(counter.until(end).values)
             if is_kept and case.rise(counter) >= _FEWEST_OWNERS:
                 alive, gained = round(counter.at(end)), round(case.rise(counter))
-                closer = "close" if kind in _CLOSED_BY_HAND else ""
+                closer = "close" if _are_open(case, kind) else ""
                 library = "matplotlib" if kind == "figure" else "tensorflow"
                 yield Owners(kind, case.stack(site), alive, gained, closer, library)
+
+
+def _are_open(case: GrowthCase, kind: str) -> bool:
+    """A figure is counted until it is freed, and is open only while pyplot lists it."""
+    is_listed = any(each.holder.path == FIGURES and each.items_per_s for each in case.registries)
+    return kind in _COUNTED_UNTIL_CLOSED or (kind == "figure" and is_listed)
 
 
 def _populations(case: GrowthCase) -> Iterator[Owners]:

@@ -99,6 +99,10 @@ def _in_process(
         if growth := detect.in_garbage(probe, stretch):
             found = rules.GARBAGE.run(case := case_of(growth))
             yield case, [classify.alone(replace(each, bytes_per_s=growth.rate)) for each in found]
+        if growth := detect.before_a_collection(probe, stretch, points):
+            causes = explain(case := case_of(growth))
+            if causes and all(each.evidence.is_confirmed for each in causes):
+                yield case, causes
         for case in map(case_of, detect.before_epilogue(probe, within)):
             # A buffer that has just become full looks the same, so the source must rule that out.
             causes = explain(case)

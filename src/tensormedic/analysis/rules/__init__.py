@@ -69,6 +69,7 @@ RULES = [
     ELIMINATED.rule("leaks.framework_leak.check_models", "problem"),
     ELIMINATED.rule("leaks.framework_leak.check_keepers", "problem"),
     ELIMINATED.rule("leaks.retained_objects.check_libraries", "problem"),
+    ELIMINATED.rule("leaks.uncollected_cycles.check_figures", "problem"),
     ELIMINATED.rule("leaks.dataset_buffer.check_grouping", "problem", only="host"),
     ELIMINATED.rule("leaks.framework_leak.check", "problem"),
     ELIMINATED.rule("leaks.native_leak.check", "problem", only="host"),

@@ -16,7 +16,6 @@ _ADD_ONE = ("append", "appendleft", "add", "insert", "setdefault", "put", "put_n
 ADD_MANY = ("extend", "extendleft", "update")
 # A line that was seen to add less than this part of the items is a side path.
 _NOTABLE_VOTES = 0.25
-_FILLING_CALLS = ("copyto", "put", "readinto", "read_direct")
 _FUNCTION_ADDERS = frozenset(["heappush", "insort", "insort_left", "insort_right", "setattr"])
 # A line that waits inside one of these gets the blame for what other threads do meanwhile.
 _WAITING_CALLS = ("fit", "fit_generator", "evaluate", "predict", "sleep", "get", "join", "result")
@@ -89,18 +88,6 @@ def _or_called_back(seen: list[Place], probe: ProbeData) -> list[Place]:
             gains[line.place] += line.net_bytes
     gaining = [place for place, gain in gains.most_common(1) if gain > 0]
     return [each if hits[each.line] or not gaining else gaining[0] for each in seen]
-
-
-def thread_starter(holder: Holder, sources: Sources) -> Location | None:
-    """Returns the one line that makes a thread of the function whose variable the holder is."""
-    function, is_local, _ = holder.path.partition(".<locals>.")
-    places = [
-        file.place(node)
-        for file, node in sources.nodes()
-        if is_local and isinstance(node, ast.Call)
-        if any(e.arg == "target" and last_name(e.value) == function for e in node.keywords)
-    ]
-    return sources.location(places[0], "inferred") if len(places) == 1 else None
 
 
 def _line_that_feeds(holder: Holder, seen: list[Place], sources: Sources) -> Location | None:
@@ -208,39 +195,6 @@ def runs_in_every_pass(addition: Addition) -> bool:
         is_plain = all(isinstance(each, ast.Expr | ast.With) for each in inner)
         return is_plain and not any(isinstance(each, ast.Continue) for each in ast.walk(loop))
     return False
-
-
-def is_written_to(path: str, sources: Sources) -> bool:
-    """Returns whether the source assigns to a part of the array at a path, or gives it as `out`."""
-    targets: list[ast.AST] = []
-    for _, node in sources.nodes():
-        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-            targets.append(node)
-        elif isinstance(node, ast.keyword) and node.arg == "out":
-            targets.append(node.value)
-        elif isinstance(node, ast.Call) and last_name(node.func) in _FILLING_CALLS:
-            targets += node.args[:1]
-    return not _aliases(names(Holder(path))[-1], sources).isdisjoint(map(last_name, targets))
-
-
-def _aliases(name: str, sources: Sources) -> set[str]:
-    """Returns the name, with those that a loop, an assignment or a call binds to it or its parts."""
-    functions = {e.name: e.args.args for _, e in sources.nodes() if isinstance(e, ast.FunctionDef)}
-    found = {name}
-    for _, node in sources.nodes():
-        bound: list[ast.AST]
-        match node:
-            case ast.For(target, given) | ast.Assign([target, *_], given):
-                bound, used = [target], [given]
-            case ast.Call(function, used):
-                bound = list(functions.get(last_name(function), ()))
-            case _:
-                continue
-        if name in (last_name(each) for part in used for each in ast.walk(part)):
-            whole = [each for each in bound if not isinstance(each, ast.Subscript)]
-            parts = (each for part in whole for each in ast.walk(part))
-            found |= {each.arg if isinstance(each, ast.arg) else last_name(each) for each in parts}
-    return found - {""}
 
 
 def is_cache(holder: Holder, addition: Addition | None) -> bool:

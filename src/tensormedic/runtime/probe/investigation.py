@@ -115,7 +115,7 @@ class Investigation:
     def _search_if_due(self, now: float) -> None:
         search = self._census.search
         if search.is_under_way or (search.passes < self._passes_wanted and now >= self._next_pass):
-            self._census.search_further(self._rest)
+            self._census.search_further(self._activity, self._rest)
             # A registry needs time to gain an item between two passes.
             self._next_pass = self._clock() + max(_PASS_GAP_S, self._age() / 20)
 

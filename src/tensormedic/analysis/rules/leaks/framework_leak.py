@@ -110,7 +110,7 @@ def check_models(case: GrowthCase) -> InEachModel | None:
 
 
 def check_keepers(case: GrowthCase) -> LeakEvidence | None:
-    return library_evidence.find(case, is_frameworks=True)
+    return library_evidence.find(case, "framework")
 
 
 def check(case: GrowthCase) -> LeakEvidence | None:

@@ -32,12 +32,18 @@ from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Wording, fix
 from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import owner_cures, trimming
-from tensormedic.analysis.leaks import library_evidence, line_evidence, loading, siblings
+from tensormedic.analysis.leaks import (
+    library_evidence,
+    line_evidence,
+    loading,
+    siblings,
+    thread_pileup,
+)
 from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase, LeakEvidence
 from tensormedic.analysis.oom import pool_leak
 from tensormedic.analysis.oom.crash import Crash
 from tensormedic.analysis.rules.leaks import model_accumulation
-from tensormedic.analysis.source import additions, bounds
+from tensormedic.analysis.source import additions, bounds, writes
 from tensormedic.analysis.source.additions import Addition
 from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Holder, Place
@@ -177,18 +183,6 @@ class Retained(LeakEvidence):
 
 
 @dataclass(frozen=True)
-class PilingThreads(LeakEvidence):
-    def word(self) -> Wording:
-        return Wording(
-            f"threads that this line makes do not end, and each keeps its {self.holder}",
-            {"held_bytes": self.held_bytes},
-            [f"the process had {words.counted(self.count, 'thread')} when last counted"],
-            "let each thread return when its work is done, or make a few before the loop and "
-            "feed them through a queue.Queue with a maxsize",
-        )
-
-
-@dataclass(frozen=True)
 class Preallocated(LeakEvidence):
     total_bytes: int
 
@@ -246,20 +240,9 @@ def check(case: GrowthCase) -> list[LeakEvidence]:
     return [
         replace(each, all_to_come=to_come, is_harmless=case.fits(to_come))
         if each.bound
-        else _as_threads(case, each) or each
+        else thread_pileup.behind(case, each.growing.holder, each) or each
         for each in found
     ]
-
-
-def _as_threads(case: GrowthCase, found: Retained) -> PilingThreads | None:
-    """Finds a variable that grows only because more and more threads each have one."""
-    threads = case.probe.counters.get("threads")
-    if found.location is not None or threads is None or not case.keeps_rising([threads]):
-        return None
-    where = additions.thread_starter(found.growing.holder, case.sources)
-    piling = PilingThreads(location=where, holder=found.holder, count=round(threads.values[-1]))
-    sized = replace(piling, bytes_per_s=found.bytes_per_s, held_bytes=found.held_bytes)
-    return sized if where else None
 
 
 def _measure(case: GrowthCase, growing: GrowingHolder, rate: float) -> Retained:
@@ -317,7 +300,7 @@ def _is_visible(case: GrowthCase, holder: Holder) -> bool:
 
 
 def check_libraries(case: GrowthCase) -> LeakEvidence | None:
-    return library_evidence.find(case, is_frameworks=False)
+    return library_evidence.find(case, "library")
 
 
 def check_preallocated(case: GrowthCase) -> Preallocated | None:
@@ -337,7 +320,7 @@ def check_preallocated(case: GrowthCase) -> Preallocated | None:
             return None
     elif untouched < total / 2:
         return None
-    written = [path for path in arrays if additions.is_written_to(path, case.sources)]
+    written = [path for path in arrays if writes.is_written_to(path, case.sources)]
     if not written:
         return None
     path, fits = max(written, key=arrays.__getitem__), case.fits(total - growth.bytes)

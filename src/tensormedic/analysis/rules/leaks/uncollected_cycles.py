@@ -8,7 +8,9 @@ as TensorFlow's.
 
 Fix: call `gc.collect()` every so many steps, or make the back reference a `weakref.proxy`.
 
-Facts: `cycle_bytes`, `collector_on`.
+A matplotlib figure is such a cycle, even after it is closed.
+
+Facts: `cycle_bytes`, `collector_on`, `owner`, `owners_alive`.
 """
 
 import ast
@@ -17,7 +19,7 @@ from dataclasses import dataclass
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Wording, fix
 from tensormedic.analysis.finding import Location
-from tensormedic.analysis.leaks import line_evidence
+from tensormedic.analysis.leaks import library_evidence, line_evidence
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.source.files import last_name
 from tensormedic.analysis.trend import SURE_GROWTH
@@ -74,6 +76,10 @@ def check(case: GrowthCase) -> Cycles | None:
     where = linked_at or allocation or case.sources.location(garbage.function, "inferred")
     lines = {gain.place} if gain and gain.place else set()
     return Cycles(garbage, link, allocation, case.probe.collector_on, location=where, lines=lines)
+
+
+def check_figures(case: GrowthCase) -> LeakEvidence | None:
+    return library_evidence.find(case, "garbage")
 
 
 def _could_explain(case: GrowthCase, garbage: Garbage) -> bool:

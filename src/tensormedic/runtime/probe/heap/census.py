@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from ..frameworks.hooks import Activity
     from .anatomy import Anatomy
     from .nodes import Node
-    from .search import Start
     from .things import Acquaintances
 
     Measure = tuple[int, int | None, int]  # bytes, length, and the part of the bytes on a GPU
@@ -47,19 +46,21 @@ class Census:
         self._slots: "dict[str, int]" = {}
         self._obstacle = ""
         self.search = Search()
-        self._unwalked: "list[Start]" = []
-        self._measured: "set[int]" = set()
 
-    def search_further(self, rest: "Callable[[], object]") -> None:
+    def search_further(self, activity: "Activity", rest: "Callable[[], object]") -> None:
         """Does a slice of the search for holders that a walk does not reach."""
-        self.search.advance(self._modules.names, self._unwalked, self._measured, rest)
+        if not self.search.is_under_way:
+            # Kept from the last census, these handles would bring on full collections.
+            walk = self._walk(activity, rest)
+            walk.release()
+            self.search.begin(self._modules.names, walk.unwalked, walk.measured)
+        self.search.advance(rest)
 
     def take(
         self, activity: "Activity", rest: "Callable[[], object]"
     ) -> "tuple[list[HolderChange], list[Anatomy]]":
         """Returns what grew, the largest first, and the user's classes that were met."""
         walk = self._walk(activity, rest)
-        self._unwalked, self._measured = walk.unwalked, walk.measured
         # A path that the walk left open comes again, if the search has found it.
         nodes = list({node.path: node for node in walk.nodes}.values())
         current = {node.path: _measure(node) for node in nodes}

@@ -10,7 +10,7 @@ import sys
 from .. import usercode
 from ..own_thread import cpu_seconds
 from . import classes, containers, parts, roots
-from .anatomy import IGNORED
+from .anatomy import IGNORED, SEALED
 from .nodes import keeper_below
 from .populations import Populations
 from .survey import Survey
@@ -50,15 +50,13 @@ class Search:
     def is_under_way(self) -> bool:
         return self._slices is not None
 
-    def advance(
-        self,
-        own_modules: "list[str]",
-        unwalked: "list[Start]",
-        walked: "set[int]",
-        rest: "Callable[[], object]",
-    ) -> None:
-        """Does a slice of a pass. `walked` has the containers that need no finding."""
-        slices, self._slices = self._slices or self._pass(own_modules, unwalked, walked), None
+    def begin(self, own_modules: "list[str]", unwalked: "list[Start]", walked: "set[int]") -> None:
+        """Starts a pass. `walked` has the containers that need no finding."""
+        self._slices = self._pass(own_modules, unwalked, walked)
+
+    def advance(self, rest: "Callable[[], object]") -> None:
+        """Does a slice of the pass. A fault ends the pass."""
+        slices, self._slices = self._slices or iter(()), None
         deadline = cpu_seconds() + _SLICE_S
         for _ in slices:
             rest()
@@ -96,14 +94,14 @@ class Search:
 
 
 def _starts(own: "list[str]", unwalked: "list[Start]", modules: "list[str]") -> "Iterator[Start]":
-    """Yields the user's first, so that a container that both lead to gets the user's name."""
-    yield from unwalked
-    for name in own:
-        yield "" if name in roots.MAIN else name, "", roots.globals_of(name), None
+    """Yields the libraries first, since the user's objects lead to their state by odd ways."""
     for name in modules:  # a module is listed before those that import from it, and names it best
         library = usercode.module_owner(sys.modules.get(name))
         if library not in ("", "tensormedic", "autograph"):
             yield name, library, roots.globals_of(name), None
+    yield from unwalked
+    for name in own:
+        yield "" if name in roots.MAIN else name, "", roots.globals_of(name), None
 
 
 def _name(known: Acquaintances, start: "Start", way: "list[int]") -> "Found | None":
@@ -115,8 +113,10 @@ def _name(known: Acquaintances, start: "Start", way: "list[int]") -> "Found | No
     for identity in way:
         if thing is None or thing.anatomy.kind == IGNORED:  # gone, or one of the probe's
             return None
-        if thing.anatomy.is_class and library:
+        if thing.anatomy.is_class and start[1]:
             path = _class_name(thing) or path
+        if thing.anatomy.kind == SEALED:  # what lies inside a graph or a function is TensorFlow's
+            library = library or thing.anatomy.owner
         is_weak = is_weak or thing.anatomy.name.startswith("Weak")
         keeper = keeper_below(keeper, path, thing.anatomy)
         is_namespace = is_namespace or thing.anatomy.base is None
