@@ -111,7 +111,13 @@ CURES = {
         ("    del model, history\n", ""),
     ),
 }  # fmt: skip
-WORDED = ["bandit_steps", "parallel_replay"]
+FALSE_STATEMENTS = {
+    "spool_tick_features": "it is the train step",  # the line also reads the next batch
+    "double_q_inventory": "pad the batches",  # their shape is fixed
+    "invert_features": "move `def step`",  # it is a method
+    "preemptible_shards": "previous.previous",
+}
+WORDED = ["bandit_steps", "parallel_replay", *FALSE_STATEMENTS]
 
 
 @on(*CURES)
@@ -139,3 +145,15 @@ def test_parallel_lists_say_what_they_cost_when_full(tool, name):
 @on(*(name for name in CASES if name not in [*CURES, *WORDED] and "missed" not in CASES[name]))
 def test_program(tool, name):
     diagnose(tool, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "python", "false"),
+    [
+        pytest.param(name, python_of(CASES[name]["env"]), false, id=name)
+        for name, false in FALSE_STATEMENTS.items()
+    ],
+)
+def test_nothing_false_is_said(tool, name, false):
+    finding = only_problem(diagnose(tool, name))
+    assert false not in "\n".join([finding["title"], *finding["evidence"], finding["fix"]])

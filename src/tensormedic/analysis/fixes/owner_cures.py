@@ -51,6 +51,15 @@ _REGISTRY_CURES = {
     "._outbound_nodes_value": _CONNECT_ONCE,
     "._callable_losses": "add_loss keeps each function: call it once, before the loop",
     "._dispatch_cache": "it has an entry for each input shape: pad the inputs to one or a few",
+    "_py_funcs_used_in_graph": (
+        "TensorFlow keeps each function that from_generator, py_function or numpy_function is "
+        "given, with all that it refers to. Make that call once, before the loop, or call the "
+        "function or generator directly"
+    ),
+    ".queue.queue": (
+        "items come faster than they are taken. Check that what reads the queue was started, and "
+        "give the queue a maxsize"
+    ),
     "._work_queue": _BOUND_TASKS,
     "._pending_work_items": _BOUND_TASKS,
     "._taskqueue": _BOUND_TASKS,
@@ -138,6 +147,6 @@ def _for_any_registry(registry: Holder) -> str:
             "one, or make one before the loop and reuse it"
         )
     return (
-        "make what this line hands to the library once, before the loop, and reuse it. If it must "
+        "make what is handed to the library once, before the loop, and reuse it. If it must "
         "be new each time, look in the library's manual for the call that removes or clears it"
     )

@@ -56,10 +56,10 @@ def side(case: GrowthCase, gain: LineGain) -> str | None:
     statement = file.statement(gain.place.line)
     function = file.function_of(statement) if statement else None
     calls = case.sources.methods(gain.place)
-    if gain.calls_framework and flow.trains(case.sources.expressions(gain.place), case.sources):
-        return "train step"
     yields = function is not None and any(isinstance(n, ast.Yield) for n in ast.walk(function))
     iterates = isinstance(statement, ast.For) or "next" in calls
+    if gain.calls_framework and flow.trains(case.sources.expressions(gain.place), case.sources):
+        return None if iterates else "train step"
     if yields or iterates or gain.place.function in _LOADER_NAMES:
         return "data pipeline"
     return None

@@ -60,7 +60,7 @@ def locate(
     seen = seen_adding(holder, probe, sources)
     written = _written(holder, sources)
     if holder.keeper and not written:  # the library adds to it, and no statement of the user's
-        return _line_that_feeds(holder, _or_called_back(seen, probe), sources), None
+        return _line_that_feeds(holder, _or_called_back(seen, probe), probe, sources), None
     for place in seen:
         for addition in written:
             if sources.statement_start(addition.place) == place:
@@ -90,7 +90,9 @@ def _or_called_back(seen: list[Place], probe: ProbeData) -> list[Place]:
     return [each if hits[each.line] or not gaining else gaining[0] for each in seen]
 
 
-def _line_that_feeds(holder: Holder, seen: list[Place], sources: Sources) -> Location | None:
+def _line_that_feeds(
+    holder: Holder, seen: list[Place], probe: ProbeData, sources: Sources
+) -> Location | None:
     """Returns the line that was seen to, or else the one that uses the library's object.
 
     If the library's own thread adds the items, any line may have been running meanwhile.
@@ -105,7 +107,9 @@ def _line_that_feeds(holder: Holder, seen: list[Place], sources: Sources) -> Loc
         if ast.unparse(node.func).partition(".")[0] not in dict(file.imports)
     }
     is_threaded = holder.keeper.library == "python"
-    fitting = [each for each in seen if each in using or not is_threaded]
+    lines = (line for sample in probe.line_samples for line in sample.lines)
+    calling = {line.place for line in lines if holder.keeper.library in line.calls}
+    fitting = [each for each in seen if each in using | calling or not is_threaded]
     fitting = [each for each in fitting if not sources.calls_any(each, _WAITING_CALLS)] or [
         each for each in seen if each in using
     ]

@@ -33,6 +33,7 @@ from tensormedic.analysis.evidence import Wording, fix
 from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import owner_cures, trimming
 from tensormedic.analysis.leaks import (
+    chains,
     library_evidence,
     line_evidence,
     loading,
@@ -240,9 +241,14 @@ def check(case: GrowthCase) -> list[LeakEvidence]:
     return [
         replace(each, all_to_come=to_come, is_harmless=case.fits(to_come))
         if each.bound
-        else thread_pileup.behind(case, each.growing.holder, each) or each
+        else _without_a_container(case, each) or each
         for each in found
     ]
+
+
+def _without_a_container(case: GrowthCase, found: Retained) -> LeakEvidence | None:
+    holder = found.growing.holder
+    return thread_pileup.behind(case, holder, found) or chains.behind(case, holder, found)
 
 
 def _measure(case: GrowthCase, growing: GrowingHolder, rate: float) -> Retained:

@@ -95,7 +95,12 @@ class Retracing(LeakEvidence):
         file = self.case.sources.file(place.file if place else "")
         inner = (e for e in ast.walk(file.tree) if isinstance(e, Function) and e.decorator_list)
         for each in (e for e in inner if place and e.decorator_list[0].lineno == place.line):
-            outer = file.function_of(each)
+            outer, cls = file.function_of(each), file.class_of(each)
+            if cls and not outer:
+                return (
+                    f"each new {cls} traces {each.name} for itself. Make one before the loop, and "
+                    "in each pass reset its variables with assign"
+                )
             captured = flow.captured_names(each, outer) if outer else []
             where = f"out of {outer.name}, to the top level" if outer else "above the loop"
             passed = f"{', '.join(captured) or 'what changes'} as tensor arguments"
@@ -105,6 +110,12 @@ class Retracing(LeakEvidence):
         return fix(f"{once} arguments:", [f"{name} = tf.function({name})"])
 
     def _fix_for_library(self, is_of_keras: bool) -> str:
+        changes = signatures.changes(self.traces)
+        if not self.is_new_each_time and changes and changes[0].how == "object" and is_of_keras:
+            return (
+                f"Keras itself makes a new {changes[0].argument} for each call, so no change of "
+                "your inputs helps. Take the step in your own tf.function, or try a later Keras"
+            )
         if not self.is_new_each_time:
             advice = "pad the batches to one shape, or to a few"
             direct = ["model(batch, training=False)"]
