@@ -115,6 +115,7 @@ FALSE_STATEMENTS = {
     "spool_tick_features": "it is the train step",  # the line also reads the next batch
     "double_q_inventory": "pad the batches",  # their shape is fixed
     "invert_features": "move `def step`",  # it is a method
+    "timed_factorisation": "inside a tf.function",  # the profiler keeps the memory
     "preemptible_shards": "previous.previous",
 }
 WORDED = ["bandit_steps", "parallel_replay", *FALSE_STATEMENTS]

@@ -101,10 +101,10 @@ def for_object(holder: Holder, sources: Sources, at: Location | None) -> str | N
     name = next(map(ast.unparse, spelled), holder.keeper.path)
     if known or not holder.keeper.emptier or "[*]" in name or "<" in name:
         return known or (
-            f"{name} keeps what this line adds, for as long as it lives. Hand it less, such as a "
+            f"{name} keeps what is added to it, for as long as it lives. Hand it less, such as a "
             "number or a file's name in place of arrays, or make a new one for each pass"
         )
-    advice = f"empty {name} before this line adds to it again:"
+    advice = f"empty {name} before it is added to again:"
     return fix(advice, [f"{name}.{holder.keeper.emptier}()"])
 
 

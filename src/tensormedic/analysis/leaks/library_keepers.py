@@ -22,6 +22,7 @@ Kind = Literal["framework", "library", "garbage"]
 _OWNER_KINDS = ("session", "figure", "writer", "interpreter", "iterator", "graph")
 _COUNTED_UNTIL_CLOSED = ("session", "writer")
 _FEWEST_OWNERS = 3
+_FEWEST_ITEMS = 6  # a stack of nested scopes is shorter, and can seem to grow by chance
 _KEPT_SHARE = 0.8  # of the most that were alive; with fewer left, they were only uncollected
 _MOST = 0.5
 # With no line to go by, a call whose cost grows with its data must explain this much as listed.
@@ -175,6 +176,7 @@ def _registries(case: GrowthCase) -> Iterator[Keeper]:
     for each in case.registries:
         is_sized = each.rate >= _MOST * case.growth.rate
         is_filling = each.items_per_s > 0 and not each.has_stopped and each.holder.bound is None
+        is_filling &= (each.last_length or 0) >= _FEWEST_ITEMS
         may_pin = not each.holder.is_weak and each.holder.item not in _PLAIN_ITEMS
         if is_filling and (is_sized or may_pin):
             seen = additions.seen_adding(each.holder, case.probe, case.sources)

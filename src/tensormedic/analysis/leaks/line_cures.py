@@ -13,6 +13,7 @@ DATASET_ONCE = "build the dataset once, before the loop, and iterate over that o
 
 _DATASET_CALLS = ("from_tensor_slices", "from_generator", "map", "batch", "shuffle", "cache")
 _MAKER_PREFIXES = ("create_", "make_", "from_", "load", "clone_", "import_")
+_PROFILER_STARTS = ("profiler.experimental.start", "profiler.experimental.Profile")
 _TABLES = ("MutableHashTable", "DenseHashTable")
 
 
@@ -25,6 +26,12 @@ def things_to_try(case: GrowthCase, gain: LineGain) -> str:
         return (
             "the line leads to an insert, and the program has a hash table, which keeps each key "
             "until it is removed. Call the table's remove for the keys that are done with"
+        )
+    calls = (node for _, node in sources.nodes() if isinstance(node, ast.Call))
+    if any(ast.unparse(each.func).endswith(_PROFILER_STARTS) for each in calls):
+        return (
+            "the program starts the profiler, which keeps an event for each op until it is "
+            "stopped. If it is on while this line runs, stop it after a few steps"
         )
     if sources.calls_any(place, _DATASET_CALLS):
         return DATASET_ONCE

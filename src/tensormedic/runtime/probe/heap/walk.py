@@ -208,7 +208,8 @@ class Walk:
             node.type = node.type or found.name
             node.native = node.native or (found.name if found.native else "")
             node.models = node.models or found.model
-            node.note_object(found)
+            if node.depth < _MAX_PATH_DEPTH:  # deeper objects all share the last path
+                node.note_object(found)
             if found.native and self._queue is not self._library_queue:
                 self._library_queue.append((thing, node, weight, hops))
                 return
