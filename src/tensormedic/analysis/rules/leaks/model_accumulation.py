@@ -21,6 +21,7 @@ from tensormedic.analysis.fixes import cures, names
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.source import additions
 from tensormedic.analysis.source.files import Sources
+from tensormedic.analysis.trend import SURE_GROWTH
 from tensormedic.recording.model import ProbeData, Recording
 
 _NOTABLE_GAIN = 8 * words.MIB
@@ -78,8 +79,11 @@ def check(case: GrowthCase) -> PilingModels | None:
     all_ops = sum(each.at(end) for each in ops)
     graph_grows = case.keeps_rising(ops) and sum(map(case.rise, ops)) > _GRAPH_SHARE * all_ops
     clears = case.sources.refers_to("clear_session")
-    if clears and not graph_grows and case.rise(alive[site]) < 2:
+    are_freed = not graph_grows and case.rise(alive[site]) < 2
+    if are_freed and clears:
         return None  # the user does all that they can; if it still grows, the cause lies elsewhere
+    if are_freed and case.growth.last_half_bytes < SURE_GROWTH and not case.has_run_out:
+        return None  # nothing was counted that stays, so slight growth is no more likely a leak
     stack = case.stack(site)
     built_at = case.sources.start_location(min(stack, key=lambda each: each.function == "__init__"))
     keeper = next((e.holder for e in case.holders if e.holder.models and e.items_per_s), None)
