@@ -1,5 +1,6 @@
 """Search learning rate and batch size for a churn model."""
 import os
+import time
 
 import keras
 import numpy as np
