@@ -1,6 +1,7 @@
 """Recordings: released ones keep opening, cut ones stay true, and code is not redacted."""
 
 import json
+import operator
 import shutil
 import tempfile
 from pathlib import Path
@@ -87,5 +88,6 @@ def test_a_last_census_that_missed_some_items_keeps_the_holder(tmp_path):
         return record
 
     probe = read(str(copy_as_worker(tmp_path / "run", "", lightened))).processes[0].probe
-    *_, before, last = probe.holders["previews"].size.values
-    assert last == before
+    holder = probe.holders["previews"]
+    *_, before, last = map(operator.truediv, holder.size.values[-2:], holder.length.values[-2:])
+    assert last == pytest.approx(before)  # for each item, so that the holder still grows
