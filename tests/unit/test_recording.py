@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from generated import FORMAT_1, copy_as_worker
 from hypothesis import given
 from hypothesis import strategies as st

@@ -82,7 +82,7 @@ HOOKS = [
     (("ops.parallel_for.pfor",), "PFor", "__init__", "called:vectorized_map"),
     (("saved_model.load",), "Loader", "__init__", "called:load"),
     (("saved_model.load_v1_in_v2",), "_EagerSavedModelLoader", "load", "called:load"),
-    (("saved_model.save",), "_SaveableView", "__init__", "called:save"),
+    (("saved_model.save",), "_AugmentedGraphView", "__init__", "called:save"),
     (_CONVERTER, "TFLiteConverterBase", "_increase_conversion_attempt_metric", "called:convert"),
     (_SESSION, "BaseSession", "partial_run_setup", "called:partial_run"),
     *[
