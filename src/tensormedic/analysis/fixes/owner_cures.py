@@ -8,6 +8,7 @@ from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import names, own_line
 from tensormedic.analysis.source.files import Sources, last_name
 from tensormedic.recording.model import Holder, Place
+from tensormedic.runtime.shared.terms import FIGURES
 
 AT_EXIT = "atexit"
 _MAKE_ONCE = {
@@ -29,7 +30,7 @@ _PLAIN_HOLDERS = (
     "method", "MemoryHandler", "StringIO", "BytesIO",
 )  # fmt: skip
 # By how a registry's path ends: the kind of owner that it lists, or else what to do.
-_REGISTERED_KINDS = {"pyplot.figures": "figure", "_default_session_stack.stack": "session"}
+_REGISTERED_KINDS = {FIGURES: "figure", "_default_session_stack.stack": "session"}
 _REGISTRY_CURES = {
     "gradient_registry._registry": (
         "TensorFlow keeps the gradient of a tf.custom_gradient for each trace, with all that it "
@@ -84,7 +85,7 @@ def fix_for(
     if kind is not None and closer:
         advice = f"make one {kind} before the loop, or {closer} each when you are done with it:"
         return fix(advice, [f"{_assigned_name(sources, at) or kind}.{closer}()"])
-    known = next((cure for end, cure in _REGISTRY_CURES.items() if path.endswith(end)), None)
+    known = _known_cure(path)
     if known or registry is None:
         return known or _MAKE_ONCE[str(kind)]
     return _for_any_registry(registry)
@@ -92,7 +93,7 @@ def fix_for(
 
 def for_object(holder: Holder, sources: Sources, at: Location | None) -> str | None:
     """Says how to empty a library's object, whose own lists are not the user's to trim."""
-    known = next((cure for end, cure in _REGISTRY_CURES.items() if holder.path.endswith(end)), None)
+    known = _known_cure(holder.path)
     if holder.keeper is None or holder.keeper.type in _PLAIN_HOLDERS:
         return None
     last = re.findall(r"\w+", holder.keeper.path)[-1]
@@ -106,6 +107,10 @@ def for_object(holder: Holder, sources: Sources, at: Location | None) -> str | N
         )
     advice = f"empty {name} before it is added to again:"
     return fix(advice, [f"{name}.{holder.keeper.emptier}()"])
+
+
+def _known_cure(path: str) -> str | None:
+    return next((cure for end, cure in _REGISTRY_CURES.items() if path.endswith(end)), None)
 
 
 def _free_figure(is_open: bool, sources: Sources, at: Location | None) -> str:

@@ -86,8 +86,7 @@ class GrowthCase:
 
     def rising_sites(self, family: str) -> list[str]:
         """Returns the sites in the user's code at which that kind of count keeps rising."""
-        counters = self.probe.family(family).items()
-        return [site for site, each in counters if self.keeps_rising([each]) and self.stack(site)]
+        return list(self._rising(self.probe.family(family)))
 
     def rising_by_site(self, family: str, kind: str) -> dict[str, Series]:
         """Returns the counters called `family:kind@site` that keep rising, by their site."""
@@ -96,7 +95,10 @@ class GrowthCase:
             for name, each in self.probe.family(family).items()
             if name.startswith(kind + "@")
         }
-        return {k: v for k, v in counters.items() if self.keeps_rising([v]) and self.stack(k)}
+        return self._rising(counters)
+
+    def _rising(self, by_site: dict[str, Series]) -> dict[str, Series]:
+        return {k: v for k, v in by_site.items() if self.keeps_rising([v]) and self.stack(k)}
 
     @property
     def framework_lines(self) -> set[Place]:

@@ -1,7 +1,6 @@
 """Finds a Python loop that a tf.function's trace unrolls, and the time that this took."""
 
-import ast
-
+from tensormedic.analysis.source import flow
 from tensormedic.analysis.source.files import Sources
 from tensormedic.analysis.timeline import SHORTEST_JUDGED_S, Stretch
 from tensormedic.recording.model import Place, ProbeData, Series
@@ -34,10 +33,7 @@ def traced_loop(
         if not callers or callers[0] not in stack:
             continue
         for place in reversed(inside):
-            file = sources.file(place.file)
-            statement = file.statement(place.line)
-            own = [statement] if isinstance(statement, ast.For | ast.While) else []
-            loops = own + file.loops_around(statement) if statement else []
-            if loops:
-                return file.place(loops[-1]), trace.name.rpartition("<locals>.")[2]
+            if loops := flow.loops((place,), sources):
+                outermost = sources.file(place.file).place(loops[-1])
+                return outermost, trace.name.rpartition("<locals>.")[2]
     return None

@@ -121,9 +121,11 @@ def check_grouping(case: GrowthCase) -> OpenGroups | None:
     """Finds a stage that groups by key, when memory is gained in the pipeline or on no line."""
     gain = line_evidence.culprit(case)
     is_elsewhere = gain is not None and line_evidence.side(case, gain) != "data pipeline"
-    calls = ((file, node) for file, node in case.sources.nodes() if isinstance(node, ast.Call))
-    found = [(file.place(node), last_name(node.func)) for file, node in calls]
-    stages = [(place, name) for place, name in found if name in _GROUPING]
+    stages = [
+        (file.place(node), name)
+        for file, node in case.sources.nodes()
+        if isinstance(node, ast.Call) and (name := last_name(node.func)) in _GROUPING
+    ]
     if is_elsewhere or len(stages) != 1:
         return None
     place, name = stages[0]

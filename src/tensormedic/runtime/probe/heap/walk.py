@@ -21,6 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable, Iterable
 
+    from .nodes import Keeper
     from .search import Found, Start
     from .things import Edges, Thing
 
@@ -61,7 +62,7 @@ class Walk:
         self.known = Acquaintances()
         self.nodes: "list[Node]" = []
         self.complete = True
-        self.unwalked: "list[Start]" = []
+        self._left: "list[tuple[str, Thing, Keeper | None]]" = []
         self.settings = Settings()
         self._roots: "dict[str, Node]" = {}
         self._seen: "set[int]" = set()
@@ -73,6 +74,11 @@ class Walk:
         self._library_queue: "Any" = deque()
         self._visits = 0
         self._deadline = cpu_seconds() + _MAX_SECONDS
+
+    @property
+    def unwalked(self) -> "list[Start]":
+        """What the budget did not reach. Only a search needs it, so its handles are made late."""
+        return [(path, "", thing.handle, keeper) for path, thing, keeper in self._left]
 
     def add_variables(self, prefix: str, variables: "Edges") -> None:
         """Walks from named roots. Whatever is walked first gives an object its path."""
@@ -146,11 +152,11 @@ class Walk:
                 faults.raise_if_foreign(error)
 
     def _leave_unwalked(self, queue: "Any") -> None:
-        most = min(_MAX_UNWALKED, len(self.unwalked) + _MAX_UNWALKED_AT_ONCE)
-        while queue and len(self.unwalked) < most:
+        most = min(_MAX_UNWALKED, len(self._left) + _MAX_UNWALKED_AT_ONCE)
+        while queue and len(self._left) < most:
             thing, node, _, _ = queue.popleft()
             if node is not None and thing.id not in self._seen and not node.library:
-                self.unwalked.append((node.path, "", thing.handle, node.keeper))
+                self._left.append((node.path, thing, node.keeper))
         queue.clear()
 
     def _root(self, path: str) -> Node:
