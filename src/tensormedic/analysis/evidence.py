@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from tensormedic.analysis.finding import Location, Memory, Severity
+from tensormedic.analysis.patch import Patches
 
 Told = TypeVar("Told", bound="Wording")
 
@@ -49,6 +50,10 @@ class Evidence:
 
     def word(self) -> Wording:
         raise NotImplementedError
+
+    def patches(self) -> Patches:
+        """Returns the edits that may cure it, the likeliest first."""
+        return []
 
     def word_beside_a_cause(self) -> Wording:
         """Keeps the figures, and drops the advice that would contradict that of a root cause."""

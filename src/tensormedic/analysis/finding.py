@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from tensormedic.analysis.patch import Patch
+
 Severity = Literal["problem", "warning", "normal"]
 Verdict = Literal[
     "leak", "healthy", "out-of-memory", "inconclusive",  # of a recording
@@ -43,6 +45,7 @@ class Finding:
     fix: str | None = None
     bytes_per_minute: int = 0
     explains_crash: bool = False
+    patches: list[Patch] = field(default_factory=list)  # the safe ones first, then the likeliest
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ class RunFigures:
     pace: Pace | None = None  # of the growth that the summary describes
     leaks: dict[Memory, Pace] = field(default_factory=dict)
     smallest_visible_bytes_per_s: float = 0.0
+    drift_bytes_per_s: float = 0.0  # of RAM in the last half, be it a trend or noise
+    is_filling: bool = False  # something grows, but to a bound that fits
     overfills: bool = False  # a bounded buffer is on its way to a size that does not fit
     peaks: dict[str, int] = field(default_factory=dict)  # by "RAM", "GPU 0" and so on
     is_cause_sure: bool = False

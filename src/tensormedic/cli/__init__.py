@@ -9,9 +9,9 @@ import sys
 
 from tensormedic import __version__
 from tensormedic._errors import UserError
-from tensormedic.cli import batch, compare, demo, doctor, explain, report, run, watch
+from tensormedic.cli import batch, compare, demo, doctor, explain, fix, report, run, watch
 
-_COMMANDS = (run, report, watch, explain, doctor, compare, batch, demo)
+_COMMANDS = (run, report, fix, watch, explain, doctor, compare, batch, demo)
 
 
 def dispatch(arguments: list[str]) -> int:

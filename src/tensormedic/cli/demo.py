@@ -16,8 +16,11 @@ _DEMOS = {
     "pipeline": "a generator pipeline whose shuffle stage keeps every batch",
 }
 _HAS_TENSORFLOW = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('tensorflow'))"
-HELP = "diagnose a bundled leaking script"
-DESCRIPTION = "Trains for a few seconds on real TensorFlow, with a leak, and diagnoses it."
+HELP = "diagnose a bundled leaking script, and prove its patch"
+DESCRIPTION = (
+    "Trains for a few seconds on real TensorFlow, with a leak, and diagnoses it. It then trains "
+    "again with the patch."
+)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +33,14 @@ def execute(options: argparse.Namespace) -> int:
     python = _python_with_tensorflow()
     script = os.path.join(_FOLDER, f"{options.name}.py")
     print(f"tensormedic: running {script}\n  ({_DEMOS[options.name]})", file=sys.stderr)
-    return run.supervise([python, script], options.output, Settings(), Policy())
+    return run.supervise([python, script], options.output, Settings(), Policy(), _prove)
+
+
+def _prove(folder: str) -> None:
+    from tensormedic.cli import fixing
+
+    print(f"\n$ tensormedic fix {folder} --prove", file=sys.stderr)
+    fixing.answer(folder, fixing.Wish(prove=True))
 
 
 def _python_with_tensorflow() -> str:

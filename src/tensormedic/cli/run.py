@@ -14,6 +14,8 @@ from tensormedic.supervisor.launch import Launcher, Settings
 
 TYPE_CHECKING = False  # importing `typing` would delay the program's start
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from tensormedic.analysis.finding import Report
     from tensormedic.analysis.run.early_warning import EarlyWarning
     from tensormedic.recording.model import Recording
@@ -57,14 +59,24 @@ def execute(options: argparse.Namespace) -> int:
     return supervise(command, options.output, settings, policy)
 
 
-def supervise(command: list[str], output: str | None, settings: Settings, policy: Policy) -> int:
-    """Returns the program's status, which no fault of ours may change once it has started."""
+def supervise(
+    command: list[str],
+    output: str | None,
+    settings: Settings,
+    policy: Policy,
+    on_leak: "Callable[[str], object] | None" = None,
+) -> int:
+    """Returns the program's status, which no fault of ours may change once it has started.
+
+    `on_leak` gets the recording's folder if the program leaked, and ended well.
+    """
     name = worker.name(os.environ)
     folder = new_folder.claim(output, target.short_name(command), name, _say)
     run_writer = writer.RunWriter(folder) if folder else None
     if run_writer:
         host = system.host_name() if name else ""
-        run_writer.begin(command=redact.command(command), worker=name, host=host)
+        start = {"directory": os.getcwd(), "variables": settings.environment}
+        run_writer.begin(command=redact.command(command), worker=name, host=host, **start)
     if folder and policy.cap_bytes:
         settings.environment[stopping.FOLDER_VARIABLE] = os.path.abspath(folder)
     try:
@@ -84,6 +96,8 @@ def supervise(command: list[str], output: str | None, settings: Settings, policy
     if policy.cap_bytes and is_unwatched:
         _say("--max-ram is not in force, since the program is not being watched")
     status = system.as_own_status(system.exit_status(launcher.wait())[0])
+    if on_leak and folder and status == 0 and verdict == "leak":
+        on_leak(folder)
     if policy.fail_on_leak and status == 0 and verdict != "healthy":
         _say(f"failing for --fail-on leak: {_FAILURES[verdict]}")
         return 1

@@ -422,6 +422,8 @@ class Recording:
     started: float = 0.0
     last_seen: float = 0.0
     command: list[str] = field(default_factory=list)
+    directory: str = ""  # where the command was started; older recordings do not say
+    variables: dict[str, str] = field(default_factory=dict)  # those that the GPU flags set
     worker: str = ""  # its name in a job of several
     host: str = ""
     platform: str = ""  # as `sys.platform`

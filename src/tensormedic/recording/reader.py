@@ -39,10 +39,11 @@ class Reader:
     """Reads a recording as it grows: each `refresh` takes only what was appended since the last.
 
     A `lean` reader stays small: it thins long series, and forgets processes that ended long ago.
+    With `first_s` it gives the recording as it stood after that many seconds.
     """
 
-    def __init__(self, folder: str, lean: bool = False) -> None:
-        self._lean = lean
+    def __init__(self, folder: str, lean: bool = False, first_s: float = math.inf) -> None:
+        self._lean, self._first_s = lean, first_s
         self._folder = Path(folder)
         self._offsets: dict[str, int] = {}
         self._probes: dict[str, ProbeData] = {}
@@ -99,6 +100,8 @@ class Reader:
                         f"tensormedic reads up to format {FORMAT}; upgrade tensormedic to open it"
                     )
                 time = record["t"] = clock.time(record, skew)
+                if recording.started and time > recording.started + self._first_s:
+                    break
                 apply(record)
                 if time > recording.last_seen:
                     recording.last_seen = time
@@ -158,6 +161,9 @@ class Reader:
                 recording.worker = str(record.get("worker", ""))
                 recording.host = str(record.get("host", ""))
                 recording.platform = str(record.get("platform", ""))
+                recording.directory = str(record.get("directory", ""))
+                given = dict(record.get("variables", {}))
+                recording.variables = {str(name): str(value) for name, value in given.items()}
                 recording.is_attached = bool(record.get("attached"))
             case "process":
                 process = Process(int(record["pid"]), time, str(record["name"]), record["parent"])

@@ -6,6 +6,7 @@ from tensormedic import __version__
 from tensormedic.analysis.finding import Finding, Report
 from tensormedic.recording.model import Recording
 from tensormedic.report import sharing, text
+from tensormedic.report.patch_words import advice_beside_patch, patch_label, patch_sentence
 
 # A word of anything else could become markup, a link, a mention or an emoji.
 _PLAIN_WORD = re.compile(r"(?!www\.)[(\"']?[^\W_]+(?:[-.,/'][^\W_]+)*%?[)\"']?[.,;:?]{0,3}")
@@ -43,8 +44,12 @@ def _finding(finding: Finding) -> list[str]:
     parts.append(
         "\n".join(_fence(t) if is_code else f"- {_prose(t)}" for is_code, t in pieces if t.strip())
     )
-    for index, (is_code, piece) in enumerate(text.blocks(finding.fix) if finding.fix else ()):
+    advice = advice_beside_patch(finding)
+    for index, (is_code, piece) in enumerate(text.blocks(advice) if advice else ()):
         parts.append(_fence(piece) if is_code else "**Fix:** " * (not index) + _prose(piece))
+    for patch in finding.patches[:1]:
+        parts.append(f"**{patch_label(patch).capitalize()}:** {_prose(patch_sentence(patch))}")
+        parts.append(_fence(patch.diff.rstrip("\n"), "diff"))
     return parts
 
 

@@ -14,7 +14,7 @@ from tensormedic.analysis.finding import Finding, Location, Report, file_name
 from tensormedic.analysis.oom.failure_evidence import MAP_KEY
 from tensormedic.analysis.run.comparison import Comparison
 from tensormedic.recording.model import Recording
-from tensormedic.report import panels, peak_parts, sharing, side_by_side, text
+from tensormedic.report import panels, patch_words, peak_parts, sharing, side_by_side, text
 from tensormedic.report.plot import Plot
 from tensormedic.report.sharing import Sharing
 
@@ -84,6 +84,9 @@ def _render(template: str, shared: Sharing, **values: object) -> str:
         note=sharing.NOTE,
         shareable=shared.label,
         blocks=text.blocks,
+        advice_beside_patch=patch_words.advice_beside_patch,
+        patch_label=patch_words.patch_label,
+        patch_sentence=patch_words.patch_sentence,
         file_name=file_name,
         pool_map=_pool_map,
         is_pool_map=lambda evidence: evidence.startswith(MAP_KEY),

@@ -10,6 +10,8 @@ from functools import cache
 
 from tensormedic.analysis.finding import Finding, Location, Report, file_name
 from tensormedic.analysis.logs.log import QUOTE_START
+from tensormedic.analysis.patch import Patch, applied
+from tensormedic.analysis.patches import diffs
 from tensormedic.analysis.run import workers
 from tensormedic.recording.model import Recording
 from tensormedic.report import literals
@@ -127,7 +129,18 @@ class Sharing:
             holder=finding.holder and self.words(finding.holder),
             evidence=list(filter(None, evidence)),
             fix=finding.fix and self.words(finding.fix),
+            patches=list(map(self._patch, finding.patches)),
         )
+
+    def _patch(self, patch: Patch) -> Patch:
+        """Keeps the diff's lines. Only the whole file shows which of them lie within a string."""
+        parts = []
+        for file, text in applied(patch.edits, self._sources).items():
+            new = literals.without_text(text).split("\n")
+            diff = diffs.unified(file_name(file), self._sources[file], text)
+            parts.append(diffs.with_lines(diff, self.lines(file), new))
+        summary, changes = self.words(patch.summary), patch.changes and self.words(patch.changes)
+        return Patch(summary, patch.safe, changes, (), "".join(parts))
 
 
 def _without_folders(path: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """The report as people read it."""
 
 import os
+import shlex
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,6 +11,8 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from tensormedic.analysis.finding import Finding, Location, Report
+from tensormedic.analysis.patch import Patch
+from tensormedic.report.patch_words import advice_beside_patch, patch_label, patch_sentence
 from tensormedic.report.peak_parts import PEAK_ID, rows
 from tensormedic.report.text import CODE_INDENT, printable
 
@@ -17,11 +20,14 @@ _WIDTH = 100
 _MOST_FOLDERS = 8
 _NO_PEAK = "the run ended at once, or an older tensormedic recorded it"
 _STYLES = {
-    **dict.fromkeys(["leak", "out-of-memory", "problem", "worse"], "bold red"),
-    **dict.fromkeys(["inconclusive", "warning", "better", "same"], "bold yellow"),
-    **dict.fromkeys(["healthy", "fixed", "harmless", "nothing found"], "bold green"),
+    **dict.fromkeys(
+        ["leak", "out-of-memory", "problem", "worse", "crashed", "did not help"], "bold red"
+    ),
+    **dict.fromkeys(["inconclusive", "warning", "better", "same", "partly"], "bold yellow"),
+    **dict.fromkeys(["healthy", "fixed", "proven", "harmless", "nothing found"], "bold green"),
     "normal": "green",
 }
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def show(report: Report, stream: TextIO, after_output: bool = False) -> None:
@@ -39,6 +45,11 @@ def show(report: Report, stream: TextIO, after_output: bool = False) -> None:
     for gap in report.not_measured:
         lines += paragraph("not measured", gap, width)
     lines += [Text(f"recording: {printable(each)}") for each in report.recordings[:_MOST_FOLDERS]]
+    patches = [each for finding in report.findings for each in finding.patches[:1]]
+    if patches and len(report.recordings) == 1:
+        flags = " --unsafe" * (not all(each.safe for each in patches))
+        command = f"tensormedic fix {shlex.quote(report.recordings[0])} --prove{flags}"
+        lines.append(Text(f"to test the patch: {printable(command)}"))
     if len(report.recordings) > _MOST_FOLDERS:
         lines.append(Text(f"  and {len(report.recordings) - _MOST_FOLDERS} more"))
     _print(console, lines)
@@ -74,6 +85,19 @@ def show_early_warning(report: Report, stream: TextIO) -> None:
             lines += _finding(finding, width)
     latest = f"tensormedic report {printable(report.recordings[0])}"
     _print(console, [*lines, Text(f"training goes on; for the latest: {latest}"), Text()])
+
+
+def show_patch_head(patch: Patch, stream: TextIO) -> None:
+    show_answer({patch_label(patch): patch_sentence(patch)}, [], stream)
+
+
+def show_diff(diff: str, stream: TextIO) -> None:
+    if diff:
+        _print(_console(stream)[0], _diff_lines(diff))
+
+
+def show_code(code: str, stream: TextIO) -> None:
+    _print(_console(stream)[0], [Text(printable(each)) for each in code.rstrip().split("\n")])
 
 
 def show_page_path(path: str, stream: TextIO) -> None:
@@ -129,11 +153,20 @@ def _finding(finding: Finding, width: int) -> Iterator[Text]:
     for sentence, *table in (each.split("\n" + CODE_INDENT) for each in finding.evidence):
         yield from _wrap(sentence, width, "  - ", "    ")
         yield from (Text("      " + printable(row)) for row in table)
-    for index, line in enumerate(finding.fix.split("\n") if finding.fix else ()):
+    advice = advice_beside_patch(finding)
+    for index, line in enumerate(advice.split("\n") if advice else ()):
         if line.startswith(CODE_INDENT):  # never wrapped, so that it can be pasted
             yield Text("  " + printable(line), style="cyan")
         else:
             yield from _wrap(line, width, "  " if index else "  fix: ", "  ")
+    for patch in finding.patches[:1]:
+        yield from _wrap(patch_sentence(patch), width, f"  {patch_label(patch)}: ", "  ")
+        yield from (Text("      ") + each for each in _diff_lines(patch.diff))
+
+
+def _diff_lines(diff: str) -> list[Text]:
+    lines = (each.removesuffix("\r") for each in diff.removesuffix("\n").split("\n"))
+    return [Text(printable(e).rstrip(), style=_DIFF_STYLES.get(e[:1], "")) for e in lines]
 
 
 def _location(location: Location) -> Iterator[Text]:

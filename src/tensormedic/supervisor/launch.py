@@ -24,6 +24,7 @@ class Settings:
         self.environment: dict[str, str] = {}
         self.quiet_on = ""  # to hide start-up messages: "gpu" or "cpu", for what the job runs on
         self.is_silent = False  # it gets no input, and its output is only recorded
+        self.directory: str | None = None  # to start in, if not ours
 
 
 class Program:
@@ -51,6 +52,7 @@ class Program:
             system.outlast_signals(self._pass_on)
             self._process = subprocess.Popen(
                 command,
+                cwd=settings.directory,
                 env=_environment(folder, settings),
                 stdin=self._nowhere,
                 stdout=self._nowhere,

@@ -76,8 +76,7 @@ def fix_for(
 ) -> str:
     """`kind` names the objects that pile up, if any do, and `closer` the method that ends one."""
     path = registry.path if registry else ""
-    for end in (each for each in _REGISTERED_KINDS if kind is None and path.endswith(each)):
-        kind, closer = _REGISTERED_KINDS[end], "close"
+    kind, closer = kind_and_closer(kind, closer, registry)
     if kind == "figure":
         return _free_figure(bool(closer), sources, at)
     if kind == AT_EXIT:
@@ -89,6 +88,15 @@ def fix_for(
     if known or registry is None:
         return known or _MAKE_ONCE[str(kind)]
     return _for_any_registry(registry)
+
+
+def kind_and_closer(
+    kind: str | None, closer: str, registry: Holder | None
+) -> tuple[str | None, str]:
+    """Where no objects were counted, a registry's name may tell what kind it lists."""
+    for end in (each for each in _REGISTERED_KINDS if registry and registry.path.endswith(each)):
+        return (_REGISTERED_KINDS[end], "close") if kind is None else (kind, closer)
+    return kind, closer
 
 
 def for_object(holder: Holder, sources: Sources, at: Location | None) -> str | None:

@@ -1,7 +1,7 @@
 """Compares the arguments of a function's traces: what changes, and the signature that covers it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,13 +75,39 @@ def _changes(name: str, seen: list[Argument]) -> Iterator[Change]:
 
 def input_signature(traces: list[Trace]) -> str | None:
     """Returns code for a signature that fits all traces, unless a flag would become a tensor."""
+    found = specs(traces, {}, is_batch_free=False)
+    return None if found is None else f"[{', '.join(found)}]"
+
+
+def specs(
+    traces: list[Trace], dtypes: Mapping[str, str | None], is_batch_free: bool
+) -> list[str] | None:
+    """Returns the spec of each argument. `dtypes` may give that of a Python number, by name."""
     arguments = _by_name(traces)
     counts = {len(seen) for seen in arguments.values()}
     keywords = sum(any(each.get("keyword") for each in seen) for seen in arguments.values())
-    specs = [_spec(seen) for seen in arguments.values()]
-    if len(counts) != 1 or keywords or None in specs:
+    found = {name: _spec(seen) for name, seen in arguments.items()}
+    if len(counts) != 1 or keywords or None in found.values():
         return None
-    return f"[{', '.join(map(str, specs))}]"
+    for name, seen in arguments.items():
+        if dtypes.get(name):
+            found[name] = f"tf.TensorSpec([], tf.{dtypes[name]})"
+        elif is_batch_free and seen[0]["is"] == "tensor":
+            found[name] = re.sub(r"\(\[\d+", "([None", str(found[name]))
+    return list(map(str, found.values()))
+
+
+def varying_axes(traces: list[Trace]) -> set[int]:
+    """Returns the axes along which any argument's size changes, counted from both ends."""
+    found: set[int] = set()
+    for shape in re.findall(
+        r"\(\[(.*?)\]", "".join(str(_spec(e)) for e in _by_name(traces).values())
+    ):
+        sizes = shape.split(", ")
+        found |= {
+            n - back for n, size in enumerate(sizes) if size == "None" for back in (0, len(sizes))
+        }
+    return found
 
 
 def _spec(seen: list[Argument]) -> str | None:

@@ -61,10 +61,15 @@ def _serves_for_all(key: ast.expr) -> bool:
     return not has_call and not any(isinstance(each, ast.Constant) for each in parts)
 
 
-def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None) -> str:
+def length_for(holder: Holder, item_bytes: float | None) -> int:
+    """Returns how many items to keep, where the program does not say how many it needs."""
     count = _SUGGESTED_BYTES / max(1.0, item_bytes) if item_bytes else 100
     count /= holder.containers if holder.is_one_of_many else 1
-    length = _round_down(count if count >= 1 else 2)
+    return _round_down(count if count >= 1 else 2)
+
+
+def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None) -> str:
+    length = length_for(holder, item_bytes)
     name = addition.container if addition else _spelling(holder.path)
     if holder.type == "lru_cache":
         return fix("give the cache a bound:", [f"@functools.lru_cache(maxsize={length})"])

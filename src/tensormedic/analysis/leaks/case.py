@@ -11,6 +11,7 @@ from tensormedic.analysis.evidence import Evidence
 from tensormedic.analysis.leaks import line_gains
 from tensormedic.analysis.leaks.line_gains import LineGain
 from tensormedic.analysis.source.files import Sources
+from tensormedic.analysis.source.values import Values
 from tensormedic.analysis.spaces import MemorySpace
 from tensormedic.analysis.trend import Growth
 from tensormedic.recording.model import Holder, LineSample, Place, ProbeData, Series
@@ -68,6 +69,10 @@ class GrowthCase:
         """The bytes that a buffer may still take. None if the limit is not known."""
         room = self.space.room(self.growth, 0.0)
         return 0.0 if self.has_run_out else room and _USABLE_ROOM * room.last
+
+    @cached_property
+    def program(self) -> Values:
+        return Values(self.sources)
 
     def fits(self, further_bytes: float) -> bool:
         return self.room is None or further_bytes <= self.room

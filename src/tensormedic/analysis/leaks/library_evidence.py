@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Wording
 from tensormedic.analysis.fixes import call_cures, cures, owner_cures
-from tensormedic.analysis.known_leaks import LeakingCall, Version
+from tensormedic.analysis.known_leaks import LeakingCall, Version, parse_version
 from tensormedic.analysis.leaks import library_keepers, line_evidence
 from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.library_calls import RepeatedCall
 from tensormedic.analysis.leaks.library_keepers import Keeper, Kind, Owners
+from tensormedic.analysis.patch import Patches
+from tensormedic.analysis.patches import calls, releases
+from tensormedic.recording.model import Holder
 from tensormedic.runtime.shared.terms import FRAMEWORKS
 
 _OWNER_NOUNS = {
@@ -44,6 +47,25 @@ class KeptByLibrary(LeakEvidence):
             told = told.plus(library=keeper.registry.holder.library)
         return told
 
+    def patches(self) -> Patches:
+        case, keeper, version = self.case, self.keeper, self.case.version()
+        program, line = case.program, case.program.at(self.location)
+        if keeper.call is not None:
+            row = keeper.call.row
+            is_curable = not row.has_worse_cure(version)
+            return [calls.for_call(program, row.call, self.location, version)] if is_curable else []
+        kind, closer = owner_cures.kind_and_closer(*self._owners())
+        if kind == "figure" and closer:
+            return [releases.close_figure(program, line)]
+        if kind == "figure":
+            return [releases.collect(program, line, parse_version(case.probe.python))]
+        return [releases.close(program, line, closer)] if closer else []
+
+    def _owners(self) -> tuple[str | None, str, Holder | None]:
+        owners, registry = self.keeper.owners, self.keeper.registry
+        kind, closer = (owners.kind, owners.closer) if owners else (None, "")
+        return kind, closer, registry.holder if registry else None
+
     def _title(self) -> str:
         call, owners, registry = self.keeper.call, self.keeper.owners, self.keeper.registry
         if call is not None:
@@ -63,9 +85,7 @@ class KeptByLibrary(LeakEvidence):
         case, keeper = self.case, self.keeper
         if keeper.call is not None:
             return call_cures.fix_for(keeper.call.row, case.version(), case.sources, self.location)
-        holder = keeper.registry.holder if keeper.registry else None
-        kind, closer = (keeper.owners.kind, keeper.owners.closer) if keeper.owners else (None, "")
-        return owner_cures.fix_for(kind, closer, holder, case.sources, self.location)
+        return owner_cures.fix_for(*self._owners(), case.sources, self.location)
 
 
 def find(case: GrowthCase, kind: Kind) -> KeptByLibrary | None:

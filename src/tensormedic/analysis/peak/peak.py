@@ -1,10 +1,14 @@
 """A peak, its parts, and a way to lower it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from tensormedic.analysis.finding import Location, Memory
+from tensormedic.analysis.patch import Patches
 from tensormedic.analysis.source.files import Sources
+from tensormedic.analysis.source.values import Values
 from tensormedic.recording.model import Buffer, Inventory, Place, ProbeData, Variable
 
 Kind = Literal[
@@ -48,6 +52,10 @@ class Peak:
     pool: int | None = None
     has_run_out: bool = False
 
+    @cached_property
+    def program(self) -> Values:
+        return Values(self.sources)
+
     def of_kind(self, *kinds: Kind) -> list[Part]:
         return [each for each in self.parts if each.kind in kinds]
 
@@ -74,3 +82,4 @@ class Remedy:
     saved_bytes: int
     holder: str | None = None
     is_general: bool = False  # it would help any job, so a fault that is named comes first
+    patches: Callable[[], Patches] = list  # written only for the remedy that is chosen

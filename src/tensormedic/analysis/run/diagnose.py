@@ -13,6 +13,7 @@ from tensormedic.analysis.leaks.search import ProcessGrowth
 from tensormedic.analysis.oom import describe as describe_crash
 from tensormedic.analysis.oom import oom_causes
 from tensormedic.analysis.oom.oom_causes import OomCause
+from tensormedic.analysis.patches import diffs
 from tensormedic.analysis.rule_set import noting_faults
 from tensormedic.analysis.run import attempts, ending, gaps, losses, peaks, totals, workers
 from tensormedic.analysis.run.ending import RunEnd
@@ -54,7 +55,7 @@ def _diagnose_one(whole: Recording) -> Report:
     if verdict == "healthy" and (doubt := losses.doubt(recording, on_host, main)):
         verdict, summary = "inconclusive", f"{doubt}, so it cannot tell whether the job leaks"
     figures = _figures(recording, [first, second], end, observed_s)
-    figures = replace(figures, peaks=peaks.heights(highs))
+    figures = replace(figures, peaks=peaks.heights(highs), drift_bytes_per_s=totals.drift(on_host))
     if oom and oom.is_leak and end.crash:
         figures = replace(figures, leaks={end.crash.memory: Pace(), **figures.leaks})
     facts: dict[str, object] = {
@@ -87,6 +88,7 @@ def _diagnose_one(whole: Recording) -> Report:
     remarks = _remarks(recording, end, main, said | {"gpu-preallocated"} if needs_more else said)
     causes = [*highs, *ended, *map(classify.alone, remarks)]
     findings = in_order(findings + list(map(word.finding, causes)))
+    findings = [diffs.with_diffs(each, recording) for each in findings]
     missed, folders = gaps.not_measured(recording, on_host), [recording.folder]
     return Report(verdict, summary, end.sentence, facts, findings, missed, folders, {}, figures)
 
@@ -155,6 +157,7 @@ def _figures(
         pace=growths[0].forecast.pace if growths[0].forecast else None,
         leaks={e.forecast.memory: e.forecast.pace for e in growths if e.forecast and e.is_leaking},
         smallest_visible_bytes_per_s=observed_s and trend.smallest_visible(observed_s),
+        is_filling=any(e.cause.evidence.is_bounded for each in growths for e in each.leaks),
         overfills=any(each.has_problem and not each.is_leaking for each in growths),
         is_cause_sure=any(not each.evidence.is_doubtful for each in problems),
     )

@@ -1,6 +1,7 @@
 """A run's overall figures, by which two runs are compared."""
 
-from tensormedic.analysis import timeline
+from tensormedic.analysis import rising, timeline
+from tensormedic.analysis.leaks.search import ProcessGrowth
 from tensormedic.recording.model import Recording
 
 _MOMENTS = 200
@@ -30,3 +31,17 @@ def peak_bytes(recording: Recording) -> int | None:
         for _, time in tops
     ]
     return round(max(sums)) if sums else None
+
+
+def drift(processes: list[ProcessGrowth]) -> float:
+    """Returns how fast their memory rose in the last half of the time that was judged."""
+    judged = [(each.process, each.stretch) for each in processes if each.stretch]
+    halves = (
+        [
+            point
+            for point in timeline.held_points(process)
+            if (s.start + s.end) / 2 <= point[0] <= s.end
+        ]
+        for process, s in judged
+    )
+    return max(0.0, sum(map(rising.floor_rate, halves)))

@@ -25,7 +25,7 @@ def bound(holder: Holder, addition: Addition | None) -> int | None:
         return holder.limits["capacity"]
     if addition is None:
         return None
-    for limit in _enforced_limits(addition):
+    for limit in enforced_limits(addition):
         value = _value(limit, holder, addition.file)
         # A bound that was passed long ago is not one.
         if value is not None and max(holder.length.values, default=inf) <= _OVERSHOOT * value + 1:
@@ -35,14 +35,14 @@ def bound(holder: Holder, addition: Addition | None) -> int | None:
 
 def unknown_bound(holder: Holder, addition: Addition | None) -> str | None:
     """Returns the setting at which the code trims the holder, if its value was not found."""
-    for limit in _enforced_limits(addition) if addition else ():
+    for limit in enforced_limits(addition) if addition else ():
         is_setting = isinstance(limit, ast.Name | ast.Attribute | ast.Subscript)
         if addition and is_setting and _value(limit, holder, addition.file) is None:
             return ast.unparse(limit)
     return None
 
 
-def _enforced_limits(addition: Addition) -> list[ast.expr]:
+def enforced_limits(addition: Addition) -> list[ast.expr]:
     """Returns the lengths at which the code trims the holder, if the trims keep up with it."""
     file, name, limits = addition.file, addition.name, []
     scope = file.function_of(addition.node) or file.tree

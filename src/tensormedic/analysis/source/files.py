@@ -15,18 +15,18 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 class File:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self._text = text
+        self.text = text
 
     @cached_property
     def lines(self) -> list[str]:
-        return self._text.split("\n")
+        return self.text.split("\n")
 
     @cached_property
     def parsed(self) -> ast.Module | None:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # the user's invalid escapes are not our news
-                return ast.parse(self._text)
+                return ast.parse(self.text)
         except (SyntaxError, ValueError, RecursionError):  # newer or older than our Python
             return None
 

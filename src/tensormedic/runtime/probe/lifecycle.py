@@ -72,6 +72,10 @@ def start(folder: str) -> None:
     pool.govern_as_asked_by_run()
     if not folder:
         return
+    if trials.PATCH_VARIABLE in os.environ:
+        from . import overlay
+
+        overlay.start(folder)
     lifecycle = _Lifecycle(folder)
     if trials.VARIABLE in os.environ:
         from .frameworks.tensorflow import batch_trial  # no other job should wait for its imports

@@ -4,9 +4,12 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from math import prod
 
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import fix
+from tensormedic.analysis.patch import Patches
+from tensormedic.analysis.patches import arrays
 from tensormedic.analysis.peak import variables
 from tensormedic.analysis.peak.peak import Origin, Part, Peak, Remedy
 from tensormedic.analysis.peak.remedies.statement import Statement
@@ -29,6 +32,7 @@ _FLOAT32_BYTES, _FLOAT64_BYTES = 4, 8
 # A variable is the input of a line that took this much only if it is not far smaller.
 _INPUTS_SHARE = 0.05
 _SAME_SIZE = 0.5
+_USABLE_ROOM = 0.8  # the steps need some too
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,26 @@ class _Made:
 
     def remedy(self, name: str, cause: str, advice: str, saved: float) -> Remedy:
         holder = self.part.variable.path if self.part.variable else None
-        return Remedy(name, self.origin, cause, advice, round(saved), holder)
+        return Remedy(name, self.origin, cause, advice, round(saved), holder, patches=self.patches)
+
+    def patches(self) -> Patches:
+        peak, origin = self.peak, (_allocation(self) or [self.origin])[0]
+        array = arrays.Array(origin.place, self.dtype, self._would_fit())
+        return arrays.for_line(peak.program, array, peak.probe.version())
+
+    def _would_fit(self) -> bool:
+        """Returns whether the result has room without the temporaries, at eight bytes a number."""
+        peak, numbers = self.peak, [prod(each.shape) for each in self.inputs if each.shape]
+        if not peak.has_run_out or not numbers:
+            return not peak.has_run_out
+        is_narrow = "float32" in self.statement.reads or "'float32'" in ast.unparse(
+            self.statement.node or ast.Pass()
+        )
+        result = max(numbers) * (
+            _FLOAT32_BYTES if is_narrow or self.inputs[0].dtype == "float32" else _FLOAT64_BYTES
+        )
+        others = sum(e.bytes for e in peak.of_kind("variable", "framework") if e is not self.part)
+        return result + others < _USABLE_ROOM * (peak.ceiling_bytes or 0)
 
 
 def remedies(peak: Peak) -> Iterator[Remedy]:

@@ -3,13 +3,16 @@
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import fix
+from tensormedic.analysis.patches import settings
 from tensormedic.analysis.peak.peak import Origin, Part, Peak, Remedy
-from tensormedic.analysis.peak.remedies.statement import Statement, argument
+from tensormedic.analysis.peak.remedies.statement import Statement
 from tensormedic.analysis.source import flow
 from tensormedic.analysis.source.files import Sources, last_name
+from tensormedic.analysis.source.program import argument
 from tensormedic.recording.model import Place
 
 _SMALLEST_KEPT, _LARGEST_KEPT = 0.25, 0.75  # of a batch
@@ -50,7 +53,11 @@ def remedies(peak: Peak, part: Part) -> Iterator[Remedy]:
     cause = f"a batch{f' of {size:,}' if size else ''} needs {words.size(activations)}"
     cause += f"{' or more' * peak.has_run_out} for its activations"
     if size != 1:
-        yield Remedy("batch", origin, cause, advice, round(activations * (1 - kept)))
+        use = (written and written[2]) or given or call
+        found = Remedy("batch", origin, cause, advice, round(activations * (1 - kept)))
+        yield replace(
+            found, patches=lambda: [settings.smaller_batch(peak.program, use, size, smaller)]
+        )
 
 
 def _share_to_keep(peak: Peak, activations: int) -> float:
@@ -61,10 +68,10 @@ def _share_to_keep(peak: Peak, activations: int) -> float:
     return min(_LARGEST_KEPT, 1 - excess / activations)
 
 
-def _written_size(sources: Sources) -> tuple[Place, int] | None:
+def _written_size(sources: Sources) -> tuple[Place, int, ast.expr] | None:
     """Finds the one number that is named as a batch size, for a script that cuts its own."""
     found = {
-        (file.place(value), value.value)
+        (file.place(value), value.value, value)
         for file, node in sources.nodes()
         for name, value in _named_values(node)
         if _NAMES_A_SIZE.fullmatch(name) and isinstance(value, ast.Constant)

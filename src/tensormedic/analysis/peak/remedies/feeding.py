@@ -2,10 +2,13 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import fix
 from tensormedic.analysis.fixes import stages
+from tensormedic.analysis.patches import pipelines, settings
 from tensormedic.analysis.peak.peak import Part, Peak, Remedy
 from tensormedic.analysis.peak.remedies.statement import Statement
 from tensormedic.runtime.shared.terms import ENDLESS
@@ -17,7 +20,10 @@ _SENDS = ("map", "starmap", "imap", "imap_unordered", "map_async", "apply_async"
 def remedies(peak: Peak) -> Iterator[Remedy]:
     for part in (each for each in peak.parts if each.origins):
         if part.kind == "copy" and (part.doing == "convert" or peak.of_kind("variable")):
-            yield _copy(peak, part)
+            at = part.origins[0].place
+            yield replace(
+                _copy(peak, part), patches=partial(pipelines.read_in_place, peak.program, at)
+            )
         elif part.kind == "dataset-buffer":
             yield from _buffer(peak, part)
         elif part.kind == "workers":
@@ -87,7 +93,8 @@ def _buffer(peak: Peak, part: Part) -> Iterator[Remedy]:
     )
     cause = f".{buffer.stage}({buffer.size or ''}) keeps {full or 'every element'}"
     saved = max(part.bytes, (capacity or 0) * size) - kept * size
-    yield Remedy("dataset-buffer", origin, cause, advice, saved)
+    patches = partial(pipelines.for_buffer, peak.program, origin.place, buffer, kept)
+    yield Remedy("dataset-buffer", origin, cause, advice, saved, patches=patches)
 
 
 def _workers(peak: Peak, part: Part) -> Remedy:
@@ -101,4 +108,5 @@ def _workers(peak: Peak, part: Part) -> Remedy:
         cause += ", and so has data of its own" * bool(part.doing)
         advice = "use fewer workers, or have them load only their part, or share one np.memmap"
     saved = part.bytes * 3 // 4 + peak.bytes_of("temporaries") * is_sent
-    return Remedy("workers", origin, cause, advice, saved)
+    patches = partial(settings.fewer_workers, peak.program)
+    return Remedy("workers", origin, cause, advice, saved, patches=patches)

@@ -2,9 +2,13 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import fix
+from tensormedic.analysis.patch import Patches
+from tensormedic.analysis.patches import arrays, chunks, settings
 from tensormedic.analysis.peak import variables
 from tensormedic.analysis.peak.peak import Origin, Part, Peak, Remedy
 from tensormedic.analysis.peak.remedies import batch
@@ -54,7 +58,14 @@ def _weights(peak: Peak) -> Iterator[Remedy]:
             f"pool the features, in place of the Flatten on line {flatten.lineno}:", [f"{name}()"]
         )
         cause = cause.replace("a Dense", "a Dense after Flatten", 1)
-    yield Remedy("large-weight", origin, cause, advice, round(size * share))
+    patches = partial(_smaller_layer, peak, origin, layer)
+    yield Remedy("large-weight", origin, cause, advice, round(size * share), patches=patches)
+
+
+def _smaller_layer(peak: Peak, origin: Origin, layer: str) -> Patches:
+    if layer == "Dense" and (flatten := _flatten_before(peak, origin)):
+        yield settings.pool_features(peak.program, flatten)
+    yield settings.narrower(peak.program, origin.place)
 
 
 def _flatten_before(peak: Peak, origin: Origin) -> ast.Call | None:
@@ -84,7 +95,8 @@ def _whole_set(peak: Peak, part: Part) -> list[Remedy]:
         if line := statement.with_(old, new):
             advice = fix("run it in batches. Change the line to:", [line])
     cause = "it runs the model on a whole set at once, so each layer holds all of its samples"
-    return [Remedy("whole-set-call", origin, cause, advice, peak.bytes_of("activations"))]
+    found = Remedy("whole-set-call", origin, cause, advice, peak.bytes_of("activations"))
+    return [replace(found, patches=lambda: [chunks.called_on_batches(peak.program, origin.place)])]
 
 
 def _is_batched(statement: Statement) -> bool:
@@ -142,4 +154,6 @@ def _predictions(peak: Peak, part: Part) -> Remedy:
         ):
             advice = fix("reduce each batch as it comes. Change the line to:", [*imports, line])
     cause = "predict keeps the outputs of every batch, and then copies them all to join them"
-    return Remedy("predict", origin, cause, advice, part.bytes)
+    array = arrays.Array(origin.place, "", fits=False)
+    patches = partial(arrays.for_line, peak.program, array, peak.probe.version())
+    return Remedy("predict", origin, cause, advice, part.bytes, patches=patches)

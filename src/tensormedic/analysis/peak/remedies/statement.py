@@ -54,8 +54,3 @@ class Statement:
         """Returns the first of these full names that the file can write, or the last's import."""
         spelled = [names.spell(each, self.sources, self.place.file) for each in choices]
         return next((each for each in spelled if not each[0]), spelled[-1])
-
-
-def argument(call: ast.Call, name: str, position: int) -> ast.expr | None:
-    named = [each.value for each in call.keywords if each.arg == name]
-    return next(iter(named + call.args[position : position + 1]), None)

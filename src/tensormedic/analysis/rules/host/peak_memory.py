@@ -17,6 +17,7 @@ from dataclasses import asdict, dataclass, replace
 
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Wording
+from tensormedic.analysis.patch import Patches
 from tensormedic.analysis.peak import remedies
 from tensormedic.analysis.peak.peak import Peak
 from tensormedic.analysis.peak.pressure import PeakEvidence
@@ -54,6 +55,9 @@ class Explained(PeakEvidence):
             title=f"{self._height()}. {self._culprit()}: {remedy.cause}",
             fix=f"{remedy.fix}\nThat saves {about} {words.size(remedy.saved_bytes)}.",
         )
+
+    def patches(self) -> Patches:
+        return self.remedy.patches() if self.remedy else []
 
     def word_beside_a_cause(self) -> Wording:
         rows = (f"\n    {words.size(each.bytes):>8}  {each.name}" for each in self.peak.parts)

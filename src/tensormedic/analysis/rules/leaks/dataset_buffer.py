@@ -23,8 +23,11 @@ from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import stages, trimming
 from tensormedic.analysis.leaks import line_evidence
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+from tensormedic.analysis.patch import Patches
+from tensormedic.analysis.patches import pipelines
 from tensormedic.analysis.source import flow
 from tensormedic.analysis.source.files import Sources, last_name
+from tensormedic.analysis.source.values import Values
 from tensormedic.recording.model import Buffer
 from tensormedic.runtime.shared.terms import ENDLESS
 
@@ -69,6 +72,11 @@ class FillingBuffer(LeakEvidence):
         finite = "it would level off if the dataset is finite"
         return told.plus(f"{finite}, so it is harmless only if all of it fits in memory")
 
+    def patches(self) -> Patches:
+        return pipelines.for_buffer(
+            Values(self.sources), self.location, self.buffer, self._fitting()
+        )
+
     def _with_bound(self, told: Wording, call: str, capacity: int) -> Wording:
         full, least = words.counted(capacity, "element"), self.least_element_bytes
         if self.element_bytes is not None:
@@ -86,12 +94,12 @@ class FillingBuffer(LeakEvidence):
         return replace(told, title=f"{call} stops only at {full}, which does not fit")
 
     def _shrink(self) -> str:
-        size = stages.fitting(self.buffer.stage, self.least_element_bytes, self._most())
-        return stages.shrunk(self.buffer.stage, size, self.sources, self.location)
+        return stages.shrunk(self.buffer.stage, self._fitting(), self.sources, self.location)
 
-    def _most(self) -> int:
+    def _fitting(self) -> int:
         room, least = self.room_bytes, self.least_element_bytes
-        return trimming.lower_bound(self.capacity, room / least if room and least else None)
+        most = trimming.lower_bound(self.capacity, room / least if room and least else None)
+        return stages.fitting(self.buffer.stage, least, most)
 
 
 @dataclass(frozen=True)

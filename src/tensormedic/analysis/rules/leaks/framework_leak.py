@@ -31,6 +31,8 @@ from tensormedic.analysis.leaks import library_evidence, line_cures, line_eviden
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.library_evidence import framework
 from tensormedic.analysis.leaks.line_gains import LineGain
+from tensormedic.analysis.patch import Patches
+from tensormedic.analysis.patches import models
 from tensormedic.analysis.source.files import Sources
 from tensormedic.recording.model import Place
 
@@ -78,6 +80,10 @@ class OnSeveralLines(LeakEvidence):
 @dataclass(frozen=True)
 class InEachModel(LeakEvidence):
     case: GrowthCase
+
+    def patches(self) -> Patches:
+        program = self.case.program
+        return [models.reuse(program, program.at(self.location), self.case.version())]
 
     def word(self) -> Wording:
         case, row = self.case, known_leaks.table()["model"]

@@ -15,6 +15,7 @@ Fix: put `@tf.function` on the loop's body only, or loop over `tf.range` or the 
 Facts: `ops`, `ops_per_minute`, `passes`.
 """
 
+import ast
 from collections import Counter
 from dataclasses import dataclass
 
@@ -23,6 +24,8 @@ from tensormedic.analysis.evidence import Wording, fix
 from tensormedic.analysis.fixes import names
 from tensormedic.analysis.leaks import unrolling
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+from tensormedic.analysis.patch import Patches
+from tensormedic.analysis.patches import graphs, tracing
 from tensormedic.analysis.rules.leaks import model_accumulation
 from tensormedic.recording.model import Place
 
@@ -35,6 +38,10 @@ class GrowingGraph(LeakEvidence):
     case: GrowthCase
     place: Place
     ops_by_line: Counter[Place]
+
+    def patches(self) -> Patches:
+        places = [self.place, *self.ops_by_line]
+        return graphs.for_lines(self.case.program, places, self.case.version())
 
     def word(self) -> Wording:
         case, added = self.case, self.ops_by_line
@@ -58,6 +65,11 @@ class UnrolledLoop(LeakEvidence):
     case: GrowthCase
     passes: int
     function: str
+
+    def patches(self) -> Patches:
+        program, name = self.case.program, self.function.rpartition(".")[2]
+        named = [each for each in program.all(ast.FunctionDef) if each.name == name]
+        return [tracing.eagerly(program, each) for each in named if len(named) == 1]
 
     def word(self) -> Wording:
         passes, ops = words.counted(self.passes, "time"), words.counted(self.count, "op")

@@ -15,6 +15,8 @@ from tensormedic.analysis.fixes import cures
 from tensormedic.analysis.leaks import line_evidence, line_gains
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.line_gains import LineGain
+from tensormedic.analysis.patch import Patches
+from tensormedic.analysis.patches import settings
 from tensormedic.recording.model import Place
 
 
@@ -23,6 +25,12 @@ class KernelCache(LeakEvidence):
     case: GrowthCase
     source: Place  # where the shapes were seen
     gain: LineGain | None = None
+
+    def patches(self) -> Patches:
+        program, scripts = self.case.program, self.case.probe.files
+        yield settings.without_xla(program)
+        if self.case.version() >= (2, 5):
+            yield settings.without_onednn(program, scripts)
 
     def word(self) -> Wording:
         case, advice = self.case, "resize or pad the inputs to one shape or a few"

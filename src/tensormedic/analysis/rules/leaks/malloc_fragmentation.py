@@ -18,6 +18,8 @@ from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import cures
 from tensormedic.analysis.leaks import line_evidence
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+from tensormedic.analysis.patch import Patches
+from tensormedic.analysis.patches import releases
 from tensormedic.analysis.source import additions
 
 # The free bytes that malloc keeps must make up most of the growth.
@@ -32,6 +34,10 @@ class Fragmentation(LeakEvidence):
     used_bytes_per_s: float
     takes_new_pages: bool  # the location is the line that does
     small_items: list[tuple[str, Location | None]]  # a holder of them, and where it is added to
+    case: GrowthCase
+
+    def patches(self) -> Patches:
+        return [releases.trim_heap(self.case.program, self.case.program.at(self.location))]
 
     def word(self) -> Wording:
         used, free = words.rate(self.used_bytes_per_s), words.rate(self.free_bytes_per_s)
@@ -64,4 +70,4 @@ def check(case: GrowthCase) -> Fragmentation | None:
     added = [(each.path, additions.locate(each, case.probe, case.sources)[0]) for each in small]
     gain, free_bytes = line_evidence.culprit(case), case.space.kept_free.at(case.growth.end)
     location = line_evidence.location(case, gain) if gain else added[0][1] if added else None
-    return Fragmentation(free_bytes, free, used, gain is not None, added, location=location)
+    return Fragmentation(free_bytes, free, used, gain is not None, added, case, location=location)

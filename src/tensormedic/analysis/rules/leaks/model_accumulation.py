@@ -19,10 +19,13 @@ from tensormedic.analysis.evidence import Notice, Wording, fix
 from tensormedic.analysis.finding import Location
 from tensormedic.analysis.fixes import cures, names
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+from tensormedic.analysis.patch import Patches, joined
+from tensormedic.analysis.patches import containers, models
 from tensormedic.analysis.source import additions
+from tensormedic.analysis.source.additions import Addition
 from tensormedic.analysis.source.files import Sources
 from tensormedic.analysis.trend import SURE_GROWTH
-from tensormedic.recording.model import ProbeData, Recording
+from tensormedic.recording.model import Holder, ProbeData, Recording
 
 _NOTABLE_GAIN = 8 * words.MIB
 # A graph that gained less of its ops than this is not where the models go.
@@ -36,6 +39,21 @@ class PilingModels(LeakEvidence):
     alive: int
     shared_ops: float | None  # None unless each model adds to one graph
     clears_session: bool
+    keeper: Holder | None
+    addition: Addition | None
+
+    def patches(self) -> Patches:
+        case, program = self.case, self.case.program
+        has_others = len(case.probe.family("models-built")) > len(case.rising_sites("models-built"))
+        keras, is_graph = _keras(case.sources, case.probe), case.version() < (2, 0)
+        clear = models.clear_session(
+            program, program.at(self.built_at), keras, is_graph, has_others
+        )
+        if self.keeper is None:
+            reused = models.reuse(program, program.at(self.built_at), case.version())
+            return [None if self.clears_session else clear, reused]
+        dropped = containers.for_holder(program, self.keeper, self.addition, 1)
+        return dropped if self.clears_session else [joined(each, clear) or each for each in dropped]
 
     def word(self) -> Wording:
         notes = [f"{self.alive:,} of them are still alive"] if self.alive > 2 else []
@@ -87,13 +105,18 @@ def check(case: GrowthCase) -> PilingModels | None:
     stack = case.stack(site)
     built_at = case.sources.start_location(min(stack, key=lambda each: each.function == "__init__"))
     keeper = next((e.holder for e in case.holders if e.holder.models and e.items_per_s), None)
+    kept_at, addition = (
+        additions.locate(keeper, case.probe, case.sources) if keeper else (None, None)
+    )
     return PilingModels(
         case,
         built_at,
         round(alive[site].at(end)),
         all_ops if graph_grows else None,
         clears,
-        location=(keeper and additions.locate(keeper, case.probe, case.sources)[0]) or built_at,
+        keeper,
+        addition,
+        location=kept_at or built_at,
         holder=keeper.path if keeper else None,
         lines=case.framework_lines | set(stack),
         unit="model",
@@ -122,10 +145,13 @@ def check_reruns(recording: Recording) -> list[Notice]:
     ]
 
 
-def _release(sources: Sources, probe: ProbeData, path: str) -> list[str]:
-    """Spells the call for the Keras in use. Standalone Keras 2 and tf.keras keep separate state."""
+def _keras(sources: Sources, probe: ProbeData) -> str:
+    """Returns the Keras in use. Standalone Keras 2 and tf.keras keep separate state."""
     imported = {package for file in sources.files() for _, package in file.imports}
     used = [each for each in ("tf_keras", "keras") if each in imported and each in probe.versions]
-    keras = [*used, "tensorflow.keras"][0]
-    imports, clear = names.spell(f"{keras}.backend.clear_session", sources, path)
+    return [*used, "tensorflow.keras"][0]
+
+
+def _release(sources: Sources, probe: ProbeData, path: str) -> list[str]:
+    imports, clear = names.spell(f"{_keras(sources, probe)}.backend.clear_session", sources, path)
     return [*imports, f"{clear}()", "gc.collect()"]

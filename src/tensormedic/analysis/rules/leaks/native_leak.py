@@ -15,6 +15,8 @@ from tensormedic.analysis.evidence import Wording, fix
 from tensormedic.analysis.leaks import line_evidence
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.leaks.line_gains import ALLOCATORS, LineGain
+from tensormedic.analysis.patch import Patches
+from tensormedic.analysis.patches import releases
 from tensormedic.recording.model import Place
 from tensormedic.runtime.shared.terms import FRAMEWORKS
 
@@ -31,6 +33,9 @@ class NativeLeak(LeakEvidence):
     case: GrowthCase
     gain: LineGain
     call: str
+
+    def patches(self) -> Patches:
+        return [releases.free(self.case.program, self.case.program.at(self.gain.place))]
 
     def word(self) -> Wording:
         library, dot, function = self.call.rpartition(".")

@@ -43,10 +43,13 @@ from tensormedic.analysis.leaks import (
 from tensormedic.analysis.leaks.case import GrowingHolder, GrowthCase, LeakEvidence
 from tensormedic.analysis.oom import pool_leak
 from tensormedic.analysis.oom.crash import Crash
+from tensormedic.analysis.patch import Patches
+from tensormedic.analysis.patches import containers, limits, releases
 from tensormedic.analysis.rules.leaks import model_accumulation
 from tensormedic.analysis.source import additions, bounds, writes
 from tensormedic.analysis.source.additions import Addition
 from tensormedic.analysis.source.files import Sources
+from tensormedic.analysis.source.values import Values
 from tensormedic.recording.model import Holder, Place
 
 # A holder with less of the growth than this is no cause of it.
@@ -57,6 +60,7 @@ _FULL_COST = 0.9
 # While an array that was allocated up front is filled, malloc's totals all but stand still.
 _ALLOCATING_SHARE = 0.25
 _SLICING_CALLS = ("unstack", "split", "slice", "strided_slice")
+_SLICES = "slices, which share the whole tensor's buffer"
 _NUMBERS = ("float", "int", "float32 array ()", "float64 array ()")
 
 
@@ -88,6 +92,27 @@ class Retained(LeakEvidence):
             f"each item, but it holds {self.pins}; their memory cannot be sized, and nothing else "
             "grows with the process"
         )
+
+    def patches(self) -> Patches:
+        program, holder = self.case.program, self.growing.holder
+        if self.bound is not None:
+            return [limits.lowered(program, self.addition, *self._bounds())]
+        count, keeper = trimming.length_for(holder, self.item_bytes), holder.keeper
+        holder = replace(holder, views=holder.views or self.pins == _SLICES)
+        found = [*limits.for_holder(program, holder, count)]
+        if keeper and not self.addition and not found:
+            name, calls = additions.names(Holder(keeper.path))[-1], program.calls_at(self.location)
+            return [releases.empty_first(program, calls, name, keeper.emptier)]
+        return found or containers.for_holder(program, holder, self.addition, count)
+
+    def _bounds(self) -> tuple[int, int]:
+        """Returns the bound of one container, and one that would fit."""
+        holder, size = self.growing.holder, self.item_bytes or 1
+        share = self.bytes_to_come / self.all_to_come if self.all_to_come else 1.0
+        fitting = self.count + share * (self.case.room or 0) / size
+        each = holder.containers if holder.is_one_of_many else 1
+        own = (self.bound or 0) // each
+        return own, trimming.lower_bound(own, fitting / each)
 
     def _measured(self) -> Wording:
         growing, holder, size = self.growing, self.growing.holder, self.item_bytes
@@ -134,11 +159,7 @@ class Retained(LeakEvidence):
             told = told.plus(*self._room_when_full())
             if self.is_harmless:
                 return replace(told, title=f"{path} is filling, and stops at {full}")
-            share = self.bytes_to_come / self.all_to_come if self.all_to_come else 1.0
-            holder, fitting = self.growing.holder, self.count + share * (self.case.room or 0) / size
-            each = holder.containers if holder.is_one_of_many else 1
-            lower = trimming.lower_bound(self.bound // each, fitting / each)
-            advice = f"lower its bound to {lower:,} or so, or store smaller items"
+            advice = f"lower its bound to {self._bounds()[1]:,} or so, or store smaller items"
             title = f"{path} stops only at {full}, which does not fit"
             return replace(told, title=title, fix=f"{advice} (uint8 frames, not float32)")
         if self.stacked_at:
@@ -200,6 +221,12 @@ class Preallocated(LeakEvidence):
 
 @dataclass(frozen=True)
 class PersistentTape(LeakEvidence):
+    case: GrowthCase
+
+    def patches(self) -> Patches:
+        program = self.case.program
+        return [releases.reset_tape(program, program.calls_at(self.location, "gradient"))]
+
     def word(self) -> Wording:
         name = self.holder or "the tape"
         return Wording(
@@ -218,6 +245,11 @@ class PersistentTape(LeakEvidence):
 class FullAtCrash(LeakEvidence):
     container: Holder
     addition: Addition | None
+    sources: Sources
+
+    def patches(self) -> Patches:
+        count = trimming.length_for(self.container, self.held_bytes / self.count)
+        return containers.for_holder(Values(self.sources), self.container, self.addition, count)
 
     def word(self) -> Wording:
         size, items = self.held_bytes, words.counted(self.count, "item")
@@ -290,8 +322,7 @@ def check_pinning(case: GrowthCase) -> Retained | None:
     """Finds a container of small objects, each of which keeps native memory alive."""
     for each in (e for e in case.holders if e.items_per_s > 0 and _is_visible(case, e.holder)):
         if each.holder.native or _slices(case, each.holder):
-            slices = "slices, which share the whole tensor's buffer"
-            pins = f"{each.holder.native} objects" if each.holder.native else slices
+            pins = f"{each.holder.native} objects" if each.holder.native else _SLICES
             return replace(_measure(case, each, case.growth.rate), pins=pins, only_numbers=False)
     return None
 
@@ -343,7 +374,7 @@ def check_tape(case: GrowthCase) -> PersistentTape | None:
             calls = [each for each in case.sources.calls(place) if each.endswith(".gradient")]
             name = calls[0].removesuffix(".gradient") if calls else None
             where, count = case.sources.start_location(place, "inferred"), round(uses.values[-1])
-            return PersistentTape(location=where, holder=name, unit="item", count=count)
+            return PersistentTape(case, location=where, holder=name, unit="item", count=count)
     return None
 
 
@@ -358,7 +389,7 @@ def check_crash(crash: Crash) -> FullAtCrash | None:
             sources = Sources(crash.recording.sources)
             location, addition = additions.locate(holder, crash.probe, sources)
             if pool_leak.was_growing(crash, holder, addition):
-                found = FullAtCrash(holder, addition, location=location, holder=held.path)
+                found = FullAtCrash(holder, addition, sources, location=location, holder=held.path)
                 return replace(found, held_bytes=size, count=held.length)
     return None
 

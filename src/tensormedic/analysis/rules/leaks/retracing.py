@@ -38,6 +38,8 @@ from tensormedic.analysis.leaks import library_calls
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
 from tensormedic.analysis.logs import tracebacks
 from tensormedic.analysis.logs.log import Log
+from tensormedic.analysis.patch import Patches
+from tensormedic.analysis.patches import tracing
 from tensormedic.analysis.rules.leaks import model_accumulation
 from tensormedic.analysis.source import flow
 from tensormedic.analysis.source.files import Function
@@ -89,6 +91,13 @@ class Retracing(LeakEvidence):
         if latest.place is None:
             return replace(told, fix=self._fix_for_library(is_of_keras))
         return told.plus(f"{name} is defined at {self.case.sources.location(latest.place)}")
+
+    def patches(self) -> Patches:
+        program, latest, version = self.case.program, self.traces[-1], self.case.version()
+        if latest.place is not None:
+            return tracing.for_own_function(program, self.traces, self.is_new_each_time, version)
+        is_of_keras = latest.library in _KERAS or _OF_KERAS.fullmatch(str(self.holder))
+        return [tracing.for_keras(program, program.calls_at(self.location))] if is_of_keras else []
 
     def _make_once(self) -> str:
         place = self.traces[-1].place

@@ -19,8 +19,11 @@ from dataclasses import dataclass
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import Wording, fix
 from tensormedic.analysis.finding import Location
+from tensormedic.analysis.known_leaks import parse_version
 from tensormedic.analysis.leaks import library_evidence, line_evidence
 from tensormedic.analysis.leaks.case import GrowthCase, LeakEvidence
+from tensormedic.analysis.patch import Patches
+from tensormedic.analysis.patches import releases
 from tensormedic.analysis.source.files import last_name
 from tensormedic.analysis.trend import SURE_GROWTH
 from tensormedic.recording.model import Garbage, Place, ProbeData, Series
@@ -37,10 +40,14 @@ class Cycles(LeakEvidence):
     garbage: Garbage
     link: str | None  # the attribute that closes the cycle
     allocation: Location | None
-    collector_on: bool
+    case: GrowthCase
+
+    def patches(self) -> Patches:
+        program, python = self.case.program, parse_version(self.case.probe.python)
+        return [releases.collect(program, program.at(self.location), python)]
 
     def word(self) -> Wording:
-        garbage, link = self.garbage, self.link
+        garbage, link, is_on = self.garbage, self.link, self.case.probe.collector_on
         notes = [
             f"a group of {words.counted(garbage.objects, 'object')} holding "
             f"{words.size(garbage.bytes)} was found alive with nothing outside it referring to it"
@@ -50,7 +57,7 @@ class Cycles(LeakEvidence):
             weak = f"Or make {link} a weakref.proxy, so that there is no cycle."
             notes.append(f"{link} closes the cycle")
             notes += [f"the memory is allocated at {self.allocation}"] if self.allocation else []
-        if self.collector_on:
+        if is_on:
             advice = "collect in the loop, every so many steps (with `import gc`):"
             notes.append(
                 "the collector is on, but it counts objects and not bytes, and it seldom makes a "
@@ -61,7 +68,7 @@ class Cycles(LeakEvidence):
             notes.append("the garbage collector is switched off")
         state = "sit in reference cycles, and are not being collected"
         title = f"dropped {garbage.type} objects {state}"
-        facts = {"cycle_bytes": garbage.bytes, "collector_on": self.collector_on}
+        facts = {"cycle_bytes": garbage.bytes, "collector_on": is_on}
         return Wording(title, facts, notes, fix(advice, ["gc.collect()"], weak))
 
 
@@ -75,7 +82,7 @@ def check(case: GrowthCase) -> Cycles | None:
     allocation = line_evidence.location(case, gain) if gain else None
     where = linked_at or allocation or case.sources.location(garbage.function, "inferred")
     lines = {gain.place} if gain and gain.place else set()
-    return Cycles(garbage, link, allocation, case.probe.collector_on, location=where, lines=lines)
+    return Cycles(garbage, link, allocation, case, location=where, lines=lines)
 
 
 def check_figures(case: GrowthCase) -> LeakEvidence | None:

@@ -1,0 +1,1 @@
+"""Writes patches: edits to the user's source that cure a finding."""

@@ -1,0 +1,82 @@
+"""Judges the run of a patched job against the recorded one."""
+
+from typing import Literal
+
+from tensormedic.analysis import words
+from tensormedic.analysis.finding import Report, RunFigures
+from tensormedic.analysis.run.comparison import compare
+
+# After "partly", the job has less of its trouble, or has got past it and met another.
+Outcome = Literal["proven", "partly", "did-not-help", "crashed", "inconclusive"]
+
+# Growth that is too slight to be a trend is still the leak, if this much of it is left.
+_LEFT_SHARE = 0.5
+# A run with this much of the recorded one's time, and of its steps, would have shown as much.
+_TIME_SHARE, _STEP_SHARE = 0.75, 0.25
+
+
+def judge(before: Report, after: Report, cap_bytes: int | None) -> tuple[Outcome, str]:
+    """Returns the outcome, with the growth or the peak of both runs."""
+    old, new, comparison = before.figures, after.figures, compare(before, after)
+    change = _growth(before, after) if old.pace else _peak(before, after)
+    if after.verdict in ("leak", "out-of-memory"):
+        has_moved = comparison.verdict == "better" or _troubles(before) != _troubles(after)
+        still = "still leaks" if after.verdict == "leak" else "does not fit"
+        return "partly" if has_moved else "did-not-help", f"the job {still}; {change}"
+    if new.exit_status:
+        return "crashed", str(after.ending)
+    if cap_bytes and (new.peak_bytes or 0) > cap_bytes:
+        return "partly", f"the job went over {words.size(cap_bytes)} for a moment; {change}"
+    if before.verdict == "healthy":  # its peak came close to the limit
+        return "proven" if comparison.verdict == "better" else "did-not-help", change
+    if before.verdict == "leak" and old.pace and after.verdict == "healthy":
+        is_long_enough = comparison.verdict == "fixed" or _is_as_long(old, new)
+        if not is_long_enough or _has_too_few_steps(old, new):
+            return "inconclusive", f"the patched job did too little to show the leak; {change}"
+        left = new.drift_bytes_per_s * words.MINUTE / max(1, old.pace.bytes_per_minute)
+        is_left = "host" in old.leaks and left > _LEFT_SHARE and not new.is_filling
+        return "did-not-help" if is_left else "proven", change
+    return (
+        ("proven", change)
+        if comparison.verdict == "fixed"
+        else ("inconclusive", comparison.summary)
+    )
+
+
+def _is_as_long(old: RunFigures, new: RunFigures) -> bool:
+    has_same_memory = new.uses_gpu or "gpu" not in old.leaks
+    return has_same_memory and new.observed_s >= _TIME_SHARE * old.observed_s
+
+
+def _has_too_few_steps(old: RunFigures, new: RunFigures) -> bool:
+    """A patch that only slows the steps down would hide a leak, and not cure it."""
+    would_leak = (old.pace and old.pace.bytes_per_step or 0) * (new.steps or 0)
+    is_visible = would_leak >= new.smallest_visible_bytes_per_s * new.observed_s
+    return bool(would_leak) and not is_visible and (new.steps or 0) < _STEP_SHARE * (old.steps or 0)
+
+
+def _troubles(report: Report) -> set[tuple[object, ...]]:
+    problems = (each for each in report.findings if each.severity == "problem")
+    return {(e.id, e.facts.get("cause"), e.location and e.location.source) for e in problems}
+
+
+def _growth(before: Report, after: Report) -> str:
+    old, new = before.figures, after.figures
+    was, now = (
+        words.rate(e.pace.bytes_per_minute / words.MINUTE if e.pace else e.drift_bytes_per_s)
+        for e in (old, new)
+    )
+    if new.pace is None and "gpu" in old.leaks:
+        now = f"under {words.rate(new.smallest_visible_bytes_per_s)}"
+    bound = ", toward a bound that fits" * (new.is_filling and after.verdict == "healthy")
+    return f"growth was {was}, and is {now} over {words.duration(new.observed_s)}{bound}"
+
+
+def _peak(before: Report, after: Report) -> str:
+    name = max(before.figures.peaks, key=lambda each: each != "RAM", default="RAM")
+    old, new = (
+        words.size(each.figures.peaks.get(name) or each.figures.peak_bytes or 0)
+        + " when it was cut off" * (each.verdict == "out-of-memory")
+        for each in (before, after)
+    )
+    return f"the peak of {name} was {old}, and is {new}"
