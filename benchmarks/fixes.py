@@ -75,8 +75,8 @@ def try_case(corpus, case, parent):
     return cause, outcome, [each["outcome"] for each in answer["attempts"]]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def chosen_cases(about):
+    parser = argparse.ArgumentParser(description=about.splitlines()[0])
     parser.add_argument("names", nargs="*", help="only files whose name contains one of these")
     parser.add_argument("--jobs", type=int, default=1, help="programs to run at once")
     parser.add_argument("--keep", type=Path, help="a folder for the recordings, to be used again")
@@ -92,6 +92,11 @@ def main():
     ]
     for name in sorted({case["env"] for _, case in cases}):
         build(name)
+    return options, cases
+
+
+def main():
+    options, cases = chosen_cases(__doc__)
     counts = {}
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         parent = (options.keep or Path(scratch)).resolve()

@@ -24,3 +24,7 @@ def test_program(tool, case):
     assert outcome.status == 0, outcome.stderr
     report = tool.report()
     assert not [name for name, is_right in mark(case, report) if not is_right], report
+    if case["verdict"] == "healthy":
+        outcome = tool.call("fix", tool.recording, "--unsafe", "--apply")
+        assert (outcome.status, outcome.stdout) == (0, "")
+        assert "nothing to fix" in outcome.stderr

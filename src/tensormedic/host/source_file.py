@@ -38,7 +38,7 @@ class SourceFile:
         return io.StringIO(self.saved.removeprefix(_BOM), newline=None).read()
 
     def as_saved(self, text: str) -> str:
-        """Returns a new text in the file's form. A new line ends as the one before it does."""
+        """Returns a new text in the file's form. A new line ends as its neighbour does."""
         body = self.saved.removeprefix(_BOM)
         saved = io.StringIO(body, newline="").readlines()
         old, new = (io.StringIO(each).readlines() for each in (self.text, text))

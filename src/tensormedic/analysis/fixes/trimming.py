@@ -3,6 +3,7 @@
 import ast
 import re
 from math import inf
+from typing import NamedTuple
 
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import fix
@@ -12,6 +13,13 @@ from tensormedic.recording.model import Holder
 _SUGGESTED_BYTES = 16 * words.MIB
 _SPARE = 0.8  # a buffer that takes all of the room leaves none for a step's temporaries
 _CONTAINER_WORDS = ("list", "dict", "set", "deque", "tuple", "counter")
+
+
+class Needs(NamedTuple):
+    """What the program needs of a container."""
+
+    least: int | None = 0  # items; None if it may fail once this one alone is trimmed
+    reader: str | None = None  # a line that reads more than the newest
 
 
 def noun(holder: Holder) -> str:
@@ -68,8 +76,11 @@ def length_for(holder: Holder, item_bytes: float | None) -> int:
     return _round_down(count if count >= 1 else 2)
 
 
-def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None) -> str:
-    length = length_for(holder, item_bytes)
+def fix_for(
+    holder: Holder, addition: Addition | None, item_bytes: float | None, needs: Needs | None = None
+) -> str:
+    least, reader = needs or Needs()
+    length = max(length_for(holder, item_bytes), least or 0)
     name = addition.container if addition else _spelling(holder.path)
     if holder.type == "lru_cache":
         return fix("give the cache a bound:", [f"@functools.lru_cache(maxsize={length})"])
@@ -104,6 +115,11 @@ def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None)
         advice = "keep a .copy() of the part that you need. Or "
     elif noun(holder) == "tensor":
         advice = "if you need only a number, keep the float() of its mean, not the tensor. Or "
+    if least is None:
+        return (
+            f"{advice}keep smaller items, or write them to disk as you go. Do not trim it alone: "
+            f"{reader or 'the program'} may need all of it, or other data of the same length"
+        )
     loop = _loop_over(holder, addition)
     name = "items" if loop else name
     trims = {
@@ -116,6 +132,7 @@ def fix_for(holder: Holder, addition: Addition | None, item_bytes: float | None)
     for kind, code in trims.items():
         if name and kind in holder.type.lower():
             later = "If all of it is needed later, write it to disk as you go."
+            later = f"That changes what {reader} sees. {later}" if reader else later
             lines = [loop, *("    " + line for line in code)] if loop else code
             newest = "the newest of each" if holder.is_one_of_many else "the newest"
             return fix(f"{advice}keep only {newest}, by adding after {where}:", lines, later)

@@ -19,6 +19,7 @@ class Array:
     at: Place
     dtype: str
     fits: bool  # in RAM, if the line made no temporaries
+    is_of_arrays: bool = False  # the line reads arrays, and not lists of Python numbers
 
 
 def for_line(program: Values, array: Array, version: tuple[int, ...]) -> Patches:
@@ -31,14 +32,11 @@ def for_line(program: Values, array: Array, version: tuple[int, ...]) -> Patches
     if not is_loop and (array.fits or may_spill):
         yield chunks.computed_in_chunks(program, at, is_on_disk=not array.fits)
     if may_spill:
-        yield on_disk.allocated(program, at) or on_disk.joined(program, at)
+        yield on_disk.allocated(program, at) or on_disk.joined(program, at, array.is_of_arrays)
     yield dtypes.scaled_by_the_model(program, at, version)
-    if array.dtype == "float64" or not array.dtype:
-        yield (
-            dtypes.narrower(program, at, "float32")
-            if array.dtype or program.calls_at(at, "zeros", "ones", "empty")
-            else None
-        )
+    is_default = not array.dtype and program.calls_at(at, "zeros", "ones", "empty")
+    if array.dtype == "float64" or is_default:
+        yield dtypes.narrower(program, at, "float32")
     if is_float:
         yield dtypes.narrower(program, at, "float16")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tensormedic.analysis import words
+from tensormedic.analysis.fixes.trimming import Needs
 from tensormedic.analysis.patch import Patch, Patches
 from tensormedic.analysis.patches import items
 from tensormedic.analysis.patches.draft import Draft, same
@@ -28,7 +29,12 @@ class _Container:
 
     @cached_property
     def uses(self) -> list[Use]:
-        return uses.of(self.program, self.node)
+        # In a list, `items[index] = item` needs the place to be there.
+        return [
+            uses.indexed(each.node, each.detail) if is_store and each.detail else each
+            for each in uses.of(self.program, self.node)
+            for is_store in [each.kind == "add" and self.kind != "dict"]
+        ]
 
     def used(self, *kinds: Kind) -> list[Use]:
         return [each for each in self.uses if each.kind in kinds]
@@ -75,11 +81,14 @@ def for_holder(program: Values, holder: Holder, addition: Addition | None, fitti
     ]
 
 
-def reader(program: Values, holder: Holder, addition: Addition | None) -> str | None:
-    """Returns a line that needs more of the container than its newest items."""
+def needs(program: Values, holder: Holder, addition: Addition | None) -> Needs:
+    """Returns what the program needs of the container, for advice that trims it alone."""
     container = _of(program, holder, addition)
-    needing = container.used("oldest", "index", "whole") if container else []
-    return program.where(needing[0].node) if needing else None
+    if container is None:
+        return Needs()
+    readers = [program.where(each.node) for each in container.used("oldest", "index", "whole")]
+    least = _least_length(container) if _in_step(container) == [container] else None
+    return Needs(least, next(iter(readers), None))
 
 
 def _of(program: Values, holder: Holder, addition: Addition | None) -> _Container | None:
@@ -145,10 +154,10 @@ def _is_visible(container: _Container, count: ast.expr) -> bool:
 def _to_the_newest(container: _Container, fitting: int) -> Patch | None:
     """Drops old items, from all the containers that must stay in step or from none."""
     program, group = container.program, _in_step(container)
-    needs = [_least_length(each) for each in group]
-    if not group or None in needs:
+    least = [_least_length(each) for each in group]
+    if not group or None in least:
         return None
-    count = max(_KEPT_ROWS if container.kind == "array" else fitting, *filter(None, needs), 1)
+    count = max(_KEPT_ROWS if container.kind == "array" else fitting, *filter(None, least), 1)
     draft, last = Draft(program), max((e.statement for e in group), key=lambda each: each.lineno)
     for each in group:
         if each.kind == "array":
@@ -224,7 +233,7 @@ def _read_with(container: _Container) -> list[ast.expr]:
 def _least_length(container: _Container) -> int | None:
     """Returns how many items the program needs to go on, or None if it may need them all."""
     program = container.program
-    needs = [program.number(each.detail) for each in container.used("newest", "oldest")]
+    counts = [program.number(each.detail) for each in container.used("newest", "oldest")]
     for use in container.used("length"):
         length = program.parent(use.node)
         test = program.parent(length) if length else None
@@ -234,14 +243,15 @@ def _least_length(container: _Container) -> int | None:
             )
             owner = program.statement(test)
             ends = isinstance(owner, ast.While) or within(owner, ast.Break)
-            needs.append(None if limit is None or ends else limit + 1)
+            counts.append(None if limit is None or ends else limit + 1)
     for use in container.used("whole"):
         call = program.parent(use.node)
         if isinstance(call, ast.Call) and called(call) == "sample":
-            needs.append(program.number(argument(call, "k", 1)))
+            counts.append(program.number(argument(call, "k", 1)))
     if container.kind == "dict":
-        needs += [_keys_back(container, each) for each in container.used("index")]
-    return None if None in needs else max(filter(None, needs), default=0)
+        counts += [None for _ in container.used("newest", "oldest")]  # these are keys, not places
+        counts += [_keys_back(container, each) for each in container.used("index")]
+    return None if None in counts else max(filter(None, counts), default=0)
 
 
 def _keys_back(container: _Container, use: Use) -> int | None:

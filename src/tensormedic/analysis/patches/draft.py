@@ -4,6 +4,7 @@ import ast
 import copy
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count, takewhile
 
 from tensormedic.analysis.patch import Edit, Patch, applied, overlap
@@ -29,12 +30,12 @@ class Draft:
     def __init__(self, program: Values) -> None:
         self.program = program
         self._edits: list[Edit] = []
-        self._imports: list[Edit] = []
+        self._first: list[Edit] = []
         self._coined: set[str] = set()
         self._is_spoiled = False
 
     def patch(self, summary: str, changes: str | None = None) -> Patch | None:
-        edits = tuple(dict.fromkeys(self._imports + self._edits))
+        edits = tuple(dict.fromkeys(self._first + self._edits))
         if self._is_spoiled or not self._edits or overlap(edits):
             return None
         old = {each.file: self.program.sources.file(each.file).text for each in edits}
@@ -207,7 +208,15 @@ class Draft:
         top = self.program.outermost(near)
         above = self.program.file(top).lines[: first_line(top) - 1]
         is_crowded = bool(above and above[-1].strip() and not above[-1].startswith("#"))
-        self.before(top, [""] * 2 * is_crowded + [*lines, "", ""])
+        with self._preamble():
+            self.before(top, [""] * 2 * is_crowded + [*lines, "", ""])
+
+    @contextmanager
+    def _preamble(self) -> Iterator[None]:
+        """Edits made within it come first, where several go to one spot."""
+        edits, self._edits = self._edits, self._first
+        yield
+        self._edits = edits
 
     def coin(self, name: str) -> str:
         """Returns a name like this one that the program does not use."""
@@ -225,6 +234,12 @@ class Draft:
         ]
         if spellings:
             return min(spellings, key=len)
+        parent, _, own = dotted.rpartition(".")
+        for other in self.program.file(near).tree.body:
+            if getattr(other, "module", None) == parent and not self.program.is_taken(own):
+                with self._preamble():
+                    self.after(other, [f"from {parent} import {own}"])
+                return own
         module = next((e for e in _USUAL_NAMES if dotted.startswith(e)), dotted.partition(".")[0])
         name = _USUAL_NAMES.get(module, module)
         name = self._unbound(name, near)
@@ -261,15 +276,14 @@ class Draft:
         top, file = self.program.outermost(near), self.program.file(near)
         earlier = [e for e in file.tree.body if isinstance(e, _Import) and e.lineno < top.lineno]
         earlier = [each for each in earlier if getattr(each, "module", "") != "__future__"]
-        edits, self._edits = self._edits, self._imports
-        if not earlier:
-            self.before(top, [line])
-        elif module in sys.stdlib_module_names:
-            later = (e for e in earlier if not _sorts_before(e, module))
-            self.before(next(later, earlier[-1]), [line])
-        else:
-            self.after(earlier[-1], [line])
-        self._edits = edits
+        with self._preamble():
+            if not earlier:
+                self.before(top, [line])
+            elif module in sys.stdlib_module_names:
+                later = (each for each in earlier if not _sorts_before(each, module))
+                self.before(next(later, earlier[-1]), [line])
+            else:
+                self.after(earlier[-1], [line])
 
     def indentation(self, node: ast.AST) -> str:
         """Returns that of the statement which holds the node."""

@@ -6,7 +6,7 @@ from tensormedic.analysis.patch import Patch
 from tensormedic.analysis.patches.draft import Draft, same
 from tensormedic.analysis.source.program import argument, called, receiver, within
 from tensormedic.analysis.source.traced import FRAMEWORKS
-from tensormedic.analysis.source.values import Values
+from tensormedic.analysis.source.values import Values, Variable, name_of
 from tensormedic.recording.model import Place
 
 _TAKE_A_DTYPE = {"zeros": 1, "ones": 1, "empty": 1, "array": 1, "asarray": 1, "full": 2}
@@ -110,24 +110,33 @@ def _is_only_a_target(program: Values, node: ast.AST, depth: int = 0) -> bool:
     return getattr(parent, "arg", None) == "y" or getattr(parent, "attr", None) == "ndim"
 
 
-def _scaling(program: Values, node: ast.AST | None) -> tuple[ast.expr, str] | None:
-    """Returns the set and the divisor of `images.astype("float32") / 255`."""
-    match node:
-        case ast.BinOp(data, ast.Div(), divisor) if program.is_constant(divisor):
-            is_cast = isinstance(data, ast.Call) and called(data) == "astype"
-            return (is_cast and receiver(data)) or data, ast.unparse(program.setting(divisor))  # type: ignore[arg-type]
+def _scaling(program: Values, statement: ast.stmt | None) -> tuple[ast.expr, float] | None:
+    """Returns the set and the divisor of `images = images.astype("float32") / 255`."""
+    match statement:
+        case ast.Assign([_], ast.BinOp(data, ast.Div(), divisor)):
+            data = (
+                isinstance(data, ast.Call) and called(data) == "astype" and receiver(data)
+            ) or data
+            number = getattr(program.setting(divisor), "value", None)
+            if isinstance(data, Variable | ast.Subscript) and isinstance(number, int | float):
+                return data, number
     return None
 
 
 def scaled_by_the_model(program: Values, at: Place, version: tuple[int, ...]) -> Patch | None:
     """Leaves a set of bytes as it is, and has the model's first layer scale each batch."""
-    draft, own = Draft(program), _scaling(program, getattr(program.at(at), "value", None))
+    draft, own = Draft(program), _scaling(program, program.at(at))
     models = [e for e in program.calls("Sequential") if program.is_from(e, *FRAMEWORKS)]
     if own is None or len(models) != 1 or not models[0].args or program.calls("Model"):
         return None
+    labels = list(filter(None, (argument(each, "y", 1) for each in program.calls(*_TO_KERAS))))
+    labels += [
+        e for each in labels if isinstance(e := program.value(each), Variable | ast.Subscript)
+    ]
+    targets = {name_of(node) for each in labels for node in ast.walk(each)}
     for statement in program.all(ast.Assign):
-        other = _scaling(program, statement.value)
-        if other and float(other[1]) == float(own[1]):
+        if (other := _scaling(program, statement)) and other[1] == own[1]:
+            draft.require(name_of(statement.targets[0]) not in targets)
             _without(draft, statement.value, other[0])
     first, *rest = getattr(models[0].args[0], "elts", None) or [models[0]]
     layers = (

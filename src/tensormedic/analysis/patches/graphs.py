@@ -29,33 +29,37 @@ _NO_OPS = (
 _OF_A_GRAPH = ("assign", "assign_add", "assign_sub", "minimize", "make_initializer", "get_next")
 _TENSOR_ATTRIBUTES = ("input", "output", "inputs", "outputs", "weights", "trainable_weights")
 _IMPORTS = ("import_meta_graph", "import_graph_def")
-_DEEPEST = 6
 
 
 def for_lines(program: Values, places: list[Place], version: tuple[int, ...]) -> Patches:
     """`places` are all the lines that add ops, the worst first."""
     statements = list(dict.fromkeys(filter(None, map(program.at, places))))
-    own = [e for e in statements if program.function(e) is program.function(statements[0])]
-    v1 = "tensorflow.compat.v1" if version >= (2, 0) else "tensorflow"
     if imports := program.calls_at(places[0], *_IMPORTS):
         return [_in_its_own_graph(program, imports[0])]
-    return [_built_once(program, each, v1) for each in (statements, own)[: 1 + (own != statements)]]
+    v1 = "tensorflow.compat.v1" if version >= (2, 0) else "tensorflow"
+    by_block: dict[ast.stmt, list[ast.stmt]] = {}
+    for statement in statements:
+        by_block.setdefault(program.block(statement)[0], []).append(statement)
+    # One draft for all would be lost with any line of which there is doubt.
+    sure = [each for each in by_block.values() if _built_once(program, [each], v1)]
+    return [_built_once(program, sure, v1)] if sure and statements[0] in sure[0] else []
 
 
-def _built_once(program: Values, statements: list[ast.stmt], v1: str) -> Patch | None:
-    draft, told = Draft(program), []
-    loads = [each for each in statements if _load(draft, each)]
-    told += ["set variables with load, which adds no op"] * bool(loads)
-    parts = [e for each in statements if each not in loads for e in _ops(program, each)]
-    made = {target for each in parts for target in getattr(program.parent(each), "targets", ())}
-    on_values = [each for each in parts if _takes_values(program, each)]
-    if on_values:
-        _in_a_scratch_graph(draft, [program.statement(each) for each in parts], made, v1)
-        told.append("build and run the ops on values in a graph that is then thrown away")
-    elif parts:
-        hoisting.once(draft, parts)
-        told.append("build the ops once, and only run them in the loop")
-    return draft.patch(", and ".join(told), _state_that_stays(program, parts))
+def _built_once(program: Values, blocks: list[list[ast.stmt]], v1: str) -> Patch | None:
+    draft, told, built = Draft(program), [], []
+    for statements in blocks:
+        loads = [each for each in statements if _load(draft, each)]
+        told += ["set variables with load, which adds no op"] * bool(loads)
+        parts = [e for each in statements if each not in loads for e in _ops(program, each)]
+        made = {e for each in parts for e in getattr(program.parent(each), "targets", ())}
+        if any(_takes_values(program, each) for each in parts):
+            _in_a_scratch_graph(draft, [program.statement(each) for each in parts], made, v1)
+            told.append("run the ops that take only values in a graph that is then thrown away")
+        elif parts:
+            hoisting.once(draft, parts)
+            told.append("build the ops once, and only run them in the loop")
+        built += parts
+    return draft.patch("; ".join(dict.fromkeys(told)), _state_that_stays(program, built))
 
 
 def _state_that_stays(program: Values, parts: list[ast.expr]) -> str | None:
@@ -74,21 +78,25 @@ def _state_that_stays(program: Values, parts: list[ast.expr]) -> str | None:
     )
 
 
-def _is_graph(program: Values, node: ast.AST, depth: int = 0) -> bool:
+def _is_graph(program: Values, node: ast.AST, seen: set[ast.AST] | None = None) -> bool:
     """Returns whether it stands for a part of the graph, and not for a value."""
+    seen = seen or set()
+    seen.add(node)
     parts: list[ast.AST] = list(ast.iter_child_nodes(node))
     match node:
         case ast.Call() if called(node) in (*_RUNS, "get_tensor") or program.is_from(node, "numpy"):
             return False
+        case ast.Call(ast.Name("len" | "int" | "float" | "range" | "next")):
+            return False
         case ast.Call() if program.is_from(node, *FRAMEWORKS):
-            return True
+            return called(node) not in ("Session", "InteractiveSession")
         case ast.Call() if function := program.definition(node):
             parts = [*within(function, ast.Return)]
         case ast.Attribute(attr=name) if name in _TENSOR_ATTRIBUTES and not program.bindings(node):
             return True
         case ast.Name() | ast.Attribute():
             parts = [] if program.meaning(node) else [*program.origins(node)] or parts
-    return depth < _DEEPEST and any(_is_graph(program, each, depth + 1) for each in parts)
+    return any(_is_graph(program, each, seen) for each in parts if each not in seen)
 
 
 def _ops(program: Values, node: ast.AST) -> Iterator[ast.expr]:
@@ -108,7 +116,7 @@ def _leaves(program: Values, code: ast.AST) -> Iterator[ast.expr]:
     """Yields what goes into some ops from outside TensorFlow's own calls."""
     for part in ast.iter_child_nodes(code):
         is_value = isinstance(part, ast.Call) and not _is_graph(program, part)
-        if is_value or isinstance(part, Variable):
+        if isinstance(part, ast.expr) and (is_value or isinstance(part, Variable)):
             yield from [part] * (not program.meaning(part))
         else:
             yield from _leaves(program, part)

@@ -27,18 +27,21 @@ def maker(draft: Draft, near: ast.AST) -> str:
 
 
 def allocated(program: Values, at: Place) -> Patch | None:
-    draft = Draft(program)
-    for call in program.calls_at(at, "zeros", "empty")[:1]:
+    """For the line that makes an array, or one that fills it, since pages are taken only then."""
+    draft, targets = Draft(program), getattr(program.at(at), "targets", ())
+    filled = [program.value(each.value) for each in targets if isinstance(each, ast.Subscript)]
+    calls = [each for each in filled if isinstance(each, ast.Call)] + program.calls_at(at)
+    for call in [each for each in calls if called(each) in ("zeros", "empty")][:1]:
         draft.require(program.is_from(call, "numpy") and not argument(call, "order", 2))
         draft.require(not isinstance(argument(call, "shape", 0), ast.List))
         draft.replace(call.func, maker(draft, call))
     return draft.patch(SUMMARY)
 
 
-def joined(program: Values, at: Place) -> Patch | None:
+def joined(program: Values, at: Place, of_arrays: bool) -> Patch | None:
     """Has NumPy write the pieces of a list straight into the file."""
     draft = Draft(program)
-    for call in program.calls_at(at, "stack", "concatenate", "array", "asarray")[:1]:
+    for call in program.calls_at(at, "stack", "concatenate", *["array", "asarray"] * of_arrays)[:1]:
         draft.require(program.is_from(call, "numpy") and len(call.args) == 1 and not call.keywords)
         draft.require(call.args and isinstance(call.args[0], Variable))
         name = program.text(call.args[0] if call.args else call)

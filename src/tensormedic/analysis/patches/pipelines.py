@@ -48,6 +48,8 @@ def _may_vary(program: Values, cache: ast.Call, buffer: Buffer) -> bool:
 def _rows(draft: Draft, near: ast.AST, arrays: list[ast.expr], is_tuple: bool) -> str:
     """Returns a dataset of rows, in a form that every TensorFlow from 1.4 takes."""
     draft.require(arrays and all(isinstance(each, Variable | ast.Subscript) for each in arrays))
+    tables = (e for each in arrays for e in draft.program.lineage(each))
+    draft.require(not any(draft.program.is_from(each, "pandas") for each in tables))
     names = list(map(draft.program.text, arrays))
     values = map(draft.program.setting, arrays)
     draft.require(

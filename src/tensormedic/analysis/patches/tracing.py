@@ -46,9 +46,11 @@ def _signature(program: Values, function: ast.FunctionDef, traces: list[Trace]) 
         for name, each in latest.items()
         if each["is"] == "value" and name in parameters
     }
-    tuples = (parameters.get(name) for name, each in latest.items() if each["is"] == "tuple")
-    reads = (read for each in tuples if each for read in program.reads(each))
-    draft.require(not any(isinstance(program.parent(each), ast.Attribute) for each in reads))
+    for name in latest.keys() & parameters.keys():
+        # A signature turns a variable into a tensor, and a named tuple into a plain one.
+        used = [getattr(program.parent(e), "attr", "") for e in program.reads(parameters[name])]
+        draft.require(not any(each.startswith("assign") for each in used))
+        draft.require(latest[name]["is"] != "tuple" or not any(used))
     # A last, smaller batch may be still to come, so its size stays open where nothing needs it.
     is_batch_free = not any(traced.static_sizes(program, function)) and not _unstacks(
         program, function, latest

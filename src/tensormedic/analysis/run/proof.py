@@ -3,14 +3,15 @@
 from typing import Literal
 
 from tensormedic.analysis import words
-from tensormedic.analysis.finding import Report, RunFigures
+from tensormedic.analysis.finding import Pace, Report, RunFigures
 from tensormedic.analysis.run.comparison import compare
 
 # After "partly", the job has less of its trouble, or has got past it and met another.
 Outcome = Literal["proven", "partly", "did-not-help", "crashed", "inconclusive"]
 
-# Growth that is too slight to be a trend is still the leak, if this much of it is left.
-_LEFT_SHARE = 0.5
+# A rise that is too uneven to be a trend may still be the leak. It surely is at the first share of
+# the old rate, and is not at the second.
+_LEFT_SHARE, _NOISE_SHARE = 0.5, 0.1
 # A run with this much of the recorded one's time, and of its steps, would have shown as much.
 _TIME_SHARE, _STEP_SHARE = 0.75, 0.25
 
@@ -33,14 +34,19 @@ def judge(before: Report, after: Report, cap_bytes: int | None) -> tuple[Outcome
         is_long_enough = comparison.verdict == "fixed" or _is_as_long(old, new)
         if not is_long_enough or _has_too_few_steps(old, new):
             return "inconclusive", f"the patched job did too little to show the leak; {change}"
-        left = new.drift_bytes_per_s * words.MINUTE / max(1, old.pace.bytes_per_minute)
-        is_left = "host" in old.leaks and left > _LEFT_SHARE and not new.is_filling
+        is_left = "host" in old.leaks and not new.is_filling and _still_rises(old.pace, new)
         return "did-not-help" if is_left else "proven", change
     return (
         ("proven", change)
         if comparison.verdict == "fixed"
         else ("inconclusive", comparison.summary)
     )
+
+
+def _still_rises(old: Pace, new: RunFigures) -> bool:
+    was = old.bytes_per_minute / words.MINUTE
+    noise = max(_NOISE_SHARE * was, new.smallest_visible_bytes_per_s)
+    return new.drift_bytes_per_s > min(_LEFT_SHARE * was, noise)
 
 
 def _is_as_long(old: RunFigures, new: RunFigures) -> bool:
@@ -50,14 +56,15 @@ def _is_as_long(old: RunFigures, new: RunFigures) -> bool:
 
 def _has_too_few_steps(old: RunFigures, new: RunFigures) -> bool:
     """A patch that only slows the steps down would hide a leak, and not cure it."""
-    would_leak = (old.pace and old.pace.bytes_per_step or 0) * (new.steps or 0)
+    would_leak = ((old.pace or Pace()).bytes_per_step or 0) * (new.steps or 0)
     is_visible = would_leak >= new.smallest_visible_bytes_per_s * new.observed_s
     return bool(would_leak) and not is_visible and (new.steps or 0) < _STEP_SHARE * (old.steps or 0)
 
 
 def _troubles(report: Report) -> set[tuple[object, ...]]:
     problems = (each for each in report.findings if each.severity == "problem")
-    return {(e.id, e.facts.get("cause"), e.location and e.location.source) for e in problems}
+    is_peak = report.verdict == "out-of-memory"  # a leak's line is the one that a patch rewrites
+    return {(e.id, is_peak and e.location and e.location.source) for e in problems}
 
 
 def _growth(before: Report, after: Report) -> str:

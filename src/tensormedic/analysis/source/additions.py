@@ -66,7 +66,7 @@ def locate(
             if sources.statement_start(addition.place) == place:
                 return sources.location(place), addition
     for place in seen:  # through another name, as in a helper that is handed the list
-        aliased = _addition_at(place, sources)
+        aliased = addition_at(place, sources)
         if aliased is not None or _names_holder(place, holder, sources):
             return sources.location(place), aliased
     if len({addition.place for addition in written}) == 1:
@@ -138,7 +138,7 @@ def _definition(holder: Holder, sources: Sources) -> Place | None:
     return None
 
 
-def _addition_at(place: Place, sources: Sources) -> Addition | None:
+def addition_at(place: Place, sources: Sources) -> Addition | None:
     file = sources.file(place.file)
     statement = file.statement(place.line)
     for node in [statement, *sources.expressions(place)] if statement else []:

@@ -1,27 +1,42 @@
 """The user's files as one program: where a node lies, and which code calls which."""
 
 import ast
-from collections.abc import Iterator
-from functools import cached_property
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from functools import cached_property, wraps
+from typing import TypeVar, cast
 
 from tensormedic.analysis.finding import Location
 from tensormedic.analysis.source.files import File, Function, Sources, last_name
 from tensormedic.recording.model import Place
 
 Node = TypeVar("Node", bound=ast.AST)
+Method = TypeVar("Method", bound=Callable[..., object])
 Loop = ast.For | ast.While
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+
+
+def remembered(method: Method) -> Method:
+    """Keeps a method's answers with its program, since a large one is asked the same many times."""
+
+    @wraps(method)
+    def remembering(program: "Program", *arguments: object) -> object:
+        if (method, arguments) not in program.answers:
+            program.answers[method, arguments] = method(program, *arguments)
+        return program.answers[method, arguments]
+
+    return cast(Method, remembering)
 
 
 class Program:
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
+        self.answers: dict[object, object] = {}
 
     @cached_property
     def _files(self) -> dict[ast.AST, File]:
         return {node: file for file, node in self.sources.nodes()}
 
+    @remembered
     def all(self, kind: type[Node]) -> list[Node]:
         return [each for each in self._files if isinstance(each, kind)]
 
@@ -63,7 +78,14 @@ class Program:
         return [each for each in calls if not names or called(each) in names]
 
     def calls(self, *names: str) -> list[ast.Call]:
-        return [each for each in self.all(ast.Call) if called(each) in names]
+        return [each for name in names for each in self._calls.get(name, ())]
+
+    @cached_property
+    def _calls(self) -> dict[str, list[ast.Call]]:
+        found: dict[str, list[ast.Call]] = {}
+        for each in self.all(ast.Call):
+            found.setdefault(called(each), []).append(each)
+        return found
 
     def text(self, node: ast.expr | ast.stmt) -> str:
         return ast.get_source_segment(self.file(node).text, node) or ""
@@ -88,13 +110,16 @@ class Program:
     def is_own_module(self, name: str) -> bool:
         return name in self._modules
 
+    @remembered
     def definition(self, call: ast.Call) -> ast.FunctionDef | None:
         """Returns the user's function that a call runs, if only one has its name."""
-        package = dict(self.file(call).imports).get(ast.unparse(call.func).partition(".")[0])
         found = self._functions.get(called(call), [])
-        is_ours = package is None or package in self._modules
-        return found[0] if len(found) == 1 and is_ours else None
+        if len(found) != 1:
+            return None
+        package = dict(self.file(call).imports).get(ast.unparse(call.func).partition(".")[0])
+        return found[0] if package is None or package in self._modules else None
 
+    @remembered
     def callers(self, function: ast.AST) -> list[ast.Call]:
         names = [name for name, found in self._functions.items() if function in found]
         return [each for each in self.calls(*names) if self.definition(each) is function]
@@ -142,6 +167,7 @@ class Program:
             callers = self.callers(owner) if owner else []
             node = max(callers, key=lambda each: len(self.loops(each)), default=node)
 
+    @remembered
     def repeats(self, node: ast.AST) -> bool:
         """Returns whether it may run many times. A method that only a library calls may."""
         steps = list(self.route(node))

@@ -101,7 +101,7 @@ def _classified(program: Values, node: ast.expr) -> Use | None:
     parent = program.parent(node)
     around = [each for each in program.ancestors(node)[:3] if isinstance(each, ast.Call | ast.stmt)]
     if any(node is held for each in around for held, _ in grown_by(each)):
-        return Use("add", node)
+        return Use("add", node, parent.slice if isinstance(parent, ast.Subscript) else None)
     match parent:
         case ast.If() | ast.While() | ast.IfExp(test=ast.Name()) | ast.UnaryOp(ast.Not()):
             return None if getattr(parent, "test", node) is node else Use("whole", node)
@@ -110,13 +110,13 @@ def _classified(program: Values, node: ast.expr) -> Use | None:
         case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[held]) if held is node:
             return Use("member", node)
         case ast.Subscript(held, key, ast.Load()) if held is node:
-            return _indexed(node, key)
+            return indexed(node, key)
         case ast.Attribute(attr="clear"):
             return None
     return Use("whole", node)
 
 
-def _indexed(node: ast.expr, key: ast.expr) -> Use:
+def indexed(node: ast.expr, key: ast.expr) -> Use:
     match key:
         case ast.UnaryOp(ast.USub(), count):
             return Use("newest", node, count)

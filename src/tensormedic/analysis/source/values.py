@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain
 
-from tensormedic.analysis.source.files import Function
+from tensormedic.analysis.source.files import File, Function
 from tensormedic.analysis.source.program import (
     Comprehension,
     Program,
     argument,
     called,
     receiver,
+    remembered,
     within,
 )
 from tensormedic.runtime.shared.terms import CELL_PREFIX
@@ -37,26 +38,39 @@ class Values(Program):
     def is_taken(self, name: str) -> bool:
         return any(not isinstance(each, ast.Attribute) for each in self._named.get(name, ()))
 
+    @remembered
     def _scopes(self, node: ast.AST) -> list[ast.AST]:
         """Returns those whose variables it sees. A class shows its own only to its body."""
         around = [each for each in self.ancestors(node) if isinstance(each, _Scope)]
         return [*around[:1], *(e for e in around[1:] if not isinstance(e, ast.ClassDef))]
 
+    @remembered
+    def _binders(self, name: str) -> dict[ast.AST, list[ast.AST]]:
+        """Returns the nodes that bind a plain name, by the scope in which they stand."""
+        found: dict[ast.AST, list[ast.AST]] = {}
+        for each in self._named.get(name, ()):
+            if _binds(each) and not isinstance(each, ast.Attribute):
+                found.setdefault(self._scopes(each)[0], []).append(each)
+        return found
+
+    @remembered
     def home(self, node: ast.AST, name: str = "") -> ast.AST:
         """Returns the scope of the variable that a node names, or that `name` would mean there."""
         name = name or name_of(node)
-        named = self._named.get(name, [])
-        binders = [e for e in named if _binds(e) and not isinstance(e, ast.Attribute)]
         for scope in self._scopes(node):
             body = getattr(scope, "body", None) if isinstance(scope, Function) else None
             is_outer = any(name in getattr(each, "names", ()) for each in _declarations(body))
-            if not is_outer and any(self._scopes(each)[0] is scope for each in binders):
+            if not is_outer and scope in self._binders(name):
                 return scope
         return self.file(node).tree
 
+    @remembered
     def mentions(self, node: ast.AST) -> list[ast.AST]:
         """Returns every node that names the same variable or attribute."""
-        return [each for each in self._named[name_of(node)] if self._is_same(node, each)]
+        named, home = self._named[name_of(node)], self.home(node)
+        if not isinstance(node, ast.Attribute) and not isinstance(home, ast.Module | ast.ClassDef):
+            named = [each for each in ast.walk(home) if name_of(each) == name_of(node)]
+        return [each for each in named if self._is_same(node, each)]
 
     def _is_same(self, one: ast.AST, other: ast.AST) -> bool:
         if isinstance(one, ast.Attribute) and isinstance(other, ast.Attribute):
@@ -72,19 +86,20 @@ class Values(Program):
         homes = self.home(one), self.home(other)
         if homes[0] is homes[1] or not all(isinstance(each, ast.Module) for each in homes):
             return homes[0] is homes[1]
-        return any(self._borrows(each) for each in (one, other))
+        return any(self._borrows(self.file(each), name_of(each)) for each in (one, other))
 
+    @remembered
     def _is_own(self, node: ast.Attribute) -> bool:
         """Returns whether it is `self.x` in a class that sets `self.x`."""
         cls = next((e for e in self.ancestors(node) if isinstance(e, ast.ClassDef)), None)
         own = [e for e in within(cls, ast.Attribute) if e.attr == node.attr] if cls else []
         return ast.unparse(node.value) == "self" and any(map(_binds, own))
 
-    def _borrows(self, node: ast.AST) -> bool:
-        """Returns whether its file may have the name from another file or cell."""
-        file, wanted = self.file(node), (name_of(node), "*")
+    @remembered
+    def _borrows(self, file: File, name: str) -> bool:
+        """Returns whether a file may have the name from another file or cell."""
         imported = (e.name for each in within(file.tree, ast.ImportFrom) for e in each.names)
-        return file.path.startswith(CELL_PREFIX) or any(each in wanted for each in imported)
+        return file.path.startswith(CELL_PREFIX) or any(each in (name, "*") for each in imported)
 
     def bindings(self, node: ast.AST) -> list[ast.AST]:
         found = list(filter(_binds, self.mentions(node)))
@@ -110,7 +125,7 @@ class Values(Program):
 
     def value(self, node: ast.AST) -> ast.expr | None:
         """Returns the one thing that a variable is ever set to."""
-        found = set(self.values(node)) if isinstance(node, Variable) else set()
+        found = set(self.values(node)) if isinstance(node, Variable | ast.arg) else set()
         is_alike = None not in found and len({ast.dump(each) for each in found if each}) == 1
         return found.pop() if is_alike else None
 
@@ -148,6 +163,7 @@ class Values(Program):
             parts += [each for each in found if each not in parts]
         return [each for part in parts for each in ast.walk(part)]
 
+    @remembered
     def meaning(self, node: ast.AST, depth: int = 0) -> str:
         """Returns the full name of what was imported: `numpy.mean` for `np.mean`."""
         if isinstance(node, ast.Attribute):
@@ -155,9 +171,7 @@ class Values(Program):
             return owner and f"{owner}.{node.attr}"
         if not isinstance(node, ast.Name | ast.alias) or depth > _DEEPEST:
             return ""
-        home = self.home(node)
-        named = (e for e in self._named[name_of(node)] if not isinstance(e, ast.Attribute))
-        bound = [each for each in named if _binds(each) and self.home(each) is home]
+        bound = self._binders(name_of(node)).get(self.home(node), [])
         if not bound and self.file(node).path.startswith(CELL_PREFIX):
             bound = [each for each in self._named[name_of(node)] if isinstance(each, ast.alias)]
         match bound[0] if bound else None, self.parent(bound[0]) if bound else None:
@@ -223,12 +237,11 @@ class Values(Program):
         if not isinstance(target, ast.arg):
             is_loop_variable = isinstance(self.statement(target), ast.For)
             return not is_loop_variable and not self.repeats(target)
-        given = self.value(ast_name) if (ast_name := next(iter(self.reads(target)), None)) else None
+        given = self.value(target)
+        if given is None or depth >= _DEEPEST:
+            return target.arg == "self"
         is_made_anew = isinstance(given, ast.Call) and self.repeats(given)
-        is_same = (
-            given and not is_made_anew and depth < _DEEPEST and self.is_fixed(given, depth + 1)
-        )
-        return target.arg == "self" or bool(is_same)
+        return not is_made_anew and self.is_fixed(given, depth + 1)
 
 
 def name_of(node: ast.AST) -> str:

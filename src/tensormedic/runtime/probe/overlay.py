@@ -31,11 +31,14 @@ class _Overlay:
     def covers(self, path: str) -> bool:
         return _key(path) in self._texts
 
+    def lines(self, path: str) -> "list[str]":
+        text = self._texts[_key(path)][1]
+        lines = [line + "\n" for line in text.split("\n")]
+        linecache.cache[path] = (len(text), None, lines, path)  # with no date, it never expires
+        return lines
+
     def code(self, path: str) -> "CodeType":
         number, text = self._texts[_key(path)]
-        # AutoGraph and tracebacks read the source here. With no date, the entry is never refreshed.
-        lines = [line + "\n" for line in text.split("\n")]
-        linecache.cache[path] = (len(text), None, lines, path)
         open(os.path.join(self._folder, trials.LOADED % number), "w").close()
         return compile(text, path, "exec", dont_inherit=True)
 
@@ -70,10 +73,18 @@ class _Script:
 
 
 def start(folder: str) -> None:
-    overlay, from_file = _Overlay(folder), SourceFileLoader.get_code
+    overlay = _Overlay(folder)
+    from_file, lines_from_file = SourceFileLoader.get_code, linecache.updatecache
+
+    def updatecache(path: str, module_globals: "Any" = None) -> "list[str]":
+        """AutoGraph compiles a function from these lines, and tracebacks quote them."""
+        return (
+            overlay.lines(path) if overlay.covers(path) else lines_from_file(path, module_globals)
+        )
 
     def get_code(loader: SourceFileLoader, name: str) -> "CodeType | None":
         return overlay.code(loader.path) if overlay.covers(loader.path) else from_file(loader, name)
 
     SourceFileLoader.get_code = get_code  # type: ignore[assignment]
+    linecache.updatecache = updatecache  # type: ignore[assignment]
     sys.path_hooks.insert(0, overlay.script_at)

@@ -8,14 +8,15 @@ from math import prod
 
 from tensormedic.analysis import words
 from tensormedic.analysis.evidence import fix
+from tensormedic.analysis.fixes import trimming
 from tensormedic.analysis.patch import Patches
-from tensormedic.analysis.patches import arrays
+from tensormedic.analysis.patches import arrays, containers
 from tensormedic.analysis.peak import variables
 from tensormedic.analysis.peak.peak import Origin, Part, Peak, Remedy
 from tensormedic.analysis.peak.remedies.statement import Statement
 from tensormedic.analysis.source import additions, flow
 from tensormedic.analysis.source.files import last_name
-from tensormedic.recording.model import Variable
+from tensormedic.recording.model import Holder, Variable
 
 _ONE_HOT = ("to_categorical", "one_hot", "get_dummies", "label_binarize", "LabelBinarizer")
 _JOINS = ("concatenate", "stack", "vstack", "hstack", "dstack", "array", "asarray", "concat")
@@ -72,26 +73,39 @@ class _Made:
     def dtype(self) -> str:
         return self.part.variable.dtype if self.part.variable else ""
 
+    @property
+    def is_kept_from_steps(self) -> bool:
+        """Whether it is a container that a training loop adds to."""
+        sources, variable = self.peak.sources, self.part.variable
+        loops = flow.loops((self.origin.place,), sources)
+        return bool(variable and variable.length) and flow.trains(loops, sources)
+
     def remedy(self, name: str, cause: str, advice: str, saved: float) -> Remedy:
         holder = self.part.variable.path if self.part.variable else None
         return Remedy(name, self.origin, cause, advice, round(saved), holder, patches=self.patches)
 
     def patches(self) -> Patches:
+        if self.is_kept_from_steps and self.part.variable:
+            kept = self.part.variable
+            holder = Holder(
+                kept.path, type=kept.type, item=f"{kept.dtype} array" * bool(kept.dtype)
+            )
+            count = trimming.length_for(holder, kept.bytes / (kept.length or 1))
+            addition = additions.addition_at(self.origin.place, self.peak.sources)
+            return containers.for_holder(self.peak.program, holder, addition, count)
         peak, origin = self.peak, (_allocation(self) or [self.origin])[0]
-        array = arrays.Array(origin.place, self.dtype, self._would_fit())
+        is_of_arrays = any(each.dtype for each in self.inputs)
+        array = arrays.Array(origin.place, self.dtype, self._would_fit(), is_of_arrays)
         return arrays.for_line(peak.program, array, peak.probe.version())
 
     def _would_fit(self) -> bool:
-        """Returns whether the result has room without the temporaries, at eight bytes a number."""
+        """Returns whether the result has room once the temporaries are gone."""
         peak, numbers = self.peak, [prod(each.shape) for each in self.inputs if each.shape]
         if not peak.has_run_out or not numbers:
             return not peak.has_run_out
-        is_narrow = "float32" in self.statement.reads or "'float32'" in ast.unparse(
-            self.statement.node or ast.Pass()
-        )
-        result = max(numbers) * (
-            _FLOAT32_BYTES if is_narrow or self.inputs[0].dtype == "float32" else _FLOAT64_BYTES
-        )
+        constants = (getattr(each, "value", None) for each in self.statement.nodes)
+        is_narrow = "float32" in [*self.statement.reads, *constants, self.inputs[0].dtype]
+        result = max(numbers) * (_FLOAT32_BYTES if is_narrow else _FLOAT64_BYTES)
         others = sum(e.bytes for e in peak.of_kind("variable", "framework") if e is not self.part)
         return result + others < _USABLE_ROOM * (peak.ceiling_bytes or 0)
 
@@ -315,9 +329,7 @@ def _all_at_once(made: _Made) -> Remedy:
     imports, load = made.statement.spell("numpy.load")
     advice = fix(advice, [*imports, f'{load}(path, mmap_mode="r")'])
     cause = f"{what} is in memory all at once, {words.size(made.part.bytes)} of it"
-    if made.part.variable.length and flow.trains(
-        flow.loops((made.origin.place,), made.peak.sources), made.peak.sources
-    ):
+    if made.is_kept_from_steps:
         cause = f"{what} gains items in a training loop, too briefly seen to tell if that is a leak"
         advice = "keep only numbers or the newest items, or write them to disk"
     # If it was the copies that did not fit, to do without those is the smaller change.

@@ -200,7 +200,8 @@ class Retained(LeakEvidence):
             )
         inner = owner_cures.for_object(holder, self.case.sources, self.location)
         is_inner = inner is not None and addition is None
-        advice = inner if is_inner else trimming.fix_for(holder, addition, self.item_bytes)
+        needs = containers.needs(self.case.program, holder, addition)
+        advice = inner if is_inner else trimming.fix_for(holder, addition, self.item_bytes, needs)
         return replace(told, fix=advice)
 
 
@@ -253,11 +254,12 @@ class FullAtCrash(LeakEvidence):
 
     def word(self) -> Wording:
         size, items = self.held_bytes, words.counted(self.count, "item")
+        needs = containers.needs(Values(self.sources), self.container, self.addition)
         return Wording(
             f"{self.holder} keeps every tensor added to it",
             {"held_bytes": size, "items": self.count, "bytes_per_item": size // self.count},
             [f"this {self.container.type} held {items}, {words.size(size)} in all"],
-            trimming.fix_for(self.container, self.addition, size / self.count),
+            trimming.fix_for(self.container, self.addition, size / self.count, needs),
         )
 
 
