@@ -163,6 +163,7 @@ for step in range(100):
     ("within", "after", "has_patch"),
     [
         ("print(step > 20 and kept[step - 20])", "", True),
+        ("print(max(kept.get(step, 0), step) * step)", "", True),
         ("pass", "print(kept[max(kept)])", True),
         ("pass", "print(kept[0])", False),
         ("pass", "for step in range(100): print(kept[step])", False),

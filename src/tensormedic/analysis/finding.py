@@ -62,6 +62,7 @@ class RunFigures:
     observed_s: float = 0
     exit_status: int | None = None
     killed_for_memory: bool = False
+    ran_out: bool = False
     peak_bytes: int | None = None
     steps: int | None = None
     uses_gpu: bool = False

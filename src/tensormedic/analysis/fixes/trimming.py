@@ -72,7 +72,7 @@ def _serves_for_all(key: ast.expr) -> bool:
 def length_for(holder: Holder, item_bytes: float | None) -> int:
     """Returns how many items to keep, where the program does not say how many it needs."""
     count = _SUGGESTED_BYTES / max(1.0, item_bytes) if item_bytes else 100
-    count /= holder.containers if holder.is_one_of_many else 1
+    count /= max(1, holder.containers)
     return _round_down(count if count >= 1 else 2)
 
 

@@ -151,6 +151,7 @@ def _figures(
         observed_s=round(observed_s, 1),
         exit_status=recording.ending.status if recording.ending else None,
         killed_for_memory=end.victim is not None and not recording.stops,
+        ran_out=bool(end.ran_out),
         peak_bytes=totals.peak_bytes(recording),
         steps=totals.steps(recording),
         uses_gpu=bool(usage.of_job(recording)),

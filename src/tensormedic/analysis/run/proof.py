@@ -16,17 +16,22 @@ _LEFT_SHARE, _NOISE_SHARE = 0.5, 0.1
 _TIME_SHARE, _STEP_SHARE = 0.75, 0.25
 
 
-def judge(before: Report, after: Report, cap_bytes: int | None) -> tuple[Outcome, str]:
+def judge(before: Report, after: Report, cap_bytes: int) -> tuple[Outcome, str]:
     """Returns the outcome, with the growth or the peak of both runs."""
     old, new, comparison = before.figures, after.figures, compare(before, after)
-    change = _growth(before, after) if old.pace else _peak(before, after)
+    is_peak = before.verdict != "leak" and (old.ran_out or old.pace is None)
+    change = _peak(before, after) if is_peak else _growth(before, after)
+    is_over = (new.peak_bytes or 0) > cap_bytes
+    if is_peak and old.ran_out and new.exit_status == 0 and not new.ran_out and not is_over:
+        grows = f"; but {after.summary}" * (after.verdict == "leak")
+        return "proven", f"the job now runs to its end; {change}{grows}"
     if after.verdict in ("leak", "out-of-memory"):
         has_moved = comparison.verdict == "better" or _troubles(before) != _troubles(after)
-        still = "still leaks" if after.verdict == "leak" else "does not fit"
+        still = "leaks" if after.verdict == "leak" else "does not fit"
         return "partly" if has_moved else "did-not-help", f"the job {still}; {change}"
     if new.exit_status:
         return "crashed", str(after.ending)
-    if cap_bytes and (new.peak_bytes or 0) > cap_bytes:
+    if is_over:
         return "partly", f"the job went over {words.size(cap_bytes)} for a moment; {change}"
     if before.verdict == "healthy":  # its peak came close to the limit
         return "proven" if comparison.verdict == "better" else "did-not-help", change

@@ -1,8 +1,9 @@
 """A run's overall figures, by which two runs are compared."""
 
-from tensormedic.analysis import rising, timeline
+from tensormedic.analysis import timeline
 from tensormedic.analysis.leaks.search import ProcessGrowth
-from tensormedic.recording.model import Recording
+from tensormedic.analysis.timeline import Stretch
+from tensormedic.recording.model import Process, Recording
 
 _MOMENTS = 200
 
@@ -35,13 +36,17 @@ def peak_bytes(recording: Recording) -> int | None:
 
 def drift(processes: list[ProcessGrowth]) -> float:
     """Returns how fast their memory rose in the last half of the time that was judged."""
-    judged = [(each.process, each.stretch) for each in processes if each.stretch]
-    halves = (
-        [
-            point
-            for point in timeline.held_points(process)
-            if (s.start + s.end) / 2 <= point[0] <= s.end
-        ]
-        for process, s in judged
-    )
-    return max(0.0, sum(map(rising.floor_rate, halves)))
+    return max(0.0, sum(_drift(each.process, each.stretch) for each in processes if each.stretch))
+
+
+def _drift(process: Process, stretch: Stretch) -> float:
+    """A leak rises over the last half and over the last quarter too. A jump does only one."""
+    points, eighth_s = timeline.held_points(process), stretch.seconds / 8
+
+    def low(back: int) -> float | None:
+        end = stretch.end - back * eighth_s
+        return min((size for time, size in points if end - eighth_s <= time <= end), default=None)
+
+    last, earlier = low(0), {back: low(back) for back in (2, 4)}
+    rates = ((last - size) / (back * eighth_s) for back, size in earlier.items() if last and size)
+    return min(rates, default=0.0)

@@ -18,7 +18,8 @@ REDUCERS = frozenset([
 # What these give or write has no length that other data must match.
 _ENDS = REDUCERS | {
     "len", "print", "format", "info", "debug", "save", "savez", "savez_compressed", "savetxt",
-    "dump", "dumps", "mimsave", "sample", "choice", "choices", "hist", "to_csv", "reversed",
+    "dump", "dumps", "mimsave", "sample", "choice", "choices", "hist", "to_csv", "get",
+    "pop", "popleft",
 }  # fmt: skip
 _DEEPEST = 4
 
@@ -145,7 +146,7 @@ def partners(program: Values, node: ast.AST, depth: int = 0) -> Iterator[ast.exp
                 return
             case ast.BinOp(left, _, right) | ast.Compare(left, _, [right]):
                 met = [left, right]
-            case ast.Dict(values=values):
+            case ast.Dict(values=values) if "DataFrame" in ast.unparse(program.statement(parent)):
                 met = values
             case ast.Subscript(slice=ast.Constant() | ast.UnaryOp()) | ast.Attribute(attr="shape"):
                 return
