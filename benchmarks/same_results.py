@@ -49,7 +49,7 @@ def compare(corpus, case, parent):
     recording = read(str(record(corpus, case, parent) / "recording"))
     # The patch is to be judged for a program that sets a seed, as this one now will.
     script = str(corpus / case["file"])
-    recording.sources[script] = recording.sources[script] + "\nif False: set_seed(0)\n"
+    recording.sources[script] = recording.sources[script] + "\nif False: set_random_seed(0)\n"
     found = candidates(diagnose([recording]), recording.sources, allow_unsafe=False)
     if not found:
         return "no safe patch"
@@ -60,7 +60,8 @@ def compare(corpus, case, parent):
         return "same" if re.search(r"\d", before) else "runs, and prints no result"
     if is_rounding(before, after):
         return "same but for rounding"
-    return "DIFFERENT" if printed(corpus, case, {}) == before else "differs from run to run"
+    is_steady = all(printed(corpus, case, {}) == before for _ in range(3))
+    return "DIFFERENT" if is_steady else "differs from run to run"
 
 
 def main():

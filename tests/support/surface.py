@@ -64,6 +64,8 @@ def outputs():
         f"json comparison.{name}"
         for name in [*compared, *map("before.".__add__, compared["before"])]
     )
+    fixed = json.loads(_printed("fix", FORMAT_1, "--unsafe", "--json"))
+    yield from (f"json fix.{name}" for name in [*fixed, *map("before.".__add__, fixed["before"])])
     # A bare interpreter is quick to examine, and gets the same facts as any other.
     examined = json.loads(_printed("doctor", "--python", sys._base_executable, "--json"))
     yield from (f"json doctor.facts.{name}" for name in examined["facts"])

@@ -97,3 +97,11 @@ def test_the_model_does_not_take_over_the_scaling_of_its_targets(target, has_pat
 def test_a_block_is_freed_only_if_its_address_goes_nowhere(use, has_patch):
     script = Script(f"import ctypes\ndef f():\n    p = libc.malloc(9)  # here\n    return {use}\n")
     assert bool(releases.free(script.program, script.statement)) == has_patch
+
+
+def test_a_call_of_a_calls_result_is_not_taken_for_the_model():
+    script = Script("model = make()\nscores = Softmax()(model(images))  # here\n")
+
+    patch = chunks.called_on_batches(script.program, script.here)
+
+    assert "model(images[start:start + 32])" in script.added(patch)

@@ -135,6 +135,12 @@ def test_a_trim_leaves_as_many_as_the_program_waits_for(reads, least):
     assert len(run(script.patched(offered(script)[0]))[1]["kept"]) == least
 
 
+def test_a_list_that_is_joined_to_itself_is_not_thereby_read():
+    source = FILL.replace("kept.append(batch)", "kept = kept + [batch]")
+    script = Script(source.format("print(np.std(kept[-5:]))"))
+    assert len(script.assert_same_output(offered(script)[0])["kept"]) == 5
+
+
 def test_a_read_in_another_file_counts():
     source = "class Log:\n    def add(self, row):\n        self.kept.append(row)\n"
     reader = "def last(log):\n    return log.kept[-3:]\n"

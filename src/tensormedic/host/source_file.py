@@ -5,6 +5,7 @@ import difflib
 import io
 import os
 import shutil
+import sys
 import tempfile
 import tokenize
 from dataclasses import dataclass
@@ -25,9 +26,8 @@ class SourceFile:
         try:
             with open(path, "rb") as file:
                 content = file.read()
-            encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0].removesuffix(
-                "-sig"
-            )
+            declared, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
+            encoding = declared.removesuffix("-sig")
             return cls(path, encoding, content.decode(encoding))
         except (OSError, SyntaxError, ValueError):
             return None
@@ -82,8 +82,9 @@ def _beside(path: str, content: bytes) -> str:
             file.flush()
             os.fsync(descriptor)
         shutil.copymode(path, name)
-        with contextlib.suppress(OSError, AttributeError):  # only root may, and not on Windows
-            os.chown(name, os.stat(path).st_uid, os.stat(path).st_gid)
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):  # only root may
+                os.chown(name, os.stat(path).st_uid, os.stat(path).st_gid)
     except OSError:
         os.remove(name)
         raise

@@ -40,7 +40,7 @@ class Draft:
             return None
         old = {each.file: self.program.sources.file(each.file).text for each in edits}
         new = applied(edits, old)
-        is_valid = new != old and all(File(*each).parsed for each in new.items())
+        is_valid = new != old and all(File(*each).compiles for each in new.items())
         return Patch(summary, changes is None, changes, edits) if is_valid else None
 
     def require(self, condition: object) -> None:

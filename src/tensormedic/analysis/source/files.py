@@ -31,6 +31,17 @@ class File:
             return None
 
     @property
+    def compiles(self) -> bool:
+        """Some mistakes parse, such as a line ahead of `from __future__`. A cell may await."""
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                compile(self.text, self.path, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        except (SyntaxError, ValueError, RecursionError):
+            return False
+        return True
+
+    @property
     def tree(self) -> ast.Module:
         return self.parsed or ast.Module([], [])
 

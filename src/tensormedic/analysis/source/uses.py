@@ -114,6 +114,10 @@ def _classified(program: Values, node: ast.expr) -> Use | None:
             return indexed(node, key)
         case ast.Attribute(attr="clear"):
             return None
+        case ast.BinOp(held, ast.Add(), ast.List()) if held is node:  # `items = items + [item]`
+            targets = getattr(program.parent(parent), "targets", ())
+            if ast.unparse(node) in map(ast.unparse, targets):
+                return Use("add", node)
     return Use("whole", node)
 
 

@@ -32,7 +32,8 @@ class Values(Program):
     def _named(self) -> dict[str, list[ast.AST]]:
         found: dict[str, list[ast.AST]] = {}
         for node in self.all(ast.AST):
-            found.setdefault(name_of(node), []).append(node)
+            if name := name_of(node):
+                found.setdefault(name, []).append(node)
         return found
 
     def is_taken(self, name: str) -> bool:
@@ -67,7 +68,7 @@ class Values(Program):
     @remembered
     def mentions(self, node: ast.AST) -> list[ast.AST]:
         """Returns every node that names the same variable or attribute."""
-        named, home = self._named[name_of(node)], self.home(node)
+        named, home = self._named.get(name_of(node), []), self.home(node)
         if not isinstance(node, ast.Attribute) and not isinstance(home, ast.Module | ast.ClassDef):
             named = [each for each in ast.walk(home) if name_of(each) == name_of(node)]
         return [each for each in named if self._is_same(node, each)]
