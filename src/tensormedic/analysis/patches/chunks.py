@@ -4,7 +4,8 @@ import ast
 
 from tensormedic.analysis.patch import Patch
 from tensormedic.analysis.patches.calls import is_array
-from tensormedic.analysis.patches.draft import Draft, is_atom, same, substituted
+from tensormedic.analysis.patches.draft import Draft, substituted
+from tensormedic.analysis.patches.editor import is_atom, same
 from tensormedic.analysis.patches.on_disk import SUMMARY, maker
 from tensormedic.analysis.source.program import argument, called, receiver, within
 from tensormedic.analysis.source.uses import REDUCERS

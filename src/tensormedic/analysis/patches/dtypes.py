@@ -3,7 +3,8 @@
 import ast
 
 from tensormedic.analysis.patch import Patch
-from tensormedic.analysis.patches.draft import Draft, same
+from tensormedic.analysis.patches.draft import Draft
+from tensormedic.analysis.patches.editor import same
 from tensormedic.analysis.source.program import argument, called, receiver, within
 from tensormedic.analysis.source.traced import FRAMEWORKS
 from tensormedic.analysis.source.values import Values, Variable, name_of

@@ -4,7 +4,8 @@ import ast
 import re
 
 from tensormedic.analysis.patch import Patch, Patches
-from tensormedic.analysis.patches.draft import Draft, is_atom, substituted
+from tensormedic.analysis.patches.draft import Draft, substituted
+from tensormedic.analysis.patches.editor import is_atom
 from tensormedic.analysis.source.program import argument, called, within
 from tensormedic.analysis.source.uses import REDUCERS, Use
 from tensormedic.analysis.source.values import Values

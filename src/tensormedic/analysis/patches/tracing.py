@@ -7,7 +7,8 @@ from tensormedic.analysis.fixes import signatures
 from tensormedic.analysis.fixes.signatures import Argument, Change
 from tensormedic.analysis.patch import Patch, Patches
 from tensormedic.analysis.patches import hoisting
-from tensormedic.analysis.patches.draft import Draft, first_line
+from tensormedic.analysis.patches.draft import Draft
+from tensormedic.analysis.patches.editor import first_line
 from tensormedic.analysis.source import traced
 from tensormedic.analysis.source.files import last_name
 from tensormedic.analysis.source.program import argument, called, receiver, within
