@@ -20,6 +20,7 @@ class Memory:
     virtual_bytes: int
     high_bytes: int = 0  # the most that it was resident so far, or on Windows committed
     below_high_bytes: int = 0  # by how much it is less now
+    file_bytes: int = 0  # resident pages of mapped files, where the system counts them in its high
 
     @property
     def held_bytes(self) -> int:
@@ -44,7 +45,7 @@ def memory(process: psutil.Process) -> Memory | None:
                 private = status[b"RssAnon:"] + status.get(b"VmSwap:", 0)
                 resident, high = status[b"VmRSS:"], status[b"VmHWM:"]
                 sizes = private, status[b"RssShmem:"], resident, status[b"VmSize:"]
-                return Memory(*sizes, high, high - resident)
+                return Memory(*sizes, high, high - resident, status[b"RssFile:"])
         info = process.memory_info()
     except (OSError, psutil.Error):
         return None

@@ -27,7 +27,7 @@ _MOST_SPOTS, _MOST_LISTED = 2000, 40
 class _Followed:
     def __init__(self, pid: int, folder: str) -> None:
         self.trail, self.stack = Trail(), StackReader(pid, folder)
-        self.high_bytes: int | None = None
+        self.last: Memory | None = None
 
 
 class PeakSampler:
@@ -80,9 +80,13 @@ class PeakSampler:
         if pid not in self._followed:
             self._followed[pid] = _Followed(pid, self._writer.folder)
         followed = self._followed[pid]
-        before, followed.high_bytes = followed.high_bytes, memory.high_bytes
-        is_new = before is not None and memory.high_bytes > before
-        return memory.below_high_bytes if is_new and memory.below_high_bytes >= _JUMP_BYTES else 0
+        before, followed.last = followed.last, memory
+        if before is None or memory.high_bytes <= before.high_bytes:
+            return 0
+        # The kernel's mark counts a mapped file too, so one that was closed would pass for a spike.
+        has_closed_a_file = before.file_bytes - memory.file_bytes >= _JUMP_BYTES
+        is_spike = memory.below_high_bytes >= _JUMP_BYTES and not has_closed_a_file
+        return memory.below_high_bytes if is_spike else 0
 
     def _watch_for_a_jump(self, now: float) -> None:
         then, size = self._earlier_high
