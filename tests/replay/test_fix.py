@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -136,9 +137,34 @@ def test_a_changed_file_is_refused(tool, saved, flag):
 def test_a_link_stays_a_link(tool, saved):
     here, script = brought_here(tool, saved("leak")), tool.folder / "train.py"
     script.symlink_to(script.rename(tool.folder / "real.py"))
+    subprocess.run(["git", "apply", "--check"], input=printed(here), cwd=here.folder, check=True)
     printed(here, "--apply")
     assert script.is_symlink()
     assert ADDED in script.read_text()
+
+
+def test_a_file_that_is_read_only_is_refused(tool, saved):
+    here, script = brought_here(tool, saved("leak")), tool.folder / "train.py"
+    script.chmod(0o444)
+    outcome = here.call("fix", here.recording, "--apply")
+    assert (outcome.status, ADDED in script.read_text()) == (2, False)
+    assert "is read-only" in " ".join(outcome.stderr.split())
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_a_copy_of_the_project_is_patched_and_the_original_is_not(
+    tool, saved, tmp_path_factory, is_moved
+):
+    here, original = brought_here(tool, saved("leak")), tool.folder / "train.py"
+    here.folder = shutil.copytree(tool.folder, tmp_path_factory.mktemp("elsewhere") / "copy")
+    here.recording = here.folder / "here"
+    if is_moved:
+        original = original.rename(tool.folder / "gone.py")
+    refused = here.call("fix", here.recording, "--prove")
+    assert "the files here are copies" in " ".join(refused.stderr.split())
+    assert answer(here, "--apply")["directory"] == str(here.folder)
+    assert ADDED in (here.folder / "train.py").read_text()
+    assert ADDED not in original.read_text()
 
 
 def test_an_unsafe_patch_needs_its_flag_and_says_what_it_changes(tool, saved):

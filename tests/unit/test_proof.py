@@ -5,6 +5,8 @@ from harness import MIB
 
 from tensormedic.analysis.finding import Pace, Report, RunFigures
 from tensormedic.analysis.run.proof import judge
+from tensormedic.analysis.run.same_work import missed_loop
+from tensormedic.recording.model import Place, Process, Recording, Spot, TrailPoint
 
 CAP = 1024 * MIB
 
@@ -59,3 +61,33 @@ def test_a_slow_leak_needs_a_long_run(seconds, outcome):
 def test_a_peak(after, outcome):
     before = report("out-of-memory", ran_out=True, exit_status=130, steps=0, peak_bytes=CAP)
     assert judge(before, after, CAP)[0] == outcome
+
+
+RESUMES = """\
+def step():
+    kept.append(load())
+if finished:
+    while True:
+        serve()
+for epoch in range(9):
+    step()
+"""
+
+
+@pytest.mark.parametrize(
+    ("lines", "repeats", "missed"),
+    [
+        ([6], False, 6),
+        ([7, 2], False, None),
+        ([8], False, None),
+        ([], False, None),
+        ([6], True, None),
+    ],
+)
+def test_a_job_that_skips_its_training_has_missed_the_loop(lines, repeats, missed):
+    stack = Place("train.py", 2, "step"), Place("train.py", 7, "<module>")
+    process = Process(1, 0.0, trail=[TrailPoint(1.0, MIB, Spot(stack, repeats=repeats))])
+    recorded = Recording("", sources={"train.py": RESUMES}, processes=[process])
+    patched = {"train.py": RESUMES.replace("load())\n", "load())\n    del kept[:-1]\n")}
+    loop = missed_loop(recorded, 20, patched, {Place("train.py", each, "") for each in lines})
+    assert (loop and loop.line) == missed

@@ -9,16 +9,12 @@ from dataclasses import dataclass
 from tensormedic._errors import UserError
 from tensormedic.analysis import words
 from tensormedic.analysis.finding import Report
-from tensormedic.analysis.patches import choice, diffs
+from tensormedic.analysis.patches import choice
 from tensormedic.analysis.patches.choice import Candidate
-from tensormedic.analysis.run.diagnose import diagnose
+from tensormedic.cli.recorded_job import RecordedJob, current_folder
 from tensormedic.host import source_file
-from tensormedic.host.source_file import SourceFile
-from tensormedic.recording import folders
-from tensormedic.recording.reader import read
 from tensormedic.report import fix_answer, terminal
 from tensormedic.report.fix_answer import Answer, Change
-from tensormedic.runtime.shared.terms import CELL_PREFIX
 from tensormedic.runtime.store import redact
 from tensormedic.supervisor import prover
 
@@ -31,44 +27,8 @@ class Wish:
     json: bool = False
 
 
-class _Job:
-    """The recordings of a job, beside its files as they are now."""
-
-    def __init__(self, folder: str) -> None:
-        self.folder, self.recordings = folder, list(map(read, folders.find([folder])))
-        folders.refuse_successive_runs(self.recordings)
-        recorded = {k: v for each in self.recordings for k, v in each.sources.items()}
-        found = (SourceFile.read(each) for each in recorded if not each.startswith(CELL_PREFIX))
-        files = {each.path: each for each in found if each}
-        self.changed = [k for k, v in files.items() if redact.source(v.text) != recorded[k]]
-        self.files = {path: each for path, each in files.items() if path not in self.changed}
-        # The recording has its secrets masked, and a patch must keep them.
-        self.sources = recorded | {path: each.text for path, each in self.files.items()}
-        for recording in self.recordings:
-            recording.sources = self.sources
-        self.report = diagnose(self.recordings)
-
-    def change(self, candidate: Candidate) -> Change:
-        cells = {k: v for k, v in candidate.texts.items() if k.startswith(CELL_PREFIX)}
-        files = {
-            self.files.get(path) or SourceFile(path, "utf-8", self.sources[path]): text
-            for path, text in candidate.texts.items()
-            if path not in cells
-        }
-        within = diffs.folder(self.recordings[0], list(candidate.texts), os.getcwd())
-        return Change(candidate.patch, files, cells, within)
-
-    def stale(self, change: Change, of_all: bool = False) -> str | None:
-        """Says which file is not as it was recorded: one that is patched, or with `of_all` any."""
-        lost = [each.path for each in change.files if each.path not in self.files]
-        for path in lost + self.changed * of_all:
-            is_there = path in self.changed
-            return f"{path} {'has changed since the recording' if is_there else 'cannot be read'}"
-        return None
-
-
 def answer(folder: str, wish: Wish) -> int:
-    job = _Job(folder)
+    job = RecordedJob(folder)
     found = Answer(job.report)
     if candidates := choice.candidates(job.report, job.sources, wish.unsafe):
         _patch(job, job.change(candidates[0]), wish, found)
@@ -80,9 +40,9 @@ def answer(folder: str, wish: Wish) -> int:
     return 0
 
 
-def _patch(job: _Job, first: Change, wish: Wish, found: Answer) -> None:
+def _patch(job: RecordedJob, first: Change, wish: Wish, found: Answer) -> None:
     if wish.prove:
-        prover.check_can_run(job.recordings)
+        prover.check_can_run(job.recordings, job.is_copy)
     if stale := job.stale(first, of_all=wish.prove):
         if wish.prove or wish.apply:
             raise UserError(f"{stale}, so nothing was done; record the job again")
@@ -101,19 +61,21 @@ def _patch(job: _Job, first: Change, wish: Wish, found: Answer) -> None:
         source_file.write(change.files)
         found.is_applied = True
         _say("written", ", ".join(each.path for each in change.files))
-    elif change.files and change.folder != os.getcwd():
+    elif change.files and change.folder != current_folder():
         _say("note", f"the diff applies in {change.folder}")
     if any(redact.MASK in each for each in change.cells.values()):
         _say("note", f"the recording has {redact.MASK} for the cell's secrets; put yours back")
 
 
-def _proven(job: _Job, wish: Wish, found: Answer) -> Change | None:
+def _proven(job: RecordedJob, wish: Wish, found: Answer) -> Change | None:
     recording = job.recordings[0]
     seconds = prover.seconds_to_run(recording, job.report)
+    place = f" in {recording.directory}" * (recording.directory not in ("", os.getcwd()))
     _say(
         "proving",
-        f"`{shlex.join(recording.command)}` will run again, for up to {words.duration(seconds)} "
-        "with each patch, and may write its usual output files. Your source files stay as they are",
+        f"`{shlex.join(recording.command)}` will run again{place}, for up to "
+        f"{words.duration(seconds)} with each patch, and may write its usual output files. Your "
+        "source files stay as they are",
     )
 
     def announce(candidate: Candidate) -> None:

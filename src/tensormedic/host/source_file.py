@@ -5,6 +5,7 @@ import difflib
 import io
 import os
 import shutil
+import stat
 import sys
 import tempfile
 import tokenize
@@ -60,7 +61,9 @@ def write(changes: dict[SourceFile, str]) -> None:
     try:
         for file, text in changes.items():
             path = os.path.realpath(file.path)  # a link stays a link
-            with open(path, "r+b") as old:  # which fails for a file that is read-only
+            if not os.stat(path).st_mode & stat.S_IWUSR:  # root could write it all the same
+                raise UserError(f"{file.path} is read-only; nothing was written")
+            with open(path, "r+b") as old:  # which fails for another user's file
                 if old.read() != file.encoded(file.saved):
                     raise UserError(f"{file.path} has changed in the meantime; nothing was written")
             staged[path] = _beside(path, file.encoded(file.as_saved(text)))

@@ -11,7 +11,7 @@ from tensormedic._errors import UserError
 from tensormedic.analysis.finding import Report, file_name
 from tensormedic.analysis.patches import choice
 from tensormedic.analysis.patches.choice import Candidate
-from tensormedic.analysis.run import proof
+from tensormedic.analysis.run import proof, same_work
 from tensormedic.analysis.run.diagnose import diagnose
 from tensormedic.recording.model import Recording
 from tensormedic.recording.reader import Reader
@@ -36,7 +36,7 @@ class Attempt:
     after: Report
 
 
-def check_can_run(recordings: list[Recording]) -> None:
+def check_can_run(recordings: list[Recording], is_copy: bool) -> None:
     recording = recordings[0]
     is_unended = recording.ending is None and recording.vanished is None
     if len(recordings) > 1:
@@ -45,6 +45,8 @@ def check_can_run(recordings: list[Recording]) -> None:
         why = "it was not started by `tensormedic run`"
     elif any(MASK in each for each in recording.command):
         why = "a secret in its command was not recorded"
+    elif is_copy:
+        why = f"it ran in {recording.directory or 'another folder'}, and the files here are copies"
     elif recording.directory and not os.path.isdir(recording.directory):
         why = f"it was started in {recording.directory}, which is not there"
     elif is_unended and time.time() - recording.last_seen < _SILENT_S:
@@ -94,10 +96,16 @@ def attempts(
         if outcome == "crashed":
             told += "".join(f": {each}" for each in ran.recording.stderr.strip().splitlines()[-1:])
         elif ran.unloaded and (outcome == "proven" or after.verdict != "out-of-memory"):
-            outcome, told = (
-                "inconclusive",
-                f"the job did not load the patched {file_name(ran.unloaded[0])}",
-            )
+            outcome = "inconclusive"
+            told = f"the job did not load the patched {file_name(ran.unloaded[0])}"
+        elif outcome == "proven" and before.verdict == "leak":
+            first_s = (seconds - _MARGIN_S) / _MARGIN
+            if loop := same_work.missed_loop(recording, first_s, candidate.texts, ran.seen):
+                outcome = "inconclusive"
+                told = (
+                    f"the job was never seen in the loop at {loop}, where it had grown. If it "
+                    "skips work when it finds an earlier run's files, move those away"
+                )
         yield Attempt(candidate, outcome, told, after)
         if outcome == "proven":
             return

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 import psutil
 
-from tensormedic.recording.model import Recording
+from tensormedic.recording import probe_records
+from tensormedic.recording.model import Place, Recording
 from tensormedic.runtime.shared import trials
 from tensormedic.runtime.store import writer
 from tensormedic.supervisor.launch import Launcher, Settings
 from tensormedic.supervisor.shm_meter import ShmMeter
+from tensormedic.supervisor.stack_reader import StackReader
 from tensormedic.supervisor.tree_meter import TreeMeter
 from tensormedic.supervisor.watch import Watch
 from tensormedic.supervisor.watchdog import Cap, kill
@@ -22,6 +24,7 @@ from tensormedic.supervisor.watchdog import Cap, kill
 class Rerun:
     recording: Recording
     unloaded: list[str]  # the patched files that no Python ran
+    seen: set[Place]  # the lines on which a main thread was found
 
 
 class _Timekeeper:
@@ -34,10 +37,13 @@ class _Timekeeper:
         self.at_the_deadline: Recording | None = None
         self._deadline, self._writer, self._meter = time.monotonic() + seconds, run, meter
         self._is_over = False
+        self.seen: set[Place] = set()
+        self._stacks: dict[int, StackReader] = {}
 
     def check(self, members: list[psutil.Process], latest: Callable[[], Recording]) -> None:
         if self._is_over:
             return
+        self._look_at(members)
         self.used_bytes = self._meter.bytes(members, 0, self.cap.bytes)
         if self.used_bytes > self.cap.bytes:
             self._writer.add("stop", bytes=self.used_bytes, cap=self.cap.bytes)
@@ -50,6 +56,16 @@ class _Timekeeper:
 
     def finish(self, members: list[psutil.Process]) -> None:
         kill(members)
+        self._look_at([])
+
+    def _look_at(self, members: list[psutil.Process]) -> None:
+        pids = {each.pid for each in members}
+        for pid in self._stacks.keys() - pids:
+            self._stacks.pop(pid).close()
+        for pid in pids - self._stacks.keys():
+            self._stacks[pid] = StackReader(pid, self._writer.folder)
+        for spot in filter(None, (each.spot() for each in self._stacks.values())):
+            self.seen.update(probe_records.spot(spot).stack)
 
 
 def run(
@@ -75,4 +91,4 @@ def run(
         raise KeyboardInterrupt
     signs = {file: os.path.join(folder, trials.LOADED % n) for n, file in enumerate(patched)}
     unloaded = [file for file, sign in signs.items() if not os.path.exists(sign)]
-    return Rerun(keeper.at_the_deadline or ended, unloaded)
+    return Rerun(keeper.at_the_deadline or ended, unloaded, keeper.seen)
