@@ -113,6 +113,9 @@ def test_no_signature_hides_a_size_that_python_needs(body, first):
         ("tf.random.set_seed(1)", "x + tf.random.normal([])"),
         ("", "print(x)"),
         ("import random", "x * random.random()"),
+        ("for epoch in range(9): rate = 0.9**epoch", "x * rate"),
+        ("rates = {}\nfor epoch in range(9): rates['now'] = epoch", "x * rates['now']"),
+        ("for epoch in range(9): options.rate *= 0.9", "x * options.rate"),
     ],
 )
 def test_a_function_whose_results_depend_on_its_traces_gets_no_safe_patch(head, body):
@@ -122,6 +125,42 @@ def test_a_function_whose_results_depend_on_its_traces_gets_no_safe_patch(head, 
     patches = for_step(Script(source), [[tensor("x", n, 3)] for n in (1, 2)])
     assert patches
     assert not any(each.safe for each in patches)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "import numpy\ntf.random.set_seed(1)\nrate = numpy.random.RandomState(0).rand()",
+        "rate = tf.Variable(1.0)\nfor epoch in range(9): rate.assign(0.9**epoch)",
+        "rate = 1.0\nrate = 0.5\nfor x in range(9): pass",
+    ],
+)
+def test_what_is_settled_or_lives_in_a_variable_leaves_a_signature_safe(head):
+    source = f"import tensorflow as tf\n{head}\n@tf.function\ndef step(x):\n    return x * rate"
+    assert for_step(Script(source), [[tensor("x", n, 3)] for n in (1, 2)])[0].safe
+
+
+@pytest.mark.parametrize(("first", "is_safe"), [(0.5, True), (1.7e9, False)])
+def test_a_number_that_float32_cannot_hold_is_not_safely_a_tensor(first, is_safe):
+    script = Script("import tensorflow as tf\n@tf.function\ndef step(now):\n    return now - 9.0")
+    patch = for_step(script, [[number("now", first + n)] for n in (1, 2)])[0]
+    assert ("signature" in patch.summary, patch.safe) == (True, is_safe)
+
+
+@pytest.mark.parametrize(
+    ("seed", "before", "after", "is_safe"),
+    [
+        ("tf.set_random_seed(0)", "", "tf.random_normal([2])", False),
+        ("tf.set_random_seed(0)", "tf.random_normal([2])", "", True),
+        ("tf.set_random_seed(0)", "", "tf.random_normal([2], seed=3)", True),
+        ("", "", "tf.random_normal([2])", True),
+    ],
+)
+def test_fewer_ops_give_a_later_op_another_seed(seed, before, after, is_safe):
+    loop = "for value in range(9):\n    session.run(weight.assign(value))  # here"
+    script = Script(f"import tensorflow as tf\n{seed}\n{before}\n{loop}\n{after}\n")
+    (patch,) = graphs.for_lines(script.program, script.places, (1, 15))
+    assert patch.safe is is_safe
 
 
 GRAPH = """

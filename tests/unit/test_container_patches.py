@@ -141,6 +141,61 @@ def test_a_list_that_is_joined_to_itself_is_not_thereby_read():
     assert len(script.assert_same_output(offered(script)[0])["kept"]) == 5
 
 
+@pytest.mark.parametrize(
+    ("ahead", "before", "after", "is_safe"),
+    [
+        ("", "batch = rng.random(4); batch -= 1", "", True),
+        ("", "batch = rng.random(4)", "batch -= 1", False),
+        ("", "batch = rng.random(4)", "np.sqrt(batch, out=batch)", False),
+        ("", "whole = rng.random(9); batch = whole[:4]", "whole[0] = 5", False),
+        ("batch = np.zeros(4)", "batch.fill(step)", "", False),
+    ],
+)
+def test_an_item_that_changes_after_it_is_added_is_not_safely_reduced(
+    ahead, before, after, is_safe
+):
+    script = Script(f"""
+        import numpy as np
+        rng, kept = np.random.default_rng(0), []
+        {ahead}
+        for step in range(30):
+            {before}
+            kept.append(batch)
+            {after}
+        print(round(np.mean(kept), 9))
+    """)
+    patch = offered(script)[0]
+    assert "only the mean" in patch.summary
+    assert patch.safe is is_safe is (run(script.text)[0] == run(script.patched(patch))[0])
+
+
+@pytest.mark.parametrize(
+    ("reader", "is_safe"),
+    [
+        ("pickle.dumps(log)", False),
+        ("pickle.dumps({'state': [log]})", False),
+        ("vars(log)", False),
+        ("log.__dict__", False),
+        ("getattr(log, 'kept')", False),
+        ("getattr(log, 'name', '')", True),
+        ("pickle.dumps(log.kept[-1])", True),
+    ],
+)
+def test_what_reads_a_whole_object_reads_its_lists(reader, is_safe):
+    script = Script(f"""
+        class Log:
+            def __init__(self):
+                self.kept = []
+            def add(self, batch):
+                self.kept.append(batch)
+                return self.kept[-1]
+        log = Log()
+        {reader}
+    """)
+    holder = Holder("log.kept", type="list", item="float64 array (4, 3)")
+    assert offered(script, holder)[0].safe is is_safe
+
+
 def test_a_read_in_another_file_counts():
     source = "class Log:\n    def add(self, row):\n        self.kept.append(row)\n"
     reader = "def last(log):\n    return log.kept[-3:]\n"

@@ -1,6 +1,7 @@
 """Patches for lines that add ops to a graph in every pass."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from tensormedic.analysis.patch import Patch, Patches
@@ -28,6 +29,7 @@ _NO_OPS = (
 )  # fmt: skip
 _OF_A_GRAPH = ("assign", "assign_add", "assign_sub", "minimize", "make_initializer", "get_next")
 _TENSOR_ATTRIBUTES = ("input", "output", "inputs", "outputs", "weights", "trainable_weights")
+_RANDOM = r"random|dropout|truncated_normal|multinomial|shuffle|get_variable$|\.layers\."
 _IMPORTS = ("import_meta_graph", "import_graph_def")
 
 
@@ -59,7 +61,31 @@ def _built_once(program: Values, blocks: list[list[ast.stmt]], v1: str) -> Patch
             hoisting.once(draft, parts)
             told.append("build the ops once, and only run them in the loop")
         built += parts
-    return draft.patch("; ".join(dict.fromkeys(told)), _state_that_stays(program, built))
+    changes = _state_that_stays(program, built) or _seeds_that_move(program, blocks[0][0])
+    return draft.patch("; ".join(dict.fromkeys(told)), changes)
+
+
+def _seeds_that_move(program: Values, statement: ast.stmt) -> str | None:
+    """In a seeded graph, a random op takes its seed from the number of ops built before it."""
+    if not any(program.is_from(e, *FRAMEWORKS) for e in program.calls("set_random_seed")):
+        return None
+    for step in program.route(statement):
+        start = program.statement([step, *program.loops(step)][-1])
+        scope = program.function(step) or program.file(step).tree
+        later = [each for each in scope.body if (each.end_lineno or 0) >= start.lineno]
+        nodes = (node for each in later for node in program.reached(each))
+        for call in (each for each in nodes if isinstance(each, ast.Call)):
+            is_later = program.function(call) is not program.function(step) or (
+                call.lineno >= start.lineno
+            )  # fmt: skip
+            if is_later and program.is_from(call, *FRAMEWORKS) and _draws(program, call):
+                return f"the graph's seed then gives other random numbers at {program.where(call)}"
+    return None
+
+
+def _draws(program: Values, call: ast.Call) -> bool:
+    is_random = re.search(_RANDOM, program.meaning(call.func).lower())
+    return bool(is_random) and called(call) != "set_random_seed" and not argument(call, "seed")
 
 
 def _state_that_stays(program: Values, parts: list[ast.expr]) -> str | None:

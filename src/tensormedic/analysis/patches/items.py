@@ -2,10 +2,12 @@
 
 import ast
 import re
+from dataclasses import replace
 
 from tensormedic.analysis.patch import Patch, Patches
 from tensormedic.analysis.patches.draft import Draft, substituted
 from tensormedic.analysis.patches.editor import is_atom
+from tensormedic.analysis.source import changes
 from tensormedic.analysis.source.program import argument, called, within
 from tensormedic.analysis.source.uses import REDUCERS, Use
 from tensormedic.analysis.source.values import Values
@@ -25,12 +27,21 @@ def smaller(program: Values, holder: Holder, addition: ast.AST, uses: list[Use])
     match addition:
         case ast.Call(ast.Attribute(held, "append"), [item]):
             name = program.text(held)
-            return [
+            found = [
                 _reduced(program, name, every, reads) if is_data and every else None,
                 _computed_early(program, name, every, reads) if every else None,
                 _detached(program, name, item, holder),
             ]
+            return [_unless_changed(program, each, every or [item]) for each in found if each]
     return []
+
+
+def _unless_changed(program: Values, patch: Patch, added: list[ast.expr]) -> Patch:
+    """Each of these patches reads an item when it is added, so misses what is done to it later."""
+    for changed in filter(None, (changes.after_it_is_kept(program, each) for each in added)):
+        told = f"the items no longer follow what {program.where(changed)} does to them in place"
+        return replace(patch, safe=False, changes=told)
+    return patch
 
 
 def _appended(program: Values, use: Use) -> ast.expr | None:

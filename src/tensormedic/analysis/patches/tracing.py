@@ -2,6 +2,7 @@
 
 import ast
 import re
+from dataclasses import replace
 
 from tensormedic.analysis.fixes import signatures
 from tensormedic.analysis.fixes.signatures import Argument, Change
@@ -16,6 +17,7 @@ from tensormedic.analysis.source.values import Values
 from tensormedic.recording.model import Place, Trace
 
 _WIDTH = 100
+_WHOLE_IN_FLOAT32 = 2**24
 
 
 def for_own_function(
@@ -29,7 +31,16 @@ def for_own_function(
     cured = _signature(program, function, traces) or _at_the_calls(
         program, function, traces, version
     )
+    if cured and (large := _too_large_for_float32(traces)):
+        cured = replace(cured, safe=False, changes=f"a tensor keeps only seven digits of {large}")
     return [cured, eagerly(program, function)]
+
+
+def _too_large_for_float32(traces: list[Trace]) -> str | None:
+    """Returns the name of an argument such as a timestamp, whose last digits would be lost."""
+    given = (each for trace in traces for each in trace.arguments if each["is"] == "value")
+    numbers = (each for each in given if isinstance(each.get("value"), int | float))
+    return next((each["name"] for each in numbers if abs(each["value"]) > _WHOLE_IN_FLOAT32), None)
 
 
 def _defined_at(program: Values, place: Place | None) -> ast.FunctionDef | None:
@@ -151,13 +162,14 @@ def _pass_as_tensor(
 
 def _made_once(program: Values, function: ast.FunctionDef) -> Patch | None:
     draft, wrappers = Draft(program), traced.wrappers(program, function)
-    if wrappers[0] in function.decorator_list or program.repeats(function):
+    is_moved = wrappers[0] in function.decorator_list or program.repeats(function)
+    if is_moved:
         draft.require(wrappers[0] in function.decorator_list)
         hoisting.function(draft, function)
     else:
         hoisting.once(draft, [each for each in wrappers if program.repeats(each)])
     summary = f"make the tf.function of {function.name} once, so that its graph is reused"
-    return draft.patch(summary, traced.what_tracing_changes(program, function))
+    return draft.patch(summary, traced.what_tracing_changes(program, function, is_moved))
 
 
 def eagerly(program: Values, function: ast.FunctionDef) -> Patch | None:
@@ -171,7 +183,8 @@ def eagerly(program: Values, function: ast.FunctionDef) -> Patch | None:
     uses = (program.parent(each) for each in program.reads(function))
     draft.require(not any(isinstance(each, ast.Attribute) for each in uses))
     summary = f"run {function.name} without tf.function, which is slower, but keeps no graphs"
-    return draft.patch(summary, traced.what_tracing_changes(program, function))
+    is_made_anew = program.repeats(function)  # it has always seen the variables as they are now
+    return draft.patch(summary, traced.what_tracing_changes(program, function, is_made_anew))
 
 
 def for_keras(program: Values, calls: list[ast.Call]) -> Patch | None:

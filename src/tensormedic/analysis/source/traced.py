@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from tensormedic.analysis.source import changes
 from tensormedic.analysis.source.program import called, receiver, within
 from tensormedic.analysis.source.values import Values
 
@@ -34,8 +35,11 @@ def _is_function(program: Values, node: ast.AST) -> bool:
     )  # fmt: skip
 
 
-def what_tracing_changes(program: Values, function: ast.AST) -> str | None:
-    """Says how the results can depend on when the function is traced, if they can."""
+def what_tracing_changes(program: Values, function: ast.AST, is_passed: bool = False) -> str | None:
+    """Says how the results can depend on when the function is traced, if they can.
+
+    With `is_passed`, the patch makes arguments of the variables that the function captures.
+    """
     calls = [each for each in program.reached(function) if isinstance(each, ast.Call)]
     for call in calls:
         is_effect = called(call) in _PYTHON_EFFECTS and not program.is_from(call, *FRAMEWORKS)
@@ -43,7 +47,11 @@ def what_tracing_changes(program: Values, function: ast.AST) -> str | None:
             return (
                 f"the Python at {program.where(call)} runs once for each trace, not for each call"
             )
-    has_layers = any(called(e).startswith(_RANDOM_LAYERS) for e in program.all(ast.Call))
+    if changed := changes.between_calls(program, function, is_passed):
+        told = f"{program.text(changed)}, which {program.where(changed)} changes"
+        return f"a graph keeps the value that it was traced with for {told}"
+    layers = (each for each in program.all(ast.Call) if called(each).startswith(_RANDOM_LAYERS))
+    has_layers = any(not program.is_from(each, "numpy", "random") for each in layers)
     draws = has_layers or any(".random" in program.meaning(each.func) for each in calls)
     if draws and program.calls(*_SEEDERS):
         return "each trace starts its random numbers anew, so the same seed gives other numbers"

@@ -21,6 +21,7 @@ _ENDS = REDUCERS | {
     "dump", "dumps", "mimsave", "sample", "choice", "choices", "hist", "to_csv", "get",
     "pop", "popleft",
 }  # fmt: skip
+_TAKE_OBJECTS = ("dump", "dumps", "save", "vars", "asdict", "getattr")
 _DEEPEST = 4
 
 
@@ -40,7 +41,40 @@ def of(program: Values, container: ast.expr) -> list[Use]:
         container, keys = step[0], [step[1], *keys]
     if not isinstance(container, Variable):
         return [Use("whole", container)]
-    return list(dict.fromkeys(_of_variable(program, container, keys, set())))
+    named = dict.fromkeys(_of_variable(program, container, keys, set()))
+    return [*named, *(Use("whole", each) for each in _unnamed(program, container))]
+
+
+def _unnamed(program: Values, variable: Variable) -> list[ast.expr]:
+    """Returns the code that may read it without its name, as a pickle of its object does."""
+    if isinstance(variable, ast.Name):
+        calls = program.calls("globals", "locals", "dump_session")
+        return [e for e in calls if not isinstance(program.parent(e), ast.Compare)]
+    given = [e.args[0] for e in program.calls(*_TAKE_OBJECTS) if _may_read(e, variable.attr)]
+    given += [each.value for each in program.all(ast.Attribute) if each.attr == "__dict__"]
+    return [each for each in given if _holds_an_object(program, each)]
+
+
+def _may_read(call: ast.Call, attribute: str) -> bool:
+    match called(call), call.args:
+        case "getattr", [_, ast.Constant(name), *_]:
+            return name == attribute
+    return bool(call.args)
+
+
+def _holds_an_object(program: Values, node: ast.AST | None, depth: int = 0) -> bool:
+    """Returns whether it is, or directly contains, an instance of one of the user's classes."""
+    parts: list[ast.expr | None] = []
+    match node:
+        case ast.Name("self"):
+            return True
+        case ast.Call() if called(node) in (each.name for each in program.all(ast.ClassDef)):
+            return True
+        case ast.Name() | ast.Attribute():
+            parts = program.values(node)
+        case ast.Dict(values=items) | ast.List(items) | ast.Tuple(items):
+            parts = [*items]
+    return depth < _DEEPEST and any(_holds_an_object(program, each, depth + 1) for each in parts)
 
 
 def _lookup(node: ast.AST | None) -> tuple[ast.expr, ast.expr] | None:
