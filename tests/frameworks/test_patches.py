@@ -183,13 +183,18 @@ def blend(pairs):
 def spread(values):
     wide = tf.convert_to_tensor(values)  # here
     return sess.run(tf.reduce_max(wide) - tf.reduce_min(wide))  # here
+def draw():
+    return np.ones(2, "float32"), np.zeros(2, "float32")
+def error(given, wanted):
+    return sess.run(tf.reduce_sum(given * online - wanted))  # here
+held_out, answers = draw()
 agent, counts = Agent(), set()
 for step in range(5):
     state = np.array([step, 3.0 - step], "float32")
     sess.run(tf.assign(online, state))  # here
     total = tf.reduce_sum(scores)  # here
     blend(zip([online], [target]))
-    print(agent.act(state), sess.run(total, {x: state}), spread(state))
+    print(agent.act(state), sess.run(total, {x: state}), spread(state), error(held_out, answers))
     counts.add(len(sess.graph.get_operations()))
 print(len(counts))
 """

@@ -40,6 +40,28 @@ def test_a_leak(after, outcome):
     assert judge(leaking(300), after, CAP)[0] == outcome
 
 
+@pytest.mark.parametrize(
+    ("figures", "outcome"),
+    [
+        ({}, "proven"),
+        ({"steps": 499}, "proven"),
+        ({"peak_bytes": 450 * MIB}, "inconclusive"),
+        ({"steps": 20}, "inconclusive"),
+        ({"exit_status": None}, "inconclusive"),
+    ],
+)
+def test_a_job_that_the_cure_makes_too_quick_for_a_trend_is_judged_by_its_peak(figures, outcome):
+    before = leaking(300, observed_s=60, peak_bytes=600 * MIB)
+    assert judge(before, report("inconclusive", observed_s=3, **figures), CAP)[0] == outcome
+
+
+@pytest.mark.parametrize(("is_cause_sure", "outcome"), [(False, "proven"), (True, "partly")])
+def test_a_rise_in_such_a_job_counts_only_if_its_cause_is_known(is_cause_sure, outcome):
+    before = leaking(300, observed_s=60, peak_bytes=600 * MIB)
+    after = leaking(100, observed_s=6, is_cause_sure=is_cause_sure)
+    assert judge(before, after, CAP)[0] == outcome
+
+
 @pytest.mark.parametrize(("seconds", "outcome"), [(15, "inconclusive"), (300, "proven")])
 def test_a_slow_leak_needs_a_long_run(seconds, outcome):
     after = report("healthy", observed_s=seconds)

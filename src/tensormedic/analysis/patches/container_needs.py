@@ -13,6 +13,7 @@ from tensormedic.analysis.source.uses import Kind, Use
 from tensormedic.analysis.source.values import Values
 from tensormedic.recording.model import Holder
 
+_GIVE_A_PLACE = ("len", "argmax", "argmin")
 _JOINS = ("concatenate", "vstack", "append", "concat")
 
 
@@ -110,7 +111,7 @@ def _read_with(container: Container) -> list[ast.expr]:
     for use in container.used("index") if container.kind != "dict" else ():
         assert use.detail is not None
         lineage = program.lineage(use.detail)
-        counts = [e for e in lineage if isinstance(e, ast.Call) and called(e) in ("len", "argmax")]
+        counts = [e for e in lineage if isinstance(e, ast.Call) and called(e) in _GIVE_A_PLACE]
         found += [e.args[0] for e in counts[:1] if e.args] or [ast.Constant(None)]
         found += [
             each.value

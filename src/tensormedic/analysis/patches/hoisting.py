@@ -4,9 +4,9 @@ import ast
 import re
 
 from tensormedic.analysis.patches.draft import Draft
-from tensormedic.analysis.source import traced
+from tensormedic.analysis.source import changes, traced
 from tensormedic.analysis.source.program import Loop, called, within
-from tensormedic.analysis.source.values import Values
+from tensormedic.analysis.source.values import Values, Variable
 
 _UNHASHABLE = ast.List | ast.ListComp | ast.Dict | ast.DictComp
 
@@ -20,7 +20,7 @@ def once(draft: Draft, parts: list[ast.expr]) -> None:
         anchor = _anchor(program, part, moved)
         match statement:
             case _ if anchor is None:
-                cached(draft, part)
+                cached(draft, part, may_take_arrays=True)
                 continue
             case ast.Assign([ast.Name() as name], value) if value is part and (
                 len(program.bindings(name)) == 1 and _is_free_at(program, name, anchor)
@@ -82,7 +82,7 @@ def _opens_a_graph(program: Values, part: ast.expr, anchor: ast.stmt) -> bool:
     return any(called(each) in ("as_default", "Session", "control_dependencies") for each in opened)
 
 
-def cached(draft: Draft, part: ast.expr) -> None:
+def cached(draft: Draft, part: ast.expr, may_take_arrays: bool = False) -> None:
     """Moves an expression into a function that remembers its result for the same inputs."""
     program, inputs = draft.program, _inputs(draft.program, part)
     passed = [
@@ -92,13 +92,31 @@ def cached(draft: Draft, part: ast.expr) -> None:
     ]
     draft.require(not any(isinstance(program.setting(each), _UNHASHABLE) for each in passed))
     name, listed = draft.coin(f"cached_{_name_for(part)}"), ", ".join(each.id for each in passed)
-    cache = draft.spell("functools.lru_cache", program.outermost(part))
     libraries = {e: program.meaning(e) for e in within(part, ast.Name) if program.meaning(e)}
     draft.require(all(isinstance(program.home(each), ast.Module) for each in libraries))
-    draft.define(
-        part, [f"@{cache}(maxsize=None)", f"def {name}({listed}):", f"\treturn {ast.unparse(part)}"]
-    )
+    if arrays := [each for each in passed if may_take_arrays and _may_be_array(program, each)]:
+        lineage = (e for each in arrays for e in program.lineage(each) if isinstance(e, Variable))
+        draft.require(not any(any(changes.in_place(program, each)) for each in lineage))
+        key = ", ".join(f"id({each.id})" if each in arrays else each.id for each in passed)
+        draft.define(part, [
+            f"def {name}({listed}, _built={{}}):",
+            f"\t_key = {key}",
+            "\tif _key not in _built:  # the inputs are kept too, so that no id is used again",
+            f"\t\t_built[_key] = {ast.unparse(part)}, [{listed}]",
+            "\treturn _built[_key][0]",
+        ])  # fmt: skip
+    else:
+        cache = draft.spell("functools.lru_cache", program.outermost(part))
+        body = f"\treturn {ast.unparse(part)}"
+        draft.define(part, [f"@{cache}(maxsize=None)", f"def {name}({listed}):", body])
     draft.replace(part, f"{name}({listed})")
+
+
+def _may_be_array(program: Values, variable: ast.Name) -> bool:
+    """An array has no hash, so it can be known again only by its identity."""
+    calls = [each for each in program.lineage(variable) if isinstance(each, ast.Call)]
+    made_by = (node for each in calls for node in program.reached(each))
+    return any(program.is_from(each, "numpy", "pandas") for each in made_by)
 
 
 def _name_for(part: ast.expr) -> str:

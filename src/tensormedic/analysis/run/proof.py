@@ -14,6 +14,9 @@ Outcome = Literal["proven", "partly", "did-not-help", "crashed", "inconclusive"]
 _LEFT_SHARE, _NOISE_SHARE = 0.5, 0.1
 # A run with this much of the recorded one's time, and of its steps, would have shown as much.
 _TIME_SHARE, _STEP_SHARE = 0.75, 0.25
+# Of the growth's rate over the whole run, which overstates a leak, since the start has none.
+_SAVED_SHARE = 0.75
+_SAME_STEPS_SHARE = 0.9  # tracing can add to the count
 
 
 def judge(before: Report, after: Report, cap_bytes: int) -> tuple[Outcome, str]:
@@ -25,6 +28,10 @@ def judge(before: Report, after: Report, cap_bytes: int) -> tuple[Outcome, str]:
     if is_peak and old.ran_out and new.exit_status == 0 and not new.ran_out and not is_over:
         grows = f"; but {after.summary}" * (after.verdict == "leak")
         return "proven", f"the job now runs to its end; {change}{grows}"
+    # What rises in a few seconds with no cause is most often the start-up.
+    is_clear = not new.ran_out and not is_over and not (new.leaks and new.is_cause_sure)
+    if is_clear and _has_finished_without_it(old, new):
+        return "proven", f"the job now gets to its end much sooner; {_peak(before, after)}"
     if after.verdict in ("leak", "out-of-memory"):
         has_moved = comparison.verdict == "better" or _troubles(before) != _troubles(after)
         still = "leaks" if after.verdict == "leak" else "does not fit"
@@ -46,6 +53,17 @@ def judge(before: Report, after: Report, cap_bytes: int) -> tuple[Outcome, str]:
         if comparison.verdict == "fixed"
         else ("inconclusive", comparison.summary)
     )
+
+
+def _has_finished_without_it(old: RunFigures, new: RunFigures) -> bool:
+    """A cure can make a job too quick to have a trend. The same work then has a lower peak."""
+    if old.pace is None or set(old.leaks) != {"host"} or new.exit_status != 0:
+        return False
+    has_the_steps = (new.steps or 0) >= _SAME_STEPS_SHARE * (old.steps or 0)
+    has_same_work = has_the_steps if old.steps else old.exit_status == 0
+    leaked = old.pace.bytes_per_minute * old.observed_s / words.MINUTE
+    saved = (old.peak_bytes or 0) - (new.peak_bytes or old.peak_bytes or 0)
+    return has_same_work and not _is_as_long(old, new) and saved >= _SAVED_SHARE * leaked
 
 
 def _still_rises(old: Pace, new: RunFigures) -> bool:
