@@ -99,6 +99,7 @@ def test_the_line_that_loses_items_is_named_in_the_patch_and_in_the_advice():
     [
         "    some = rng.integers(0, len(labels), 8)\n    x = [(kept[i], labels[i]) for i in some]",
         "pairs = list(zip(kept, labels, strict=True))",
+        "best = kept[int(np.argmin(labels))]",
         "x = np.array(kept)[:, 0, 0]\ny = np.array(labels)\nnp.dot(x, y)",
     ],
 )
