@@ -15,7 +15,7 @@ from pathlib import Path
 
 FOLDER = Path(os.environ.get("TENSORMEDIC_ENVS", "~/.cache/tensormedic-envs")).expanduser()
 
-# Old releases do not cap the packages whose later versions break them.
+# Releases do not always cap the packages whose later versions break them.
 ENVIRONMENTS = {
     "tf13": ("3.6", "tensorflow==1.3.0 keras==2.0.8 numpy<1.17 scipy<1.6 protobuf<3.20 h5py<3"),
     "tf115": ("3.7", "tensorflow==1.15.5 keras==2.3.1 protobuf<3.21 h5py<3"),
@@ -24,8 +24,8 @@ ENVIRONMENTS = {
     "tf210": ("3.10", "tensorflow-cpu==2.10.1 numpy<1.24"),
     "tf215": ("3.11", "tensorflow-cpu==2.15.1"),
     "tf222": ("3.11", "tensorflow-cpu==2.22.0"),
-    "tf222py313": ("3.13", "tensorflow-cpu==2.22.0"),
-    "tf222system": ("system", "tensorflow-cpu==2.22.0"),
+    "tf222py313": ("3.13", "tensorflow-cpu==2.22.0 numpy<2.6"),
+    "tf222system": ("system", "tensorflow-cpu==2.22.0 numpy<2.6"),
 }
 # Their twins for the simulated driver. The only build of 2.3 has CUDA already.
 ENVIRONMENTS |= {
