@@ -46,8 +46,9 @@ def judge(before: Report, after: Report, cap_bytes: int) -> tuple[Outcome, str]:
         is_long_enough = comparison.verdict == "fixed" or _is_as_long(old, new)
         if not is_long_enough or _has_too_few_steps(old, new):
             return "inconclusive", f"the patched job did too little to show the leak; {change}"
-        is_left = "host" in old.leaks and not new.is_filling and _still_rises(old.pace, new)
-        return "did-not-help" if is_left else "proven", change
+        return (
+            _by_what_is_left(old.pace, new, change) if "host" in old.leaks else ("proven", change)
+        )
     return (
         ("proven", change)
         if comparison.verdict == "fixed"
@@ -66,10 +67,13 @@ def _has_finished_without_it(old: RunFigures, new: RunFigures) -> bool:
     return has_same_work and not _is_as_long(old, new) and saved >= _SAVED_SHARE * leaked
 
 
-def _still_rises(old: Pace, new: RunFigures) -> bool:
-    was = old.bytes_per_minute / words.MINUTE
-    noise = max(_NOISE_SHARE * was, new.smallest_visible_bytes_per_s)
-    return new.drift_bytes_per_s > min(_LEFT_SHARE * was, noise)
+def _by_what_is_left(old: Pace, new: RunFigures, change: str) -> tuple[Outcome, str]:
+    was, left = old.bytes_per_minute / words.MINUTE, new.drift_bytes_per_s * (not new.is_filling)
+    if left > _LEFT_SHARE * was:
+        return "did-not-help", change
+    if left > max(_NOISE_SHARE * was, new.smallest_visible_bytes_per_s):
+        return "inconclusive", f"{change}; only a longer job would show whether that levels off"
+    return "proven", change
 
 
 def _is_as_long(old: RunFigures, new: RunFigures) -> bool:
