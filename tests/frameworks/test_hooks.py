@@ -51,6 +51,24 @@ def test_each_hook_counts_what_the_program_did(tool, python):
         assert counts[f"step:gradient:{line['gradient']}"] == 3
 
 
+@pytest.mark.matrix(since=(2, 0))
+def test_a_method_keeps_its_name_and_line_however_often_it_is_traced(tool):
+    source = """
+        import tensorflow as tf
+        class Net:
+            @tf.function
+            def double(self, x):
+                return 2 * x
+        net = Net()
+        for size in range(12):
+            net.double(tf.ones((size,)))
+    """
+    assert tool.run(tool.write(source)).status == 0
+    named = [(e.name, e.place and e.place.function) for e in probe_data(tool).traces]
+    assert len(named) >= 12  # newer versions trace the first call twice
+    assert set(named) == {("Net.double", "double")}
+
+
 def test_an_allocator_failure_is_recorded_with_its_line_and_the_tensors_held(tool):
     source = """
         import tensorflow as tf, until

@@ -22,6 +22,7 @@ _ENTRY_POINTS = ("__call__", "get_concrete_function")
 _ALWAYS_DESCRIBED = 24
 _MAX_ITEMS = 32
 _MAX_DEPTH = 3
+_MAX_WRAPPERS = 100000  # TensorFlow can wrap a method once more with each trace
 
 
 class Traces:
@@ -94,7 +95,7 @@ def _traced_call(frame: "FrameType | None") -> "FrameType | None":
 def _python_function(function: object) -> "tuple[FunctionType | None, bool]":
     """Returns the function under decorators, and whether its first parameter is already bound."""
     is_method = False
-    for _ in range(8):
+    for _ in range(_MAX_WRAPPERS):
         if type(function) is MethodType:
             function, is_method = function.__func__, True
         elif type(function) is FunctionType:
@@ -105,7 +106,10 @@ def _python_function(function: object) -> "tuple[FunctionType | None, bool]":
         elif type(function).__name__ == "partial":
             function = function.func  # type: ignore[attr-defined]
         else:
-            function, is_method = classes.class_attribute(type(function), "__call__"), True
+            call = classes.class_attribute(type(function), "__call__")
+            if call is function:  # it is written in C, or cannot be called
+                break
+            function, is_method = call, True
     return None, False
 
 
