@@ -38,6 +38,12 @@ def test_a_list_that_starts_late_is_not_diluted_by_a_census_from_before(tool):
     assert (finding["holder"], finding["facts"]["share"]) == ("snapshots", 1)
 
 
+def test_a_cache_is_blamed_although_mallocs_totals_were_read_only_afterwards(tool):
+    """Recorded from benchmarks/styles/second/glacier, whose heap had too many holes to be read."""
+    finding = only_problem(caught(tool, "cache-while-malloc-was-unread"))
+    assert (finding["id"], finding["location"]["source"].strip()) == ("dataset-buffer", ".cache()")
+
+
 def test_the_first_steps_and_traces_of_one_short_fit_are_no_leak(tool):
     """Recorded from benchmarks/peaks/digits_mlp.py, whose first step took a third of its fit."""
     assert_healthy(caught(tool, "slow-first-steps"))

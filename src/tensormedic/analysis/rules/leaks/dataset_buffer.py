@@ -145,8 +145,9 @@ def _malloc_accounts_for_growth(case: GrowthCase, buffer: Buffer) -> bool:
     in_use, held, growth = case.probe.malloc_in_use, case.probe.held, case.growth
     if not in_use or case.version() < (1, 12):  # earlier builds bring their own jemalloc
         return True
-    if len(in_use.between(growth.start, growth.end)) < rising.FEWEST_POINTS and case.has_run_out:
-        return True  # it went too fast for malloc's totals to say otherwise
+    is_unread = len(in_use.between(growth.start, growth.end)) < rising.FEWEST_POINTS
+    if is_unread and (case.has_run_out or case.probe.has_too_many_holes):
+        return True  # malloc's totals could not be read in time to say otherwise
     # Under oneDNN, large tensors come from a pool that doubles long before it is written to.
     ahead = in_use.rise(buffer.time, growth.end) - held.rise(buffer.time, growth.start)
     is_seen = case.rate_of(in_use) >= _IN_USE_SHARE * growth.rate
