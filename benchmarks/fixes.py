@@ -18,7 +18,7 @@ from pathlib import Path
 
 from accuracy import CORPUS, REPORTED, TENSORMEDIC, build, interpreter
 
-CORPORA = [CORPUS, REPORTED, CORPUS.with_name("peaks")]
+CORPORA = [CORPUS, REPORTED, CORPUS.with_name("peaks"), *sorted(CORPUS.parent.glob("styles/*"))]
 COMPILE = "import sys; [compile(open(f, 'rb').read(), f, 'exec') for f in sys.argv[1:]]"
 
 

@@ -140,6 +140,13 @@ def test_what_is_settled_or_lives_in_a_variable_leaves_a_signature_safe(head):
     assert for_step(Script(source), [[tensor("x", n, 3)] for n in (1, 2)])[0].safe
 
 
+def test_a_function_that_needs_a_graph_is_not_made_eager():
+    body = "return tf.gradients(x * x, x)"
+    script = Script(f"import tensorflow as tf\n@tf.function\ndef step(x):\n    {body}")
+    (patch,) = for_step(script, [[tensor("x", n, 3)] for n in (1, 2)])
+    assert "signature" in patch.summary
+
+
 @pytest.mark.parametrize(("first", "is_safe"), [(0.5, True), (1.7e9, False)])
 def test_a_number_that_float32_cannot_hold_is_not_safely_a_tensor(first, is_safe):
     script = Script("import tensorflow as tf\n@tf.function\ndef step(now):\n    return now - 9.0")

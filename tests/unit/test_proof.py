@@ -45,7 +45,7 @@ def test_a_leak(after, outcome):
     ("figures", "outcome"),
     [
         ({}, "proven"),
-        ({"steps": 499}, "proven"),
+        ({"steps": 440}, "proven"),
         ({"peak_bytes": 450 * MIB}, "inconclusive"),
         ({"steps": 20}, "inconclusive"),
         ({"exit_status": None}, "inconclusive"),

@@ -180,6 +180,7 @@ def eagerly(program: Values, function: ast.FunctionDef) -> Patch | None:
             draft.remove_lines(wrapper, wrapper.lineno)
         elif isinstance(wrapper, ast.Call):
             draft.replace(wrapper, program.text(wrapper.args[0]))
+    draft.require(not traced.needs_a_graph(program, function))
     uses = (program.parent(each) for each in program.reads(function))
     draft.require(not any(isinstance(each, ast.Attribute) for each in uses))
     summary = f"run {function.name} without tf.function, which is slower, but keeps no graphs"

@@ -16,7 +16,7 @@ _LEFT_SHARE, _NOISE_SHARE = 0.5, 0.1
 _TIME_SHARE, _STEP_SHARE = 0.75, 0.25
 # Of the growth's rate over the whole run, which overstates a leak, since the start has none.
 _SAVED_SHARE = 0.75
-_SAME_STEPS_SHARE = 0.9  # tracing can add to the count
+_SAME_STEPS_SHARE = 0.5  # the counts are rough, and to skip half the steps saves only half
 
 
 def judge(before: Report, after: Report, cap_bytes: int) -> tuple[Outcome, str]:

@@ -13,6 +13,7 @@ _RANDOM_LAYERS = ("Dropout", "Random", "Gaussian")
 _PYTHON_EFFECTS = ("print", "append", "extend", "next", "info", "debug", "warning")
 _NEED_A_NUMBER = ("range", "str", "format", "print", "round", "int", "float")
 _NEED_VALUES = ("numpy", "float", "int", "item", "tolist")
+_NEED_A_GRAPH = ("gradients", "hessians", "placeholder", "placeholder_with_default")
 _DEEPEST = 3
 
 
@@ -62,6 +63,12 @@ def needs_values(program: Values, function: ast.AST) -> bool:
     """Returns whether it takes values out of tensors, which cannot be done in a graph."""
     calls = (each for each in program.reached(function) if isinstance(each, ast.Call))
     return any(called(e) in _NEED_VALUES or program.is_from(e, "numpy") for e in calls)
+
+
+def needs_a_graph(program: Values, function: ast.AST) -> bool:
+    """Returns whether it calls something that TensorFlow refuses to run eagerly."""
+    calls = (each for each in program.reached(function) if program.is_from(each, *FRAMEWORKS))
+    return any(isinstance(each, ast.Call) and called(each) in _NEED_A_GRAPH for each in calls)
 
 
 def dtype_for(program: Values, variable: ast.AST, kind: str) -> str | None:
