@@ -78,6 +78,26 @@ def test_max_ram_stops_the_job_through_the_probe(tool):
     assert report["facts"]["peak_bytes"] == pytest.approx(250 * MIB, rel=0.1)
 
 
+def test_fix_proves_a_patch_and_writes_it_with_the_line_endings_of_the_file(tool):
+    source = """
+        import time
+        import numpy as np
+        история = []
+        for step in range(600):
+            история.append(np.ones(60000))
+            time.sleep(0.03)
+        print(np.std(история[-5:]))
+    """
+    script = tool.folder / tool.write(source)
+    old = script.read_bytes().replace(b"\n", b"\r\n")
+    script.write_bytes(old)
+    assert tool.run(script.name).status == 0
+    outcome = tool.call("fix", tool.recording, "--prove", "--apply", "--json")
+    assert json.loads(outcome.stdout)["proven"], outcome.stderr
+    added = "    del история[:-5]\r\n    time".encode()
+    assert script.read_bytes() == old.replace(b"    time", added)
+
+
 def test_explain_reads_what_powershell_saved(tool):
     log = (LOGS / "tf222-oversized-dense.log").read_text().replace("\n", "\r\n")
     (tool.folder / f"{WORD}.log").write_bytes(log.encode("utf-16"))
