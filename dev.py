@@ -1,6 +1,6 @@
 """Sets up .venv on first use, then runs one job in it. Needs only Python 3.10 or later.
 
-python3 dev.py demo [NAME]        diagnose a bundled leaking script on real TensorFlow
+python3 dev.py demo [NAME]        diagnose a leak on real TensorFlow, and prove its patch
 python3 dev.py test [ARGS]        run the tests; ARGS go to pytest
 python3 dev.py lint               ruff, mypy and import-linter
 python3 dev.py platforms [ARGS]   the long tests: every TensorFlow, the simulated driver, Wine,

@@ -145,7 +145,9 @@ def test_parallel_lists_say_what_they_cost_when_full(tool, name):
 
 @on(*(name for name in CASES if name not in [*CURES, *WORDED] and "missed" not in CASES[name]))
 def test_program(tool, name):
-    diagnose(tool, name)
+    report = diagnose(tool, name)
+    if CASES[name]["verdict"] == "healthy":
+        assert not any(each["patches"] for each in report["findings"])
 
 
 @pytest.mark.parametrize(
