@@ -62,7 +62,7 @@ def test_the_whole_report_follows_when_the_recording_ends(tool):
     with run_file.open("a") as file:
         file.write(end)
     assert screen.process.wait(PATIENCE_S) == 0
-    screen.wait_for("fix: ")
+    screen.wait_for("safe patch: ")
 
 
 def test_a_stranger_is_seen_from_outside_and_left_alone(tool):
