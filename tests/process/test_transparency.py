@@ -86,7 +86,8 @@ def test_a_terminal_stays_a_terminal_for_bars_pdb_and_ctrl_c(tool):
         signal.signal(signal.SIGINT, signal.default_int_handler)  # pdb has taken it
         try:
             print("training", flush=True)
-            time.sleep(999)
+            while True:  # Python sits out a sleep whose signal came just before it began
+                time.sleep(0.01)
         except KeyboardInterrupt:
             time.sleep(0.5)  # a second interrupt would land here
             sys.exit(3)
