@@ -56,3 +56,13 @@ def test_it_says_when_the_limit_was_not_reached():
     assert searched(lambda size: 1000 * MIB).is_level
     assert not searched(lambda size: (1000 + size) * MIB).is_level
     assert not searched(lambda size: (1000 + size) * MIB).is_open
+
+
+def test_a_first_reading_that_came_late_does_not_use_up_the_trials():
+    """The first step had then taken its memory already, so a sample seems to cost nothing."""
+    search = Search(500 * MIB, 0.1)
+    while size := search.next_size():
+        peak = (215 + 8 * size) * MIB
+        fits = peak <= search.budget_bytes
+        search.trials.append(Trial(size, fits, peak if fits else None, start_bytes=peak))
+    assert 20 <= search.answer() <= 29

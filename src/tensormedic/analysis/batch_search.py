@@ -110,8 +110,10 @@ class Search:
             estimate = self._estimate(_AIM_WITHIN_MARGIN) or estimate
         if estimate < _AFTER_A_FAILURE * failed:
             return estimate
+        if self.line() is None:  # the guess may have been out by any factor
+            return max(fitted + 1, math.sqrt(fitted * failed))
         has_failed_twice = sum(not each.has_fitted for each in self.trials) > 1
-        is_far = has_failed_twice or failed > _REACH * fitted or self.line() is None
+        is_far = has_failed_twice or failed > _REACH * fitted
         return (fitted + failed) / 2 if is_far else _AFTER_A_FAILURE * failed
 
     @property
