@@ -87,11 +87,7 @@ class Search:
     def _blind_guess(self, fitted: int, failed: float) -> float:
         if failed == math.inf:
             return fitted * _SMALLEST_STRIDE**2
-        return (
-            fitted
-            if fitted >= _BLIND_NEAR * failed
-            else max(fitted + 1, math.sqrt(fitted * failed))
-        )
+        return fitted if fitted >= _BLIND_NEAR * failed else _halfway_by_ratio(fitted, failed)
 
     def _guess(self, fitted: int, failed: float) -> float:
         estimate, (_, peak) = self._estimate(), self._measured[-1]
@@ -111,7 +107,7 @@ class Search:
         if estimate < _AFTER_A_FAILURE * failed:
             return estimate
         if self.line() is None:  # the guess may have been out by any factor
-            return max(fitted + 1, math.sqrt(fitted * failed))
+            return _halfway_by_ratio(fitted, failed)
         has_failed_twice = sum(not each.has_fitted for each in self.trials) > 1
         is_far = has_failed_twice or failed > _REACH * fitted
         return (fitted + failed) / 2 if is_far else _AFTER_A_FAILURE * failed
@@ -146,6 +142,10 @@ class Answer:
     memory: Memory
     search: Search
     why_none: Report | None = None  # the diagnosis of the smallest trial, if even that is too large
+
+
+def _halfway_by_ratio(fitted: int, failed: float) -> float:
+    return max(fitted + 1, math.sqrt(fitted * failed))
 
 
 def _rounded(size: float) -> int:

@@ -32,16 +32,16 @@ def smaller(program: Values, holder: Holder, addition: ast.AST, uses: list[Use])
                 _computed_early(program, name, every, reads) if every else None,
                 _detached(program, name, item, holder),
             ]
-            return [_unless_changed(program, each, every or [item]) for each in found if each]
+            return _unless_changed(program, list(filter(None, found)), every or [item])
     return []
 
 
-def _unless_changed(program: Values, patch: Patch, added: list[ast.expr]) -> Patch:
+def _unless_changed(program: Values, patches: list[Patch], added: list[ast.expr]) -> Patches:
     """Each of these patches reads an item when it is added, so misses what is done to it later."""
     for changed in filter(None, (changes.after_it_is_kept(program, each) for each in added)):
         told = f"the items no longer follow what {program.where(changed)} does to them in place"
-        return replace(patch, safe=False, changes=told)
-    return patch
+        return [replace(each, safe=False, changes=told) for each in patches]
+    return patches
 
 
 def _appended(program: Values, use: Use) -> ast.expr | None:

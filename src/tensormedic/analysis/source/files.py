@@ -23,23 +23,21 @@ class File:
 
     @cached_property
     def parsed(self) -> ast.Module | None:
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # the user's invalid escapes are not our news
-                return ast.parse(self.text)
-        except (SyntaxError, ValueError, RecursionError):  # newer or older than our Python
-            return None
+        tree = self._compiled(ast.PyCF_ONLY_AST)
+        return tree if isinstance(tree, ast.Module) else None
 
     @property
     def compiles(self) -> bool:
         """Some mistakes parse, such as a line ahead of `from __future__`. A cell may await."""
+        return self._compiled(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT) is not None
+
+    def _compiled(self, flags: int) -> object:
         try:
             with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                compile(self.text, self.path, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-        except (SyntaxError, ValueError, RecursionError):
-            return False
-        return True
+                warnings.simplefilter("ignore")  # the user's invalid escapes are not our news
+                return compile(self.text, "<source>", "exec", flags)
+        except (SyntaxError, ValueError, RecursionError):  # newer or older than our Python
+            return None
 
     @property
     def tree(self) -> ast.Module:
